@@ -1,0 +1,70 @@
+"""Characters and their motion as plain arrays: world space, Z up, `wxyz` quaternions, any one unit of length."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.vectors import Floats, Ints, cross, length
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    """J bones in their rest pose. Parents come before their children."""
+
+    names: tuple[str, ...]
+    parents: Ints  # (J,), -1 for a root
+    positions: Floats  # (J, 3), each bone's head
+    rotations: Floats  # (J, 4)
+    tails: Floats  # (J, 3); importers often make these up, so they count as hints only
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    def index(self, name: str) -> int:
+        return self.names.index(name)
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """All of a character's meshes in the rest pose, each vertex bound to K bones."""
+
+    vertices: Floats  # (V, 3)
+    triangles: Ints  # (T, 3)
+    bones: Ints  # (V, K)
+    weights: Floats  # (V, K), each row sums to 1
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """F evenly spaced frames of a J-bone skeleton."""
+
+    positions: Floats  # (F, J, 3)
+    rotations: Floats  # (F, J, 4)
+    fps: float
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """A skeleton, with its skin if it has one."""
+
+    name: str
+    skeleton: Skeleton
+    skin: Skin | None = None
+    origin_height: float = 0.0  # the floor, if the rest pose does not stand on one
+
+
+def vertex_areas(skin: Skin) -> Floats:
+    """(V,) surface that each vertex stands for, so that dense patches of a mesh count no more than coarse ones."""
+    if not len(skin.triangles):
+        return np.ones(len(skin.vertices))
+    a, b, c = (skin.vertices[corner] for corner in skin.triangles.T)
+    thirds = np.repeat(length(cross(b - a, c - a)) / 6, 3)
+    return np.bincount(skin.triangles.ravel(), thirds, len(skin.vertices)).astype(float)
+
+
+def main_bones(skin: Skin) -> Ints:
+    """(V,) bone that weighs most on each vertex."""
+    return skin.bones[np.arange(len(skin.bones)), skin.weights.argmax(1)]

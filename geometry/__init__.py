@@ -1,0 +1,1 @@
+"""Rotations, two-bone IK and smooth curves, over any leading array axes."""

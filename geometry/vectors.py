@@ -1,0 +1,85 @@
+"""Array types and small vector helpers. Vectors lie along the last axis."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+X, Y, Z = np.eye(3)
+TINY = 1e-12
+
+
+def dot(a: Floats, b: Floats) -> Floats:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def length(vectors: Floats) -> Floats:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Floats) -> Floats:
+    """Vectors scaled to length one; a zero vector stays zero."""
+    return vectors / np.maximum(length(vectors), TINY)[..., None]
+
+
+def cross(a: Floats, b: Floats) -> Floats:
+    """As `np.cross`, which spends longer on its checks than on a short clip's arithmetic."""
+    result = np.empty(np.broadcast(a, b).shape)
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    result[..., 0] = ay * bz - az * by
+    result[..., 1] = az * bx - ax * bz
+    result[..., 2] = ax * by - ay * bx
+    return result
+
+
+def reject(vectors: Floats, axis: Floats) -> Floats:
+    """The part of each vector that is square to the unit `axis`."""
+    return vectors - dot(vectors, axis)[..., None] * axis
+
+
+def perpendicular(direction: Floats, hint: Floats) -> Floats:
+    """The unit vector square to the unit `direction` that is nearest `hint`; any such one if they are parallel."""
+    square = reject(hint, direction)
+    parallel = length(square) < 1e-9
+    if parallel.any():
+        spare = np.eye(3)[np.abs(direction).argmin(-1)]
+        square = np.where(parallel[..., None], reject(spare, direction), square)
+    return unit(square)
+
+
+def angle_between(a: Floats, b: Floats) -> Floats:
+    """Radians, 0 to pi; 0 if either vector is zero."""
+    return np.arctan2(length(cross(a, b)), dot(a, b))
+
+
+def signed_angle(a: Floats, b: Floats, axis: Floats) -> Floats:
+    """Radians from `a` to `b`, seen along the unit `axis`."""
+    return np.arctan2(dot(cross(a, b), axis), dot(a, b) - dot(a, axis) * dot(b, axis))
+
+
+def along_segment(points: Floats, start: Floats, end: Floats) -> Floats:
+    """How far along a segment each point lies: 0 at its start, 1 at its end, and beyond."""
+    span = end - start
+    return dot(points - start, span) / np.maximum(dot(span, span), TINY)
+
+
+def distance_to_segment(points: Floats, start: Floats, end: Floats) -> Floats:
+    share = np.clip(along_segment(points, start, end), 0, 1)
+    return length(points - start - share[..., None] * (end - start))
+
+
+def ramp(values: ArrayLike, zero_at: float, one_at: float) -> Floats:
+    """A smooth step from 0 to 1 between two thresholds, which may come in either order."""
+    share = np.clip((np.asarray(values, float) - zero_at) / (one_at - zero_at), 0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def sphere_directions(count: int) -> Floats:
+    """(count, 3) unit vectors spread evenly, on a Fibonacci spiral."""
+    steps = np.arange(count) + 0.5
+    height = 1 - 2 * steps / count
+    around = np.pi * (1 + 5**0.5) * steps
+    radius = np.sqrt(1 - height**2)
+    return np.stack([radius * np.cos(around), radius * np.sin(around), height], -1)
