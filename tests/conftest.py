@@ -1,0 +1,43 @@
+"""Fixtures for every test, and a clean exit from bpy."""
+
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+EXIT_STATUS = pytest.StashKey[int]()
+
+
+@pytest.fixture
+def empty_scene():
+    """Blender's scene, with nothing in it."""
+    import bpy
+
+    bpy.ops.wm.read_homefile(use_empty=True)
+    return bpy.context.scene
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """Real characters and clips. They are not ours to commit, so they lie beside the repository."""
+    folder = Path(__file__).resolve().parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("needs real characters and clips in ../shared/data, which are not part of the repository")
+    return folder
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_sessionfinish(session):
+    result = yield
+    session.config.stash[EXIT_STATUS] = int(session.exitstatus)
+    return result
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_unconfigure(config):
+    # At interpreter exit bpy 4.2 can crash and 4.5 can hang, which would hide the result.
+    if "bpy" in sys.modules and EXIT_STATUS in config.stash:
+        sys.stdout.flush()
+        sys.stderr.flush()
+        os._exit(config.stash[EXIT_STATUS])

@@ -1,0 +1,1 @@
+"""The body's proxy and its corrections."""
