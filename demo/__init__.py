@@ -1,0 +1,1 @@
+"""Generated mannequins and clips, for the demo and the tests. Only `objects`, `picture` and `run` need Blender."""
