@@ -26,7 +26,7 @@ def walk(build: Build, fps: float = 30, cycles: int = 3, on_the_spot: bool = Fal
     swing = np.cos(2 * np.pi * phase)
     pose.bend_spine(quat.multiply(quat.about(Z, 0.08 * swing), pitched(0.05)), pitched(0.02))
     for side, own_phase in (("L", phase), ("R", phase + 0.5)):
-        ankle, foot, toe = _foot(build, own_phase % 1)
+        ankle, foot, toe = _foot(build, np.mod(own_phase, 1.0))
         pose.place_foot(side, travel + ankle, foot, toe)
         forward, lagging = (-np.cos(2 * np.pi * (own_phase - lag)) for lag in (0.02, 0.08))
         pose.swing_arm(side, hanging_angle(build), 0.3 * forward - 0.08, 0.38 + 0.18 * lagging)

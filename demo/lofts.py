@@ -1,15 +1,18 @@
 """Closed surfaces drawn through a row of cross-sections."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.interpolate import PchipInterpolator
 
 from ..geometry.vectors import Floats, Ints, cross, dot
 
+Section = tuple[float, ...]
 Surface = tuple[Floats, Ints]  # (V, 3) vertices and (T, 3) triangles
 
 
-def loft(sections: ArrayLike, axes: ArrayLike, outline: Floats, steps: int = 2) -> Surface:
+def loft(sections: Sequence[Section] | Floats, axes: ArrayLike, outline: Floats, steps: int = 2) -> Surface:
     """A capped tube with outward normals.
 
     Each row of `sections` is (position along, centre u, centre v, radius u, radius v), in the frame whose rows are
@@ -36,11 +39,11 @@ def arch(count: int) -> Floats:
     return np.stack([u, np.maximum(1.45 * (v - 1) + 1, -1)], -1)
 
 
-def dome(section: ArrayLike, height: float) -> list[Floats]:
+def dome(section: Section, height: float) -> list[Section]:
     """Sections that round off a tube beyond `section`, in order of position; `height` is negative at the start."""
-    along, u, v, radius_u, radius_v = np.asarray(section, float)
+    along, u, v, radius_u, radius_v = section
     angles = np.radians([42, 84] if height > 0 else [84, 42])
-    return [np.array([along + height * np.sin(a), u, v, radius_u * np.cos(a), radius_v * np.cos(a)]) for a in angles]
+    return [(along + height * np.sin(a), u, v, radius_u * np.cos(a), radius_v * np.cos(a)) for a in angles]
 
 
 def _tube_triangles(rings: int, around: int) -> Ints:
