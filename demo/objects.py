@@ -9,7 +9,7 @@ from ..geometry.vectors import Y, Z, length
 
 Colour = tuple[float, float, float]  # linear RGB
 
-BEECH: Colour = (0.72, 0.47, 0.25)
+BEECH: Colour = (0.66, 0.38, 0.16)
 
 
 def add_character(character: Character, colour: Colour = BEECH) -> bpy.types.Object:
