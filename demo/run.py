@@ -57,7 +57,7 @@ def key_walk(armature: bpy.types.Object, build: Build) -> Motion:
     scene.render.fps, scene.frame_start, scene.frame_end = FPS, 1, len(motion)
     order = [skeleton.index(name) for name in read_skeleton(armature).names]
     motion = Motion(motion.positions[:, order], motion.rotations[:, order], FPS)
-    write_action(armature, motion, np.arange(1.0, len(motion) + 1), "Walk")
+    write_action(armature, motion, np.arange(1, len(motion) + 1, dtype=np.float64), "Walk")
     return motion
 
 
