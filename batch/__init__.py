@@ -1,0 +1,1 @@
+"""The command line. Private: what is public is the `rigspace` command."""

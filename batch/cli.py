@@ -1,0 +1,87 @@
+"""The `rigspace` command. Blender is imported only once a verb needs it."""
+
+import argparse
+import sys
+import traceback
+from contextlib import nullcontext
+from pathlib import Path
+
+from ..character import RetargetError
+from . import console
+
+SWITCHES = {
+    "anchors": "let the hips follow the source's, whatever the body stands on",
+    "contacts": "do not hold contacts, or keep the skin above the floor",
+    "clean_up": "keep the source's own creeping, hovering and tilted contacts, and its drifting floor",
+}
+
+
+def main() -> None:
+    console.leave(run(sys.argv[1:]))
+
+
+def run(words: list[str]) -> int:
+    """The exit status: 0 if done, 1 if the input was refused, 2 for wrong usage, 3 for a fault of ours."""
+    try:
+        arguments = _parser().parse_args(words)
+        with nullcontext() if arguments.verbose else console.silenced():
+            _import_blender()
+            summary = arguments.job(arguments)
+    except SystemExit as stop:
+        return int(stop.code or 0)
+    except RetargetError as error:
+        print(f"rigspace: {error}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    except Exception:
+        traceback.print_exc()
+        return 3
+    print(summary)
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="rigspace", description="Move an animation from any biped to any other.")
+    verbs = parser.add_subparsers(required=True, metavar="VERB")
+
+    retarget = verbs.add_parser("retarget", help="put a clip on a character", allow_abbrev=False)
+    retarget.add_argument("source", type=Path, help="the clip: .bvh, .fbx, .glb, .gltf, .vrm or .blend")
+    retarget.add_argument("target", type=Path, help="the character, in any of the same kinds")
+    retarget.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=".glb, .fbx, .bvh or .blend")
+    retarget.add_argument("--action", metavar="NAME", help="the source's action, or a part of its name")
+    for name, effect in SWITCHES.items():
+        retarget.add_argument(f"--no-{name.replace('_', '-')}", dest=name, action="store_false", help=effect)
+    retarget.set_defaults(job=_retarget)
+
+    demo = verbs.add_parser("demo", help="retarget generated mannequins, into a .blend and a picture", allow_abbrev=False)
+    demo.add_argument("-o", "--output", type=Path, default=Path("rigspace-demo"), metavar="DIR", help="the folder to write")
+    demo.set_defaults(job=_demo)
+
+    for verb in (retarget, demo):
+        verb.add_argument("--verbose", action="store_true", help="show what Blender prints")
+    return parser
+
+
+def _import_blender() -> None:
+    try:
+        import bpy  # noqa: F401
+    except ImportError as error:
+        raise RetargetError(f"Blender's module does not load ({error}): see the README on installing.") from error
+
+
+def _retarget(arguments: argparse.Namespace) -> str:
+    from ..retarget import Options
+    from .jobs import retarget_file
+
+    options = Options(**{name: getattr(arguments, name) for name in SWITCHES})
+    return retarget_file(arguments.source, arguments.target, arguments.output, arguments.action, options)
+
+
+def _demo(arguments: argparse.Namespace) -> str:
+    from ..demo.run import run_demo
+
+    try:
+        return "Wrote " + " and ".join(map(str, run_demo(arguments.output))) + "."
+    except OSError as error:
+        raise RetargetError(f"'{arguments.output}' cannot be written ({error.strerror}): pick another folder.") from error

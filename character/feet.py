@@ -1,0 +1,108 @@
+"""The reference pose of a foot: which way is up when it stands flat, and which way it points."""
+
+import numpy as np
+
+from ..geometry import curves
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, X, Y, Z, angle_between, cross, dot, length, ramp, reject, unit
+from .model import Motion, Skeleton
+from .reference import Stance
+from .roles import Limb
+from .surface import Surface, principal_axes
+
+USUAL_INSTEP = np.radians(27)  # how steeply the line from ankle to ball falls on a flat foot
+FLAT_SPREAD = np.radians(5)  # how closely the frames of a flat foot agree
+LEAST_STANDING = 0.04  # seconds of flat stance that it takes to overrule the rest pose
+SOLE = 0.25  # the lowest share of the foot's height
+LONG = 1.3  # length over width, above which a footprint shows where the foot points
+
+
+def foot_frames(
+    skeleton: Skeleton,
+    legs: tuple[Limb, Limb],
+    side: int,
+    stance: Stance,
+    surface: Surface,
+    shin: Floats,
+    motion: Motion | None,
+) -> dict[int, Floats]:
+    """The frames of one foot and its toes. A skin that stands in its rest pose has flat feet; else the clip tells."""
+    leg, skinned = legs[side], bool(len(surface.owners))
+    up, toe_bend = _resting_up(skeleton, leg, stance, shin, skinned), quat.IDENTITY
+    if motion is not None and not (skinned and stance.neutral):
+        flat = _flat_frames(motion, skeleton, legs, side, up)
+        if flat.any():
+            up = unit(flat @ _up_in_rest_pose(motion, skeleton, leg.end))
+        if flat.any() and leg.toes:
+            toe_bend = quat.between(up, flat @ _up_in_rest_pose(motion, skeleton, leg.toes[0]))
+    foot = _foot_frame(skeleton, leg, surface, up, shin)
+    return {leg.end: foot} | dict.fromkeys(leg.toes, quat.multiply(toe_bend, foot))
+
+
+def _resting_up(skeleton: Skeleton, leg: Limb, stance: Stance, shin: Floats, skinned: bool) -> Floats:
+    """The foot's up direction, as far as the rest pose tells."""
+    if stance.neutral and skinned:
+        return stance.up
+    left = quat.rotate(shin, X)
+    if stance.neutral:  # capture skeletons splay their legs, feet and all
+        return unit(reject(stance.up, left))
+    if not leg.toes:
+        return quat.rotate(shin, -Z)
+    instep = unit(skeleton.positions[list(leg.toes)].mean(0) - skeleton.positions[leg.end])
+    return unit(cross(quat.rotate(quat.about(left, -USUAL_INSTEP), instep), left))
+
+
+def _flat_frames(motion: Motion, skeleton: Skeleton, legs: tuple[Limb, Limb], side: int, up: Floats) -> Floats:
+    """(F,) how surely each frame of a clip shows this foot standing flat, given a guess at its `up`."""
+    leg, fps = legs[side], motion.fps
+    knee, ankle = motion.positions[:, leg.lower], motion.positions[:, leg.end]
+    leg_length = 2 * length(knee - ankle).mean()
+    ups = _up_in_rest_pose(motion, skeleton, leg.end)
+    speed = curves.smooth(curves.velocity(ankle, fps), 0.03, fps) / leg_length
+    tipping = length(curves.smooth(curves.velocity(ups, fps), 0.03, fps))
+    above_other = (ankle - motion.positions[:, legs[1 - side].end])[:, 2] / leg_length
+    weights = (
+        ramp(tipping, 1.2, 0.3)
+        * ramp(np.abs(speed[:, 2]), 0.25, 0.08)
+        * (0.2 + 0.8 * ramp(length(speed), 0.4, 0.15))  # on a treadmill a flat foot still moves
+        * (0.2 + 0.8 * ramp(above_other, 0.1, 0.03))
+        * ramp(angle_between(knee - ankle, Z), np.radians(45), np.radians(25))
+        * ramp(angle_between(ups, up), np.radians(45), np.radians(10))
+    )
+    if weights.sum() < LEAST_STANDING * fps:
+        return np.zeros(len(motion))
+    # Standing on tiptoe is steady too: take the densest cluster, not the mean.
+    trials = ups[np.searchsorted(np.cumsum(weights), (np.arange(32) + 0.5) / 32 * weights.sum())]
+    for _ in range(3):
+        agreeing = weights * np.exp((trials @ ups.T - 1) / FLAT_SPREAD**2)
+        trials = unit(agreeing @ ups)
+    return agreeing[agreeing.sum(1).argmax()]
+
+
+def _up_in_rest_pose(motion: Motion, skeleton: Skeleton, bone: int) -> Floats:
+    """(F, 3) which direction of the resting bone points up on each frame."""
+    return quat.rotate(skeleton.rotations[bone], quat.unrotate(motion.rotations[:, bone], Z))
+
+
+def _foot_frame(skeleton: Skeleton, leg: Limb, surface: Surface, up: Floats, shin: Floats) -> Floats:
+    """The foot points along its footprint; failing that, to its toes; failing that, where the knee bends."""
+    forward = unit(reject(quat.rotate(shin, Y), up))
+    options = []
+    points, areas = sole_of(surface, leg, up)
+    if len(points) > 3:
+        spreads, axes = principal_axes(reject(points, up), areas)
+        options += [axes[2], -axes[2]] if spreads[2] > LONG * spreads[1] else []
+    if leg.toes:
+        options.append(unit(reject(skeleton.positions[list(leg.toes)].mean(0) - skeleton.positions[leg.end], up)))
+    forward = next((option for option in options if dot(option, forward) > 0.5), forward)
+    return quat.from_axes(cross(up, forward), up)
+
+
+def sole_of(surface: Surface, leg: Limb, up: Floats) -> tuple[Floats, Floats]:
+    """The vertices in the lowest quarter of the foot, and their areas."""
+    points, areas = surface.of(leg.end, *leg.toes)
+    if not len(points):
+        return points, areas
+    heights = points @ up
+    low = heights <= heights.min() + SOLE * np.ptp(heights)
+    return points[low], areas[low]

@@ -1,0 +1,89 @@
+"""Smooth curves over frames, which are the first axis. Times are in seconds, so nothing depends on the frame rate."""
+
+import numpy as np
+from scipy.linalg import solveh_banded
+from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+
+from .vectors import Bools, Floats
+
+
+def smooth(values: Floats, seconds: float, fps: float) -> Floats:
+    """A Gaussian blur of that standard deviation."""
+    return gaussian_filter1d(values, seconds * fps, axis=0, mode="nearest", truncate=3)
+
+
+def widen(values: Floats, seconds: float, fps: float) -> Floats:
+    """The largest value within that time of each frame."""
+    return maximum_filter1d(values, 2 * round(seconds * fps) + 1, axis=0, mode="nearest")
+
+
+def velocity(values: Floats, fps: float) -> Floats:
+    """Change per second on each frame; zero for a single frame."""
+    return np.gradient(values, axis=0) * fps if len(values) > 1 else np.zeros_like(values)
+
+
+def at_frames(steps: Floats) -> Floats:
+    """(F, ...) means of the (F - 1, ...) values between frames, on either side of each frame."""
+    if not len(steps):
+        return np.zeros((1, *steps.shape[1:]))
+    return between_frames(np.concatenate([steps[:1], steps, steps[-1:]]))
+
+
+def between_frames(values: Floats) -> Floats:
+    return (values[:-1] + values[1:]) / 2
+
+
+def runs(flags: Bools) -> list[slice]:
+    """The stretches of frames on which a flag is set."""
+    edges = np.flatnonzero(np.diff(flags.astype(int), prepend=0, append=0))
+    return [slice(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+
+
+def fit_curve(
+    values: Floats, weights: Floats, steps: Floats | float, step_weights: Floats | float, fps: float
+) -> Floats:
+    """The curve nearest to (F, ...) `values` whose changes from frame to frame are nearest to (F - 1, ...) `steps`.
+
+    A step weight is in seconds squared: beside a weight of 1, its root is the time over which an error fades.
+    """
+    count = len(values)
+    if count == 1:
+        return values.copy()
+    stiffness = np.broadcast_to(step_weights, count - 1) * fps**2
+    bands = np.zeros((2, count))
+    bands[0] = weights
+    bands[0, 1:] += stiffness
+    bands[0, :-1] += stiffness
+    bands[1, :-1] = -stiffness
+    pulls = (np.broadcast_to(steps, values[1:].shape).T * stiffness).T
+    right = (values.T * weights).T
+    right[1:] += pulls
+    right[:-1] -= pulls
+    return solveh_banded(bands, right, lower=True, check_finite=False)
+
+
+def smooth_step(
+    curves: Floats, hessians: Floats, gradients: Floats, weights: Floats, seconds: Floats, fps: float
+) -> Floats:
+    """One Gauss-Newton step for (F, N) curves, all frames at once.
+
+    The cost is each frame's own, given by its (F, N, N) Hessian and (F, N) gradient, plus each curve's size and
+    acceleration: `weights * (x**2 + seconds**4 * x''**2)`. Frames couple only to near ones, so the system is banded.
+    """
+    frames, count = curves.shape
+    stiffness = weights * (seconds * fps) ** 4
+    gradients = gradients + weights * curves
+    bands = np.zeros((frames, count, 2 * count + 1))
+    for offset in range(count):
+        bands[:, : count - offset, offset] = hessians.diagonal(offset, 1, 2)
+    bands[..., 0] += weights
+    if frames > 2:
+        jolts = stiffness * np.diff(curves, 2, axis=0)
+        stencil = (1, -2, 1)
+        for i, factor in enumerate(stencil):
+            gradients[i : frames - 2 + i] += factor * jolts
+            for j in range(i, 3):
+                bands[i : frames - 2 + i, :, (j - i) * count] += factor * stencil[j] * stiffness
+    flat = bands.reshape(frames * count, -1).T[: frames * count]
+    step = solveh_banded(flat, -gradients.ravel(), lower=True, overwrite_ab=True, check_finite=False)
+    return step.reshape(frames, count)

@@ -1,0 +1,1 @@
+"""From bones to control values. Private."""

@@ -1,0 +1,118 @@
+"""Many control values give one pose. These rules, in this order, decide which."""
+
+import numpy as np
+
+from ..geometry import curves
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, X, Y, Z, angle_between, cross, dot, length, perpendicular, ramp, signed_angle, unit
+from ..rig_template.controls import OFFSETS, Controls
+from ..rig_template.evaluate import equal_shares, evaluate
+from ..rig_template.foot_roll import foot_rotation, toe_rotation
+from ..rig_template.limbs import POLE_DISTANCE, control_to_joint
+from ..rig_template.pose import Pose
+from ..rig_template.rig import RigLimb
+
+MOST_ROLL = np.radians([65, 30])  # forward or back, and sideways; the foot control takes the rest
+NEAR_FLOOR = (0.2, 0.05)  # leg lengths: a foot starts to roll, rather than turn, between these heights
+ON_A_STEP = (0.9, 0.3)  # leg lengths a second: or between these speeds, at any height
+SURE_BEND = np.radians([3, 20])  # from where the joints start to tell a limb's bend plane, to where only they do
+
+
+def invert(pose: Pose, fps: float) -> Controls:
+    """The main and the detail controls for a pose that has every bone."""
+    controls = _hips(pose) | _spine_and_neck(pose)
+    for leg in pose.rig.legs:
+        controls |= _foot_roll(pose, leg, fps)
+    for arm in pose.rig.arms:
+        controls |= _shoulder_and_hand(pose, arm) | _fingers(pose, arm)
+    for limb in pose.rig.limbs:
+        controls |= _wrist_or_ankle(pose, limb, controls) | _pole(pose, limb)
+    return controls
+
+
+def offsets(pose: Pose, controls: Controls) -> Controls:
+    """Last, what no control can say, such as a bone that stretches or hair that swings, so that nothing is lost."""
+    rigged = evaluate(pose.rig, controls, riders=True)
+    bones = range(len(pose.rig.rest))
+    shifts = [quat.unrotate(rigged.turns[bone], pose.positions[bone] - rigged.positions[bone]) for bone in bones]
+    turns = [quat.relative(rigged.turns[bone], pose.turns[bone]) for bone in bones]
+    return Controls({OFFSETS: np.stack(shifts, 1)}, {OFFSETS: np.stack(turns, 1)})
+
+
+def _hips(pose: Pose) -> Controls:
+    hips = pose.rig.roles.hips
+    return Controls({"hips": pose.carry(hips, pose.rig.hips_pivot)}, {"hips": pose.frame(hips)})
+
+
+def _spine_and_neck(pose: Pose) -> Controls:
+    """The chest and the head are matched; the bones between keep what differs from an equal split as detail."""
+    roles = pose.rig.roles
+    chest, head = pose.frame(roles.chest), pose.frame(roles.head)
+    neck = pose.frame(roles.neck[-1]) if roles.neck else quat.slerp(chest, head, 0.5)
+    rotations = {"head": quat.relative(neck, head)}
+    for name, chain, base, end in (("spine", roles.spine, pose.frame(roles.hips), chest), ("neck", roles.neck, chest, neck)):
+        rotations[name] = quat.relative(base, end)
+        frames = np.stack([base, *(pose.frame(bone) for bone in chain)], 1)[:, 1:]
+        shares = quat.multiply(base[:, None], equal_shares(rotations[name], len(chain)))
+        rotations[f"{name}.detail"] = quat.relative(shares, frames)
+    return Controls(rotations=rotations)
+
+
+def _foot_roll(pose: Pose, leg: RigLimb, fps: float) -> Controls:
+    """On the ground the control stays level and the roll tips the foot; in the air the control does."""
+    foot = pose.frame(leg.bones.end)
+    up = quat.unrotate(foot, Z)
+    tilt = np.stack([np.arctan2(up[:, 1], up[:, 2]), -np.arcsin(np.clip(up[:, 0], -1, 1))], -1)
+    right_way_up = ramp(angle_between(up, Z), np.radians(150), np.radians(95)) * ramp(np.abs(up[:, 0]), 0.95, 0.7)
+    roll = np.clip(tilt, -MOST_ROLL, MOST_ROLL) * (right_way_up * _grounded(pose, leg, foot, fps))[:, None]
+    control = quat.multiply(foot, quat.inverse(foot_rotation(roll)))
+    toe = quat.identity(len(pose))
+    if leg.bones.toes:
+        toe = quat.relative(quat.multiply(control, toe_rotation(roll)), pose.frame(leg.bones.toes[0]))
+    return Controls({}, {leg.control: control, f"toe.{leg.side}": toe}, {f"foot_roll.{leg.side}": roll})
+
+
+def _grounded(pose: Pose, leg: RigLimb, foot: Floats, fps: float) -> Floats:
+    assert leg.sole
+    hinges = np.stack([leg.sole.heel, leg.sole.ball]) - leg.joint_from_control
+    hinges = (pose.positions[leg.bones.end][:, None] + quat.rotate(foot[:, None], hinges)) / pose.rig.size
+    speed = length(curves.smooth(curves.velocity(hinges, fps), 0.03, fps)).min(1)
+    return np.maximum(ramp(hinges[..., 2].min(1), *NEAR_FLOOR), curves.smooth(ramp(speed, *ON_A_STEP), 0.03, fps))
+
+
+def _shoulder_and_hand(pose: Pose, arm: RigLimb) -> Controls:
+    shoulder = quat.identity(len(pose))
+    if arm.bones.shoulder >= 0:
+        shoulder = quat.relative(pose.frame(pose.rig.roles.chest), pose.frame(arm.bones.shoulder))
+    return Controls(rotations={f"shoulder.{arm.side}": shoulder, arm.control: pose.frame(arm.bones.end)})
+
+
+def _fingers(pose: Pose, arm: RigLimb) -> Controls:
+    """The first joint is matched, then the direction of the last; an uneven middle joint is detail."""
+    controls = Controls()
+    for finger, chain in arm.bones.fingers.items():
+        name = f"{finger}.{arm.side}"
+        frames = np.stack([pose.frame(bone) for bone in (arm.bones.end, *chain)], 1)
+        joints = quat.relative(frames[:, :-1], frames[:, 1:])
+        curl = quat.twist_angle(joints[:, 1:], Y).sum(1) / max(1, len(chain) - 1)
+        detail = quat.relative(quat.about(Y, curl)[:, None], joints[:, 1:])
+        controls |= Controls({}, {name: joints[:, 0], f"{name}.detail": detail}, {name: curl})
+    return controls
+
+
+def _wrist_or_ankle(pose: Pose, limb: RigLimb, controls: Controls) -> Controls:
+    return Controls({limb.control: pose.positions[limb.bones.end] - control_to_joint(limb, controls)})
+
+
+def _pole(pose: Pose, limb: RigLimb) -> Controls:
+    """A straight or overstretched limb has no bend plane to speak of: there the upper bone's own hinge decides."""
+    root, middle, end = (pose.positions[bone] for bone in (limb.bones.upper, limb.bones.lower, limb.bones.end))
+    aim = unit(end - root)
+    hinge = perpendicular(aim, quat.rotate(pose.frame(limb.bones.upper), X))
+    plane = cross(unit(middle - root), unit(end - middle))
+    bend = angle_between(middle - root, end - middle)
+    forwards = ramp(dot(unit(plane), hinge), -0.8, 0.0)
+    trust = np.maximum(ramp(bend, *SURE_BEND) * forwards, ramp(bend, SURE_BEND[1], 2 * SURE_BEND[1]))
+    hinge = quat.rotate(quat.about(aim, trust * signed_angle(hinge, plane, aim)), hinge)
+    on_the_line = root + dot(middle - root, aim)[:, None] * aim
+    return Controls({limb.pole: on_the_line + (length(middle - on_the_line) + POLE_DISTANCE)[:, None] * cross(aim, hinge)})

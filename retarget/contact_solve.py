@@ -1,0 +1,152 @@
+"""Holding every contact at once, with the smallest and smoothest change to the controls over the whole clip."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..geometry import curves, two_bone
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, Ints, Z, length, ramp
+from ..rig_template.controls import Controls
+from ..rig_template.displacement import Figure, gradient
+from ..rig_template.evaluate import evaluate
+from ..rig_template.limbs import Reach
+from ..rig_template.pose import Pose
+from ..rig_template.probes import Patch, part_of
+from ..rig_template.rig import Rig, RigLimb
+from ..rig_template.solver import Demand, Freedom, key_frames, solve
+from .contacts import Contacts
+from .slips import Slip, find_slips
+
+# Costs are relative to swinging a limb by one radian.
+TRUNK = {
+    "hips.move": Freedom(3, 1.5, 0.08),
+    "hips": Freedom(3, 5.0, 0.1),
+    "spine": Freedom(3, 4.0, 0.1),
+    "neck": Freedom(3, 1.0, 0.1),
+}
+SWING, BEND = Freedom(3, 1.0, 0.06), Freedom(1, 0.3, 0.08)
+FIRM, FIRM_FORCE = 2e4, 30.0  # a planted foot or hand, and the floor against any part
+RESTING, RESTING_FORCE = 400.0, 1.5  # a knee, the seat or another part that lies on the floor
+CLEARANCE = 40.0  # the height of a foot or hand that passes low over it
+STRAYING = 0.15  # seconds over which a part in the air returns to where the transfer put it
+SOFT_REACH = 0.02  # leg lengths for a radian of bend, below which the last touch-up leaves a limb's bend alone
+
+
+@dataclass(frozen=True, eq=False)
+class Goal:
+    """Where a part belongs on each of F frames."""
+
+    bone: int  # the one whose joint is held
+    place: Floats  # (F, 3) of that joint
+    held: Floats  # (F, 3) 0 to 1, for each axis
+    height: Floats  # (F,) of its lowest skin
+    resting: Floats  # (F,)
+    near: Floats  # (F,)
+
+    def on(self, frames: Ints) -> "Goal":
+        arrays = (self.place, self.held, self.height, self.resting, self.near)
+        return Goal(self.bone, *(values[frames] for values in arrays))
+
+
+def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts, fps: float) -> Controls:
+    rig = figure.rig
+    pose = evaluate(rig, figure.controls)
+    goals = _goals(pose, find_slips(pose, patches, contacts, fps), fps)
+    deepest = _deepest(patches, contacts)
+    keys = key_frames(len(pose), fps)
+    # Hands and feet keep their rotation and shape, so their lowest points stay where they are from wrist and ankle.
+    ends = {
+        name: (patches[name].lowest(pose) - pose.positions[limb.bones.end])[keys]
+        for limb in rig.limbs
+        if (name := f"{limb.control}/") in patches
+    }
+    on_keys = {part: goal.on(keys) for part, goal in goals.items()}
+    demands = partial(_demands, patches, ends, on_keys, {name: depth[keys] for name, depth in deepest.items()})
+    freedoms = TRUNK | {limb.pole + kind: each for limb in rig.limbs for kind, each in (("", SWING), (".bend", BEND))}
+    return _touch_up(solve(figure, freedoms, demands, fps), patches, goals, deepest)
+
+
+def _deepest(patches: dict[str, Patch], contacts: Contacts) -> dict[str, Floats]:
+    overall = np.min(list(contacts.deepest.values()), 0)
+    return {name: contacts.deepest.get(name, overall) for name in patches}
+
+
+def _held_bone(rig: Rig, part: str) -> int:
+    bones = {"seat": rig.roles.hips, "back": rig.roles.chest, "head": rig.roles.head}
+    for limb in rig.limbs:
+        bones |= {limb.control: limb.bones.end, limb.pole: limb.bones.lower}
+    return bones[part]
+
+
+def _goals(pose: Pose, slips: list[Slip], fps: float) -> dict[str, Goal]:
+    """Each part's own path, changed just enough that it stops slipping. That settles where each footprint lies."""
+    goals, count = {}, len(pose)
+    for part in dict.fromkeys(slip.part for slip in slips):
+        own = [slip for slip in slips if slip.part == part]
+        holds = [slip.contact.planted[:, None] * [1, 1, slip.grips] for slip in own]
+        stiffnesses = [1e4 * curves.between_frames(hold) ** 4 for hold in holds]
+        stiffness = STRAYING**2 + np.sum(stiffnesses, 0)
+        steps = np.sum([each * slip.steps for each, slip in zip(stiffnesses, own, strict=True)], 0) / stiffness
+        shift = [curves.fit_curve(np.zeros(count), np.ones(count), steps[:, i], stiffness[:, i], fps) for i in range(3)]
+        bone, contact = _held_bone(pose.rig, part), own[0].contact
+        place = pose.positions[bone] + np.stack(shift, 1)
+        goals[part] = Goal(bone, place, np.max(holds, 0), contact.height, contact.resting, contact.near)
+    return goals
+
+
+def _demands(
+    patches: dict[str, Patch], ends: dict[str, Floats], goals: dict[str, Goal], deepest: dict[str, Floats], figure: Figure
+) -> Iterator[Demand]:
+    pose = figure.pose
+    lowest = {
+        name: pose.positions[patch.bone] + ends[name] if name in ends else patch.lowest(pose)
+        for name, patch in patches.items()
+    }
+    for name, point in lowest.items():
+        stiffness, miss, force = np.zeros(len(point)), point[:, 2] - deepest[name], FIRM_FORCE
+        if (miss < 0).any():
+            yield Demand(miss, gradient(figure, patches[name].bone, point, Z), FIRM * (miss < 0), force)
+        if (goal := goals.get(part_of(name))) and goal.near.any():
+            if name in ends:
+                stiffness = FIRM * goal.resting**4 + CLEARANCE * goal.near**2
+            else:
+                rivals = np.min([other[:, 2] for each, other in lowest.items() if part_of(each) == part_of(name)], 0)
+                stiffness, force = RESTING * goal.near**2 * (point[:, 2] == rivals), RESTING_FORCE
+            miss = point[:, 2] - np.maximum(goal.height, deepest[name])
+            yield Demand(miss, gradient(figure, patches[name].bone, point, Z), stiffness, force)
+
+    limb_ends = [limb.bones.end for limb in figure.rig.limbs]
+    for goal in goals.values():
+        firmness, force = (FIRM, FIRM_FORCE) if goal.bone in limb_ends else (RESTING, RESTING_FORCE)
+        joint = pose.positions[goal.bone]
+        for axis, miss, held in zip(np.eye(3), (joint - goal.place).T, goal.held.T, strict=True):
+            if held.any():
+                yield Demand(miss, gradient(figure, goal.bone, joint, axis), firmness * held**4, force)
+
+
+def _touch_up(figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal], deepest: dict[str, Floats]) -> Controls:
+    """The solve leaves fractions of a millimetre, and a capture's jitter between its keys: the limbs take those up."""
+    pose, reaches = evaluate(figure.rig, figure.controls), dict(figure.reaches)
+    for limb in figure.rig.limbs:
+        if goal := goals.get(limb.control):
+            end = pose.positions[limb.bones.end]
+            shift = (goal.place - end) * ramp(goal.held, 0.3, 0.9)
+            if patch := patches.get(f"{limb.control}/"):
+                height = patch.coordinates(pose, 2).min(1)
+                shift[:, 2] += (goal.height - height) * ramp(goal.resting, 0.3, 0.9)
+                shift[:, 2] = np.maximum(shift[:, 2], deepest[f"{limb.control}/"] - height)
+            reaches[limb.control] = _reach_farther(limb, reaches[limb.control], shift)
+    return Figure(figure.rig, figure.turns, reaches, {}).controls
+
+
+def _reach_farther(limb: RigLimb, reach: Reach, shift: Floats) -> Reach:
+    """Move a limb's end by a small (F, 3) shift. The straighter the limb, the less it gives along its length."""
+    _, end = reach.joints(limb)
+    now, wanted = length(end), length(end + shift)
+    exact = two_bone.bend_of_reach(*limb.lengths, wanted)
+    slope = limb.lengths[0] * limb.lengths[1] * np.sin(np.minimum(exact, reach.bend)) / now
+    bent = Reach(reach.frame, reach.bend + (exact - reach.bend) * slope**2 / (slope**2 + SOFT_REACH**2))
+    return Reach(quat.multiply(quat.between(bent.joints(limb)[1], end + shift), reach.frame), bent.bend)

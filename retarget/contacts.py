@@ -1,0 +1,134 @@
+"""What the source's body rests on or holds, frame by frame. The pose's floor is at zero."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..geometry import curves
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, length, ramp
+from ..rig_template.pose import Pose
+from ..rig_template.probes import Patch, part_of
+from ..rig_template.rig import RigLimb
+from .touch import BEARING, JITTER, Touch, find_touch, pivot_steps, speed_of
+
+# Lengths are in leg lengths, speeds in leg lengths a second. Pairs run from "not at all" to "surely".
+PLANTED_SPEED = (0.5, 0.25)
+LEANING_SPEED = (1.8, 1.1)  # of a hand: its wrist travels on while it bears weight
+ON_FLOOR = (0.06, 0.03)
+ON_FLOOR_GUESSED = (0.12, 0.07)  # where the skin is a guess
+NEAR_FLOOR = (0.25, 0.03)  # a part this low keeps its distance from the floor
+SHORTEST_HOLD = 0.15  # seconds, for a contact above the floor; less is a turning point in mid-air
+SLIDE_SPEED, SLIDE_LENGTH = 0.07, 0.12  # a contact that keeps up this speed for this distance is meant to slide
+GRIP_SWAY = 0.2  # a hand that stays put while the chest moves this far is holding on
+UNDERGROUND = 0.25  # a body deeper than this is meant to be: it swims, or falls into a pit
+SETTLING = 0.12  # seconds over which a contact's mended height carries on into the air
+
+
+@dataclass(frozen=True, eq=False)
+class Contact:
+    """One part of the source over F frames."""
+
+    planted: Floats  # (F,) 0 to 1: it stays where it is
+    resting: Floats  # (F,) 0 to 1: it is at exactly `height`
+    near: Floats  # (F,) 0 to 1: it is at about `height`
+    height: Floats  # (F,)
+    place: Floats  # (F, 2)
+    speed: Floats  # (F,)
+    steps: Floats  # (F - 1, 3) of the skin that touches
+    locked: Floats  # (F,) 0 to 1: how much of its creeping is to be removed
+
+
+@dataclass(frozen=True, eq=False)
+class Contacts:
+    floor: dict[str, Contact]  # by part; those that never come near a floor are left out
+    grips: dict[str, Contact]  # by hand: holds on a bar, a ladder or a table
+    deepest: dict[str, Floats]  # by patch: (F,) how far down the skin may go
+
+
+def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, clean_up: bool) -> Contacts:
+    heights = {name: patch.coordinates(pose, 2).min(1) for name, patch in patches.items()}
+    floor = {}
+    for part in dict.fromkeys(filter(None, map(part_of, patches))):
+        names = [name for name in patches if part_of(name) == part]
+        band = NEAR_FLOOR if part.startswith("hand") else ON_FLOOR_GUESSED
+        low = [name for name in names if part.startswith("foot") or heights[name].min() < band[0] * pose.rig.size]
+        if low:
+            touch = find_touch(pose, [patches[name] for name in low], BEARING * (2 if pose.rig.estimated else 1))
+            floor[part] = _floor_contact(pose, part, touch, fps, clean_up)
+
+    grips = {arm.control: _grip(pose, arm, floor, fps, clean_up) for arm in pose.rig.arms}
+    stood_on = np.min([np.where(c.resting > 0.5, c.height, 0) for c in floor.values()], 0)
+    depth = np.min(list(heights.values()), 0)
+    depth = np.minimum(depth * ramp(-depth, UNDERGROUND * pose.rig.size, 1.5 * UNDERGROUND * pose.rig.size), stood_on)
+    depth = -curves.smooth(curves.widen(-depth, 0.6, fps), 0.1, fps)
+    deepest = {name: depth if clean_up else np.minimum(depth, height) for name, height in heights.items()}
+    return Contacts(floor, {name: grip for name, grip in grips.items() if grip.planted.any()}, deepest)
+
+
+def _floor_contact(pose: Pose, part: str, touch: Touch, fps: float, clean_up: bool) -> Contact:
+    size, foot = pose.rig.size, part.startswith("foot")
+    pivot = pivot_steps(touch, touch.steps, fps)
+    speed, height = speed_of(pivot, touch.height, fps) / size, touch.height
+    low = ramp(height / size, *(ON_FLOOR_GUESSED if pose.rig.estimated and not foot else ON_FLOOR))
+    still = ramp(speed, *PLANTED_SPEED)
+    level = _raised_levels(height, still, size, fps) if foot else np.zeros(len(height))
+    if foot:
+        low = ramp(np.abs(np.maximum(height, np.minimum(level, 0)) - level) / size, *ON_FLOOR)
+    planted = low * still
+    resting = low * ramp(speed, *LEANING_SPEED) if part.startswith("hand") else planted
+
+    near = ramp((height - level) / size, *NEAR_FLOOR) if foot or part.startswith("hand") else low
+    if clean_up:
+        error = height - level
+        carried = curves.fit_curve(error * (resting > 0.5), 1 + 1e4 * (resting > 0.5), 0.0, SETTLING**2, fps)
+        height = height - (carried + resting * (error - carried))
+    locked = planted * (1 - _meant_slides(pivot, planted, size, fps)) * clean_up
+    steps = np.column_stack([touch.steps, np.zeros(len(touch.steps))])
+    return Contact(planted, resting, np.maximum(near, resting), height, touch.place, speed, steps, locked)
+
+
+def _raised_levels(height: Floats, still: Floats, size: float, fps: float) -> Floats:
+    """(F,) the level that a foot stands on: zero, but for a stair or a rung."""
+    levels = np.zeros(len(height))
+    for run in curves.runs(still > 0):
+        held = height[run][still[run] > 0.5]
+        if len(held) >= SHORTEST_HOLD * fps and np.ptp(held) < ON_FLOOR[0] * size:
+            level = float(np.median(held))
+            levels[run] = level if level > ON_FLOOR[0] * size or level < -2 * ON_FLOOR[0] * size else 0
+    return levels
+
+
+def _meant_slides(steps: Floats, planted: Floats, size: float, fps: float) -> Floats:
+    """(F,) 1 where a slow contact keeps going one way for too long to be an error of capture."""
+    meant = np.zeros(len(planted))
+    drift = curves.smooth(curves.at_frames(steps) * (planted > 0.5)[:, None], 0.15, fps) / size
+    for run in curves.runs((length(drift) * fps > SLIDE_SPEED) & (planted > 0.5)):
+        meant[run] = np.linalg.norm(drift[run].sum(0)) > SLIDE_LENGTH
+    return curves.smooth(curves.widen(meant, 0.2, fps), 0.05, fps) if meant.any() else meant
+
+
+def palm_of(pose: Pose, arm: RigLimb) -> Floats:
+    return pose.positions[arm.bones.end] - quat.rotate(pose.frame(arm.bones.end), arm.joint_from_control)
+
+
+def _grip(pose: Pose, arm: RigLimb, floor: dict[str, Contact], fps: float, clean_up: bool) -> Contact:
+    """A still hand holds the body while nothing else does, or while the body moves about it."""
+    size, palm = pose.rig.size, palm_of(pose, arm)
+    speed = length(curves.smooth(curves.velocity(palm, fps), 2 * JITTER, fps)) / size
+    still = ramp(speed, *PLANTED_SPEED)
+    if arm.control in floor:
+        still = still * ramp(floor[arm.control].near, 0.6, 0.2)
+    unsupported = np.max([contact.near for contact in floor.values()], 0) < 0.5
+    chest = pose.positions[arm.bones.upper]
+
+    planted, zeros = np.zeros(len(palm)), np.zeros(len(palm))
+    for run in curves.runs(still > 0):
+        held = np.arange(run.start, run.stop)[still[run] > 0.5]
+        if len(held) >= 2 * SHORTEST_HOLD * fps:
+            stray, sway = (float(np.linalg.norm(np.ptp(points[held], axis=0))) / size for points in (palm, chest))
+            hangs = unsupported[held].sum() >= SHORTEST_HOLD * fps and stray < 2 * GRIP_SWAY
+            planted[run] = still[run] * (hangs or sway > max(GRIP_SWAY, 3 * stray))
+    steps = np.diff(palm, axis=0)
+    contact = Contact(planted, zeros, zeros, palm[:, 2], palm[:, :2], speed, steps, zeros)
+    return replace(contact, locked=planted * (1 - _meant_slides(steps, planted, size, fps))) if clean_up else contact

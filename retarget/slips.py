@@ -1,0 +1,38 @@
+"""How far each of the target's contacts is from doing what the source's does."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import curves
+from ..geometry.vectors import Floats
+from ..rig_template.pose import Pose
+from ..rig_template.probes import Patch, part_of
+from .contacts import Contact, Contacts, palm_of
+from .touch import find_touch, pivot_steps
+
+
+@dataclass(frozen=True, eq=False)
+class Slip:
+    """What would have to be added to one part's motion."""
+
+    part: str
+    contact: Contact
+    grips: bool
+    steps: Floats  # (F - 1, 3) to each of its steps
+    lift: Floats  # (F,) to its height; 0 for a grip, which may be at any
+
+
+def find_slips(pose: Pose, patches: dict[str, Patch], contacts: Contacts, fps: float) -> list[Slip]:
+    slips = []
+    for part, contact in contacts.floor.items():
+        if own := [patch for name, patch in patches.items() if part_of(name) == part]:
+            touch, wanted = find_touch(pose, own), contact.steps[:, :2]
+            creep = pivot_steps(touch, wanted, fps) * curves.between_frames(contact.locked)[:, None]
+            steps = np.column_stack([wanted - creep - touch.steps, np.zeros(len(wanted))])
+            slips.append(Slip(part, contact, False, steps, contact.height - touch.height))
+    for arm in pose.rig.arms:
+        if grip := contacts.grips.get(arm.control):
+            wanted = grip.steps * (1 - curves.between_frames(grip.locked))[:, None]
+            slips.append(Slip(arm.control, grip, True, wanted - np.diff(palm_of(pose, arm), axis=0), grip.near))
+    return slips

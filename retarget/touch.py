@@ -1,0 +1,54 @@
+"""Where a patch of skin would touch the floor, and how that skin moves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import curves
+from ..geometry.vectors import Floats, length
+from ..rig_template.pose import Pose
+from ..rig_template.probes import Patch
+
+BEARING = 0.005  # leg lengths: skin within about this of the lowest point shares the contact
+STILL = 0.05  # leg lengths a second: points slower than this are as good a pivot as each other
+JITTER = 0.02  # seconds over which a capture's noise averages out
+
+
+@dataclass(frozen=True, eq=False)
+class Touch:
+    """The lowest skin of a part over F frames. Points of skin are followed, so a rolling foot does not move."""
+
+    height: Floats  # (F,)
+    place: Floats  # (F, 2)
+    steps: Floats  # (F - 1, 2) from each frame to the next
+    point_steps: Floats  # (2, F - 1, P) of each point
+    shares: Floats  # (F - 1, P) how much of the contact each point bears
+
+
+def find_touch(pose: Pose, patches: list[Patch], bearing: float = BEARING) -> Touch:
+    points = np.concatenate([patch.coordinates(pose) for patch in patches], -1)
+    height = points[2].min(1)
+    shares = 1 / (1 + ((points[2] - height[:, None]) / bearing) ** 2) ** 2
+    shares /= shares.sum(1, keepdims=True)
+    between, point_steps = curves.between_frames(shares), np.diff(points[:2], axis=1)
+    place, steps = np.einsum("afp,fp->fa", points[:2], shares), np.einsum("afp,fp->fa", point_steps, between)
+    return Touch(height, place, steps, point_steps, between)
+
+
+def pivot_steps(touch: Touch, steps: Floats, fps: float) -> Floats:
+    """(F - 1, 2) steps of the stillest low point, were the contact as a whole to take `steps`.
+
+    A foot that turns on its ball moves as a whole, yet does not slide.
+    """
+    if not len(steps):
+        return steps
+    moves = touch.point_steps + (steps - touch.steps).T[..., None]
+    speeds = (curves.smooth(moves.swapaxes(0, 1), JITTER, fps) ** 2).sum(1) * fps**2
+    shares = touch.shares / (speeds + STILL**2) ** 2
+    return np.einsum("afp,fp->fa", moves, shares) / shares.sum(1, keepdims=True)
+
+
+def speed_of(steps: Floats, height: Floats, fps: float) -> Floats:
+    """(F,) speed of a contact. Rising counts half: the lowest point of a guessed sole bobs as the foot rolls."""
+    moves = curves.at_frames(np.column_stack([steps, np.diff(height) / 2]))
+    return length(curves.smooth(moves, JITTER, fps)) * fps

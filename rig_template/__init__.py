@@ -1,0 +1,1 @@
+"""The controllers, fitting them to a character, and evaluating them. Private."""

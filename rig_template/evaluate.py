@@ -1,0 +1,125 @@
+"""From control values to bones."""
+
+import numpy as np
+
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, Y, Z, ramp
+from .controls import OFFSETS, Controls
+from .foot_roll import toe_rotation
+from .limbs import Reach, end_frame, reach_of
+from .pose import Pose
+from .rig import Rig, RigLimb
+
+TWIST_FADES = np.radians([180, 140])  # shares of a twist fade out before it wraps round, or they would jump
+
+
+def evaluate(rig: Rig, controls: Controls, *, riders: bool = False) -> Pose:
+    """The driven bones; with `riders`, all the others too."""
+    pose = evaluate_trunk(rig, controls)
+    for limb in rig.limbs:
+        root = limb_root(pose, limb)
+        add_limb(pose, limb, root, reach_of(limb, controls, root), end_frame(limb, controls))
+        add_digits(pose, limb, controls)
+    if riders:
+        _add_riders(pose)
+    return _with_offsets(pose, controls) if OFFSETS in controls.rotations else pose
+
+
+def evaluate_trunk(rig: Rig, controls: Controls) -> Pose:
+    """Hips, spine, neck, head and clavicles."""
+    roles, rotations = rig.roles, controls.rotations
+    pose = Pose(rig)
+    pose.place(roles.hips, controls.positions["hips"], rotations["hips"])
+    pose.positions[roles.hips] = pose.carry(roles.hips, 2 * rig.rest[roles.hips] - rig.hips_pivot)
+
+    chest = _add_chain(pose, roles.hips, roles.spine, rotations["hips"], controls, "spine")
+    neck = _add_chain(pose, roles.chest, roles.neck, chest, controls, "neck")
+    pose.attach(roles.head, (roles.chest, *roles.neck)[-1], quat.multiply(neck, rotations["head"]))
+    for arm in rig.arms:
+        if arm.bones.shoulder >= 0:
+            pose.attach(arm.bones.shoulder, roles.chest, quat.multiply(chest, rotations[f"shoulder.{arm.side}"]))
+    return pose
+
+
+def equal_shares(rotation: Floats, count: int) -> Floats:
+    """(F, count, 4) how far each bone of a chain has turned when the chain's end has turned by (F, 4) `rotation`."""
+    return quat.power(rotation[:, None], np.arange(1, count + 1) / max(count, 1))
+
+
+def _add_chain(pose: Pose, base: int, chain: tuple[int, ...], frame: Floats, controls: Controls, name: str) -> Floats:
+    """Returns the frame at the chain's end."""
+    rotation = controls.rotations[name]
+    frames = quat.multiply(frame[:, None], equal_shares(rotation, len(chain)), controls.rotations[f"{name}.detail"])
+    for i, bone in enumerate(chain):
+        pose.attach(bone, chain[i - 1] if i else base, frames[:, i])
+    return quat.multiply(frame, rotation)
+
+
+def limb_base(rig: Rig, limb: RigLimb) -> int:
+    """The bone that carries the limb."""
+    return rig.roles.hips if limb.sole else limb.bones.shoulder if limb.bones.shoulder >= 0 else rig.roles.chest
+
+
+def limb_root(pose: Pose, limb: RigLimb) -> Floats:
+    return pose.carry(limb_base(pose.rig, limb), pose.rig.rest[limb.bones.upper])
+
+
+def add_limb(pose: Pose, limb: RigLimb, root: Floats, reach: Reach, end: Floats) -> None:
+    """The limb's two bones with their twist bones, and the hand or foot, which has the frame `end`."""
+    bones = limb.bones
+    upper, lower = reach.bone_frames()
+    middle, tip = reach.joints(limb)
+    pose.place(bones.upper, root, upper)
+    pose.place(bones.lower, root + middle, lower)
+    pose.place(bones.end, root + tip, end)
+    _share_twist(pose, limb, bones.lower, bones.lower_twists, bones.end)
+    _share_twist(pose, limb, bones.upper, bones.upper_twists, limb_base(pose.rig, limb))
+
+
+def _share_twist(pose: Pose, limb: RigLimb, main: int, twists: tuple[int, ...], neighbour: int) -> None:
+    """Turn a segment's bones about its axis, each by its share of the way to the neighbouring bone."""
+    for bone in twists:
+        pose.attach(bone, main)
+    sharing = [bone for bone in (main, *twists) if limb.twist_shares.get(bone)]
+    if sharing:
+        axis = quat.rotate(pose.rig.frames[main], Z)
+        twist = quat.twist_angle(quat.relative(pose.turns[main], pose.turns[neighbour]), axis)
+        twist *= ramp(np.abs(twist), *TWIST_FADES)
+        for bone in sharing:
+            pose.turns[bone] = quat.multiply(pose.turns[bone], quat.about(axis, limb.twist_shares[bone] * twist))
+
+
+def add_digits(pose: Pose, limb: RigLimb, controls: Controls) -> None:
+    rotations, end = controls.rotations, limb.bones.end
+    control = rotations[limb.control]
+    if limb.bones.toes:
+        roll = controls.scalars[f"foot_roll.{limb.side}"]
+        frame = quat.multiply(control, toe_rotation(roll), rotations[f"toe.{limb.side}"])
+        for toe in limb.bones.toes:
+            pose.attach(toe, end, frame)
+    for finger, chain in limb.bones.fingers.items():
+        name = f"{finger}.{limb.side}"
+        frame = quat.multiply(control, rotations[name])
+        pose.attach(chain[0], end, frame)
+        joints = quat.multiply(quat.about(Y, controls.scalars[name])[:, None], rotations[f"{name}.detail"])
+        for i in range(1, len(chain)):
+            frame = quat.multiply(frame, joints[:, i - 1])
+            pose.attach(chain[i], chain[i - 1], frame)
+
+
+def _add_riders(pose: Pose) -> None:
+    rig = pose.rig
+    for bone, carrier in enumerate(rig.carriers.tolist()):
+        if carrier < 0:
+            pose.positions[bone], pose.turns[bone] = np.tile(rig.rest[bone], (len(pose), 1)), quat.identity(len(pose))
+        elif carrier != bone:
+            pose.attach(bone, carrier)
+
+
+def _with_offsets(pose: Pose, controls: Controls) -> Pose:
+    shifts, turns = controls.positions[OFFSETS], controls.rotations[OFFSETS]
+    return Pose(
+        pose.rig,
+        {bone: pose.positions[bone] + quat.rotate(turn, shifts[:, bone]) for bone, turn in pose.turns.items()},
+        {bone: quat.multiply(turn, turns[:, bone]) for bone, turn in pose.turns.items()},
+    )

@@ -1,0 +1,162 @@
+"""Fitting the template to a character."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..character import Character, Motion, Skeleton, Skin, feet, hands, reference
+from ..character.reference import Stance, limb_joints
+from ..character.roles import SIDES, Limb, Roles, find_roles
+from ..character.surface import NO_SKIN, Surface
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, Ints, X, Y, Z, along_segment, length
+from .estimated_body import estimate_body
+from .rig import Rig, RigLimb, Root, Sole
+
+LEFTNESS = (1, -1)
+APPENDAGE = 0.3  # leg lengths: a chain of extra bones this long is a tail, a cape or hair, and holds no body up
+BARE_FOREARM_TWIST = 0.5  # a forearm with no twist bones turns half way, which spares both wrist and elbow
+HIPS_ON_ORIGIN = 0.4  # leg lengths
+
+
+def fit_rig(character: Character, motion: Motion | None = None) -> Rig:
+    """Find the character's roles and fit the template to it.
+
+    A clip of a character that has no skin, or that does not stand in its rest pose, shows what its flat feet are.
+    """
+    roles = find_roles(character)
+    stance = reference.find_stance(character.skeleton, roles)
+    skeleton, roles = _with_both_hands(character, roles)
+    carriers = _carriers(skeleton, roles)
+    surface = _body_surface(character.skin, skeleton, roles, carriers, stance.leg_length)
+    estimated = surface.skin is NO_SKIN
+    frames = _anatomical_frames(skeleton, roles, stance, surface, motion)
+
+    left = quat.rotate(stance.frame, X)
+    hips = skeleton.positions[[leg.upper for leg in roles.legs]].mean(0)
+    root = Root(hips, quat.about(Z, np.arctan2(left[1], left[0])), stance.leg_length)
+    rest = root.from_world(skeleton.positions)
+    frames = {bone: quat.relative(root.rotation, frame) for bone, frame in frames.items()}
+    skin = replace(surface.skin, vertices=root.from_world(surface.skin.vertices))
+    skin = estimate_body(rest, roles, frames) if estimated else skin
+
+    origin = (character.origin_height - hips[2]) / root.scale
+    stands = stance.upright and stance.straight and not (estimated and abs(origin) < HIPS_ON_ORIGIN)
+    floor = Z * (Surface(skin).of(*_foot_bones(roles))[0][:, 2].min() if stands else origin)
+    root = replace(root, position=root.to_world(floor))
+    rest, surface = rest - floor, Surface(replace(skin, vertices=skin.vertices - floor))
+
+    legs = [_fit_leg(leg, side, rest, frames, surface) for leg, side in zip(roles.legs, SIDES, strict=True)]
+    arms = [_fit_arm(arm, side, rest, frames, surface) for arm, side in zip(roles.arms, SIDES, strict=True)]
+    return Rig(character, root, roles, rest, frames, carriers, (legs[0], legs[1]), (arms[0], arms[1]), surface, estimated)
+
+
+def _foot_bones(roles: Roles) -> list[int]:
+    return [bone for leg in roles.legs for bone in (leg.end, *leg.toes)]
+
+
+def _with_both_hands(character: Character, roles: Roles) -> tuple[Skeleton, Roles]:
+    skeleton, arms = character.skeleton, list(roles.arms)
+    for i, arm in enumerate(arms):
+        if arm.end < 0:
+            wrist = hands.estimate_wrist(skeleton, arm, Surface(character.skin or NO_SKIN))
+            arms[i] = replace(arm, end=len(skeleton))
+            skeleton = Skeleton(
+                (*skeleton.names, ""),
+                np.append(skeleton.parents, arm.lower),
+                np.vstack([skeleton.positions, wrist]),
+                np.vstack([skeleton.rotations, skeleton.rotations[arm.lower]]),
+                np.vstack([skeleton.tails, wrist]),
+            )
+    return skeleton, replace(roles, arms=(arms[0], arms[1]))
+
+
+def _carriers(skeleton: Skeleton, roles: Roles) -> Ints:
+    driven = {roles.hips, *roles.spine, *roles.neck, roles.head}
+    for limb in roles.legs + roles.arms:
+        driven |= {limb.shoulder, limb.upper, limb.lower, limb.end, *limb.upper_twists, *limb.lower_twists, *limb.toes}
+        driven |= {bone for chain in limb.fingers.values() for bone in chain}
+
+    def carrier(bone: int) -> int:
+        while bone >= 0 and bone not in driven:
+            bone = roles.followers.get(bone, int(skeleton.parents[bone]))
+        return bone
+
+    return np.array([carrier(bone) for bone in range(len(skeleton))], np.int64)
+
+
+def _body_surface(skin: Skin | None, skeleton: Skeleton, roles: Roles, carriers: Ints, leg_length: float) -> Surface:
+    """The skin of the body proper, bound to driven bones. It is `NO_SKIN` unless there is some on both feet."""
+    if skin is None:
+        return Surface(NO_SKIN)
+    # How far each bone is along a chain of bones that only ride.
+    out = np.zeros(len(skeleton))
+    for bone, parent in enumerate(skeleton.parents):
+        if carriers[bone] != bone and parent >= 0 and carriers[parent] not in (parent, -1):
+            out[bone] = out[parent] + length(skeleton.positions[bone] - skeleton.positions[parent])
+    weights = np.where(((carriers >= 0) & (out < APPENDAGE * leg_length))[skin.bones], skin.weights, 0)
+    total = weights.sum(1, keepdims=True)
+    kept = total[:, 0] > 0.5
+    triangles = (np.cumsum(kept) - 1)[skin.triangles[kept[skin.triangles].all(1)]]
+    bones = np.where(weights > 0, carriers[skin.bones], roles.hips)
+    surface = Surface(Skin(skin.vertices[kept], triangles, bones[kept], weights[kept] / total[kept]))
+    return surface if all(len(surface.indices(leg.end, *leg.toes)) for leg in roles.legs) else Surface(NO_SKIN)
+
+
+def _anatomical_frames(
+    skeleton: Skeleton, roles: Roles, stance: Stance, surface: Surface, motion: Motion | None
+) -> dict[int, Floats]:
+    frames = reference.trunk_frames(skeleton, roles, stance)
+    for side, leg in enumerate(roles.legs):
+        thigh, shin = reference.leg_frames(limb_joints(skeleton.positions, leg), frames[roles.hips])
+        frames |= {leg.upper: thigh, leg.lower: shin}
+        frames |= feet.foot_frames(skeleton, roles.legs, side, stance, surface, shin, motion)
+    for arm, leftness in zip(roles.arms, LEFTNESS, strict=True):
+        upper, lower = reference.arm_frames(limb_joints(skeleton.positions, arm), frames[roles.chest], leftness)
+        hand = hands.hand_frame(skeleton, arm, surface, lower, leftness)
+        frames |= {arm.upper: upper, arm.lower: lower, arm.end: hand}
+        for chain in arm.fingers.values():
+            frames |= hands.finger_frames(skeleton, chain, surface, hand)
+    return frames
+
+
+def _fit_leg(leg: Limb, side: str, rest: Floats, frames: dict[int, Floats], surface: Surface) -> RigLimb:
+    """The hinges are the edges of a box round the sole, square to the foot."""
+    points, _ = feet.sole_of(surface, leg, quat.rotate(frames[leg.end], Z))
+    box = quat.unrotate(frames[leg.end], points - rest[leg.end])
+    low, high = box.min(0), box.max(0)
+    ankle = -low[2] * Z
+    ball = low[1] * Y
+    if leg.toes:
+        ball = ankle + quat.unrotate(frames[leg.end], rest[list(leg.toes)].mean(0) - rest[leg.end])
+    sole = Sole(heel=high[1] * Y, ball=ball, left=high[0] * X, right=low[0] * X)
+    return RigLimb(leg, side, _lengths(leg, rest), ankle, _twist_shares(leg, rest, surface), sole)
+
+
+def _fit_arm(arm: Limb, side: str, rest: Floats, frames: dict[int, Floats], surface: Surface) -> RigLimb:
+    points, areas = surface.of(arm.end)
+    palm = np.zeros(3)
+    if len(points):
+        local = quat.unrotate(frames[arm.end], points - rest[arm.end])
+        palm = np.average(local, 0, areas)
+        palm[0] = np.percentile(local[:, 0], 85)
+    shares = _twist_shares(arm, rest, surface)
+    if not arm.lower_twists and len(points):
+        shares[arm.lower] = BARE_FOREARM_TWIST
+    return RigLimb(arm, side, _lengths(arm, rest), -palm, shares)
+
+
+def _lengths(limb: Limb, rest: Floats) -> tuple[float, float]:
+    upper, lower = length(np.diff(limb_joints(rest, limb), axis=0))
+    return float(upper), float(lower)
+
+
+def _twist_shares(limb: Limb, rest: Floats, surface: Surface) -> dict[int, float]:
+    """A segment's twist fades from the hinge outwards, so each bone's share is how far from the hinge its skin lies."""
+    shares = {}
+    for main, twists, far in ((limb.upper, limb.upper_twists, limb.upper), (limb.lower, limb.lower_twists, limb.end)):
+        bones = [main, *twists] if twists else []
+        middles = [rest[bone] if (centre := surface.centre(bone)) is None else centre for bone in bones]
+        along = [float(np.clip(along_segment(middle, rest[limb.lower], rest[far]), 0, 1)) for middle in middles]
+        shares |= {bone: share for bone, share in zip(bones, along, strict=True) if share > min(along)}
+    return shares

@@ -1,0 +1,26 @@
+"""The foot's two dual hinges: back about the heel or forward about the ball, and about the left or the right edge."""
+
+import numpy as np
+
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, X, Y
+from .rig import Sole
+
+
+def roll_point(sole: Sole, roll: Floats, point: Floats) -> Floats:
+    """(F, 3) where (F, 2) radians of roll take a point of the foot, all in the frame of the foot's control."""
+    forward, sideways = roll.T
+    hinge = np.where(forward[:, None] > 0, sole.ball, sole.heel)
+    edge = np.where(sideways[:, None] > 0, sole.left, sole.right)
+    pitched = hinge + quat.rotate(quat.about(X, forward), point - hinge)
+    return edge + quat.rotate(quat.about(Y, sideways), pitched - edge)
+
+
+def foot_rotation(roll: Floats) -> Floats:
+    """(F, 4) the foot against its control."""
+    return quat.multiply(quat.about(Y, roll[:, 1]), quat.about(X, roll[:, 0]))
+
+
+def toe_rotation(roll: Floats) -> Floats:
+    """(F, 4) the toes against the foot's control. They stay on the floor while the heel lifts."""
+    return foot_rotation(np.minimum(roll, [0, np.inf]))

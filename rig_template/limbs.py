@@ -1,0 +1,63 @@
+"""A limb's controls, and the same values in polar form about the limb's root, which has no singular straight pose."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import quaternions as quat
+from ..geometry import two_bone
+from ..geometry.vectors import Floats, X, Y, angle_between
+from .controls import Controls
+from .foot_roll import foot_rotation, roll_point
+from .rig import RigLimb
+
+POLE_DISTANCE = 0.5  # leg lengths beyond the knee or elbow
+
+
+@dataclass(frozen=True, eq=False)
+class Reach:
+    """Which way a limb reaches, and how far."""
+
+    frame: Floats  # (F, 4): X is the hinge, Z halves the angle of the two bones, and Y points out of the bend
+    bend: Floats  # (F,) radians from straight
+
+    def bone_frames(self) -> tuple[Floats, Floats]:
+        half = quat.about(X, self.bend / 2)
+        return quat.multiply(self.frame, quat.inverse(half)), quat.multiply(self.frame, half)
+
+    def joints(self, limb: RigLimb) -> tuple[Floats, Floats]:
+        """(F, 3) the middle joint and the end, from the limb's root."""
+        axes = quat.to_matrix(self.frame)
+        along, out = np.cos(self.bend / 2)[:, None] * axes[..., 2], np.sin(self.bend / 2)[:, None] * axes[..., 1]
+        middle = limb.lengths[0] * (along + out)
+        return middle, middle + limb.lengths[1] * (along - out)
+
+
+def reach_of(limb: RigLimb, controls: Controls, root: Floats) -> Reach:
+    """Solve the limb's IK."""
+    goal = controls.positions[limb.control] + control_to_joint(limb, controls)
+    middle, end, hinge = two_bone.solve(root, goal, controls.positions[limb.pole], *limb.lengths)
+    upper, lower = (middle - root) / limb.lengths[0], (end - middle) / limb.lengths[1]
+    bend = angle_between(upper, lower)
+    return Reach(quat.multiply(quat.from_axes(hinge, upper), quat.about(X, bend / 2)), bend)
+
+
+def place_limb(limb: RigLimb, controls: Controls, root: Floats, reach: Reach) -> Controls:
+    """The positions of the limb's control and pole that give this reach. `controls` gives the end's rotation."""
+    middle, end = reach.joints(limb)
+    pole = root + middle + POLE_DISTANCE * quat.rotate(reach.frame, Y)
+    return Controls({limb.control: root + end - control_to_joint(limb, controls), limb.pole: pole})
+
+
+def control_to_joint(limb: RigLimb, controls: Controls) -> Floats:
+    """(F, 3) from the control to the wrist or ankle."""
+    joint = limb.joint_from_control
+    if limb.sole:
+        joint = roll_point(limb.sole, controls.scalars[f"foot_roll.{limb.side}"], joint)
+    return quat.rotate(controls.rotations[limb.control], joint)
+
+
+def end_frame(limb: RigLimb, controls: Controls) -> Floats:
+    """(F, 4) the anatomical frame of the hand or foot."""
+    control = controls.rotations[limb.control]
+    return quat.multiply(control, foot_rotation(controls.scalars[f"foot_roll.{limb.side}"])) if limb.sole else control

@@ -1,0 +1,80 @@
+"""Bones over a clip in rig space, and their conversion from and to a world-space `Motion`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..character import Motion
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, Ints
+from .rig import Rig
+
+
+@dataclass(frozen=True, eq=False)
+class Pose:
+    """Some of a rig's bones, by index. A bone's *turn* is its rotation away from rest, so its roll plays no part."""
+
+    rig: Rig
+    positions: dict[int, Floats] = field(default_factory=dict)  # (F, 3) each
+    turns: dict[int, Floats] = field(default_factory=dict)  # (F, 4) each
+    _matrices: dict[int, Floats] = field(default_factory=dict, init=False)
+
+    def __len__(self) -> int:
+        return len(self.turns[self.rig.roles.hips])
+
+    def __getitem__(self, frames: slice | Ints) -> "Pose":
+        return self.changed(lambda positions: positions[frames], lambda turns: turns[frames])
+
+    def changed(self, move: Callable[[Floats], Floats], turn: Callable[[Floats], Floats] = np.asarray) -> "Pose":
+        positions = {bone: move(values) for bone, values in self.positions.items()}
+        return Pose(self.rig, positions, {bone: turn(values) for bone, values in self.turns.items()})
+
+    def frame(self, bone: int) -> Floats:
+        """(F, 4) the bone's anatomical frame."""
+        return quat.multiply(self.turns[bone], self.rig.frames[bone])
+
+    def carry(self, bone: int, rest_point: Floats) -> Floats:
+        """(F, 3) where a point of the rest pose goes if it rides on the bone."""
+        return self.positions[bone] + quat.rotate(self.turns[bone], rest_point - self.rig.rest[bone])
+
+    def attach(self, bone: int, carrier: int, frame: Floats | None = None) -> None:
+        """Add a bone whose joint rides on `carrier`. It has the given anatomical frame, or else turns with it."""
+        self.place(bone, self.carry(carrier, self.rig.rest[bone]), frame if frame is not None else carrier)
+
+    def place(self, bone: int, position: Floats, frame_or_carrier: Floats | int) -> None:
+        self.positions[bone] = position
+        if isinstance(frame_or_carrier, np.ndarray):
+            self.turns[bone] = quat.multiply(frame_or_carrier, quat.inverse(self.rig.frames[bone]))
+        else:
+            self.turns[bone] = self.turns[frame_or_carrier]
+
+    def matrices(self, bone: int) -> Floats:
+        """(3, F, 4) the rows of the transform that takes points of the rest pose along with the bone."""
+        if bone not in self._matrices:
+            rows = np.empty((3, len(self.turns[bone]), 4))
+            rows[..., :3] = quat.to_matrix(self.turns[bone]).swapaxes(0, 1)
+            rows[..., 3] = self.positions[bone].T - rows[..., :3] @ self.rig.rest[bone]
+            self._matrices[bone] = rows
+        return self._matrices[bone]
+
+
+def pose_of(rig: Rig, motion: Motion) -> Pose:
+    """Every bone of a world-space motion, in rig space."""
+    skeleton, root = rig.character.skeleton, rig.root
+    positions = root.from_world(np.ascontiguousarray(motion.positions.swapaxes(0, 1)))
+    from_rest = quat.relative(skeleton.rotations, root.rotation)
+    turns = quat.multiply(quat.inverse(root.rotation), motion.rotations.swapaxes(0, 1), from_rest[:, None])
+    pose = Pose(rig, dict(enumerate(positions)), dict(enumerate(turns)))
+    for arm in rig.roles.arms:
+        if arm.end >= len(skeleton):
+            pose.attach(arm.end, arm.lower)
+    return pose
+
+
+def motion_of(pose: Pose, fps: float) -> Motion:
+    """The world-space motion of a pose that has every bone."""
+    skeleton, root = pose.rig.character.skeleton, pose.rig.root
+    positions, turns = (np.stack([table[i] for i in range(len(skeleton))]) for table in (pose.positions, pose.turns))
+    rotations = quat.multiply(root.rotation, turns, quat.relative(root.rotation, skeleton.rotations)[:, None])
+    return Motion(root.to_world(positions).swapaxes(0, 1), rotations.swapaxes(0, 1), fps)

@@ -1,0 +1,83 @@
+"""The few skin vertices that can be the first to meet a floor, grouped into patches and skinned on demand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry.vectors import Floats, Ints, along_segment, sphere_directions
+from .pose import Pose
+from .rig import Rig
+
+_FINE, _USUAL, _COARSE = (np.concatenate([sphere_directions(count), np.eye(3), -np.eye(3)]) for count in (150, 60, 10))
+
+
+@dataclass(frozen=True, eq=False)
+class Patch:
+    """P points of the skin."""
+
+    bone: int  # the one that moves it most
+    bones: tuple[int, ...]  # all B that move it
+    binding: Floats  # (4 B, P): each point, as homogeneous coordinates, times its weight on each bone
+
+    def coordinates(self, pose: Pose, axis: int | slice = slice(None)) -> Floats:
+        """(3, F, P) places of the points, or (F, P) along one axis. Linear skinning is one matrix product."""
+        return np.concatenate([pose.matrices(bone)[axis] for bone in self.bones], -1) @ self.binding
+
+    def lowest(self, pose: Pose) -> Floats:
+        """(F, 3) the lowest point."""
+        rows = np.concatenate([pose.matrices(bone) for bone in self.bones], -1)
+        return np.einsum("afk,kf->fa", rows, self.binding[:, (rows[2] @ self.binding).argmin(1)])
+
+
+def body_patches(rig: Rig) -> dict[str, Patch]:
+    """Patches by name. The part before a slash names what would touch the floor: `knee.L/shin` is part of a knee."""
+    roles, surface = rig.roles, rig.surface
+    clavicles = [arm.shoulder for arm in roles.arms if arm.shoulder >= 0]
+    groups = {
+        "seat/pelvis": (roles.hips, _outermost(rig, surface.indices(roles.hips), _USUAL)),
+        "head/head": (roles.head, _outermost(rig, surface.indices(roles.head), _FINE)),
+        "back/shoulders": (roles.chest, _outermost(rig, surface.indices(*clavicles, *roles.neck), _USUAL)),
+    }
+    for i, bone in enumerate(roles.spine):
+        low = i < (len(roles.spine) - 1) / 2
+        groups[f"{'seat' if low else 'back'}/spine {i}"] = bone, _outermost(rig, surface.indices(bone), _USUAL)
+
+    for limb in rig.limbs:
+        bones = limb.bones
+        near = ("seat" if limb.sole else "back") + f"/{limb.control}"
+        names = (near, f"{limb.pole}/upper"), (f"{limb.pole}/lower", f"/{limb.control}")
+        segments = (bones.upper, bones.upper_twists, bones.lower), (bones.lower, bones.lower_twists, bones.end)
+        for (start, twists, end), halves in zip(segments, names, strict=True):
+            own = surface.indices(start, *twists)
+            far = along_segment(surface.skin.vertices[own], rig.rest[start], rig.rest[end]) > 0.5
+            groups[halves[0]] = start, _outermost(rig, own[~far], _USUAL)
+            groups[halves[1]] = start, _outermost(rig, own[far], _USUAL)
+        outer = [_outermost(rig, surface.indices(bones.end), _FINE if limb.sole else _USUAL)]
+        outer += [_outermost(rig, surface.indices(*bones.toes), _USUAL)]
+        outer += [_outermost(rig, surface.indices(bone), _COARSE) for chain in bones.fingers.values() for bone in chain]
+        groups[f"{limb.control}/"] = bones.end, np.concatenate(outer)
+    return {name: bind(rig, bone, vertices) for name, (bone, vertices) in groups.items() if len(vertices)}
+
+
+def part_of(patch_name: str) -> str:
+    return patch_name.partition("/")[0]
+
+
+def bind(rig: Rig, bone: int, vertices: Ints) -> Patch:
+    """A patch of these vertices. Only a hand's or a foot's own patch follows fingers and toes."""
+    skin = rig.surface.skin
+    moved_by = np.arange(len(rig.rest))
+    for limb in rig.roles.legs + rig.roles.arms:
+        if limb.end != bone:
+            moved_by[[*limb.toes, *(digit for chain in limb.fingers.values() for digit in chain)]] = limb.end
+    weights = np.zeros((len(rig.rest), len(vertices)))
+    np.add.at(weights, (moved_by[skin.bones[vertices]], np.arange(len(vertices))[:, None]), skin.weights[vertices])
+    bones = np.flatnonzero(weights.any(1))
+    points = np.vstack([skin.vertices[vertices].T, np.ones(len(vertices))])
+    return Patch(bone, tuple(bones.tolist()), (weights[bones, None] * points).reshape(-1, len(vertices)))
+
+
+def _outermost(rig: Rig, vertices: Ints, directions: Floats) -> Ints:
+    if not len(vertices):
+        return vertices
+    return vertices[np.unique((directions @ rig.surface.skin.vertices[vertices].T).argmax(1))]

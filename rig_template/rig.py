@@ -1,0 +1,98 @@
+"""The template rig as fitted to one character.
+
+Everything here is in *rig space*: the origin is on the floor under the resting hips, the character faces -Y with its
+left along +X, and a leg is 1 long. So controls mean the same on every character, in any unit and at any heading.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..character import Character
+from ..character.roles import Limb, Roles
+from ..character.surface import Surface
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, Ints, length
+
+USUAL_HEIGHT = 1.75  # leg lengths from the ankles to the head's joint
+
+
+@dataclass(frozen=True, eq=False)
+class Root:
+    """The `root` control: where rig space lies in the world."""
+
+    position: Floats
+    rotation: Floats
+    scale: float
+
+    def to_world(self, points: Floats) -> Floats:
+        return points @ (self.scale * quat.to_matrix(self.rotation).T) + self.position
+
+    def from_world(self, points: Floats) -> Floats:
+        return (points - self.position) @ (quat.to_matrix(self.rotation) / self.scale)
+
+
+@dataclass(frozen=True, eq=False)
+class Sole:
+    """The hinges of a foot, in the frame of its control, whose origin is on the sole under the ankle."""
+
+    heel: Floats
+    ball: Floats  # the toe joint; the tip, if the foot cannot bend
+    left: Floats
+    right: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class RigLimb:
+    """An arm or a leg, with the names of its controls."""
+
+    bones: Limb
+    side: str
+    lengths: tuple[float, float]
+    joint_from_control: Floats  # the wrist or ankle, in the frame of the control
+    twist_shares: dict[int, float]  # how far a lower bone turns with the limb's end, or an upper one stays with its base
+    sole: Sole | None = None  # legs only
+
+    @property
+    def control(self) -> str:
+        return f"{'foot' if self.sole else 'hand'}.{self.side}"
+
+    @property
+    def pole(self) -> str:
+        return f"{'knee' if self.sole else 'elbow'}.{self.side}"
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """J bones: the skeleton's, then a stand-in for each hand that it lacks."""
+
+    character: Character
+    root: Root
+    roles: Roles
+    rest: Floats  # (J, 3)
+    frames: dict[int, Floats]  # the anatomical frame, in the rest pose, of each bone that has one
+    carriers: Ints  # (J,) the driven bone that each bone rides on: itself if it is driven, -1 if it stays put
+    legs: tuple[RigLimb, RigLimb]
+    arms: tuple[RigLimb, RigLimb]
+    surface: Surface  # the skin, bound to driven bones only
+    estimated: bool  # the character has no skin, so `surface` is a guess
+
+    @property
+    def limbs(self) -> tuple[RigLimb, ...]:
+        return self.legs + self.arms
+
+    @cached_property
+    def hips_pivot(self) -> Floats:
+        return self.rest[[leg.upper for leg in self.roles.legs]].mean(0)
+
+    @cached_property
+    def size(self) -> float:
+        """The length that tolerances scale with: a leg, or more on a body whose legs are short for it."""
+        return max(1.0, (1 + float(length(self.rest[self.roles.head] - self.hips_pivot))) / USUAL_HEIGHT)
+
+    def stations(self, chain: tuple[int, ...], end: int) -> Floats:
+        """How far along a chain of bones, which stops at the joint `end`, the middle of each lies. The last is at 1."""
+        spans = length(np.diff(self.rest[[*chain, end]], axis=0)) + 1e-6
+        middles = np.cumsum(spans) - spans / 2
+        return middles / middles[-1]

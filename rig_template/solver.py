@@ -1,0 +1,88 @@
+"""The smallest and smoothest displacement of the controls that meets a set of demands, over a whole clip at once."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from ..geometry.curves import smooth_step
+from ..geometry.vectors import Floats, Ints
+from .displacement import Displacement, Figure, displace
+from .limbs import Reach
+
+KEY_RATE = 30  # a displacement is smooth, so faster clips are solved on about this many frames a second
+MOST_STEPS = 12
+LONGEST_STEP = 0.5  # radians; farther than this, the linear model is not to be trusted
+SETTLED = 3e-3  # radians or leg lengths
+
+
+@dataclass(frozen=True)
+class Freedom:
+    """One entry of a displacement, and what it costs."""
+
+    size: int
+    cost: float  # for each squared radian or leg length
+    seconds: float  # changes quicker than this cost more for their acceleration than for their size
+
+
+@dataclass(frozen=True, eq=False)
+class Demand:
+    """A distance that should be zero, on each of K keys."""
+
+    miss: Floats  # (K,)
+    slopes: Displacement
+    stiffness: Floats  # (K,); 0 where the demand does not apply
+    most_force: float  # what cannot be met pulls no harder than this, so that it cannot wreck the pose
+
+
+Demands = Callable[[Figure], Iterable[Demand]]
+
+
+def key_frames(count: int, fps: float) -> Ints:
+    """The frames of a clip on which `solve` asks for demands."""
+    return np.unique(np.append(np.arange(0, count, _stride(fps)), count - 1))
+
+
+def on_frames(figure: Figure, frames: Ints) -> Figure:
+    reaches = {name: Reach(reach.frame[frames], reach.bend[frames]) for name, reach in figure.reaches.items()}
+    return Figure(figure.rig, figure.turns[frames], reaches, {})
+
+
+def solve(figure: Figure, freedoms: dict[str, Freedom], demands: Demands, fps: float) -> Figure:
+    """Gauss-Newton on the key frames, then the displacement is spread over all frames by a cubic spline."""
+    count = len(figure.turns)
+    keys = key_frames(count, fps)
+    start = on_frames(figure, keys)
+    sizes = [freedom.size for freedom in freedoms.values()]
+    columns = {name: slice(stop - size, stop) for name, size, stop in zip(freedoms, sizes, np.cumsum(sizes), strict=True)}
+    costs, seconds = np.repeat([(each.cost, each.seconds) for each in freedoms.values()], sizes, 0).T
+
+    def named(values: Floats) -> Displacement:
+        return {name: values[:, column] for name, column in columns.items()}
+
+    values = np.zeros((len(keys), len(costs)))
+    for _ in range(MOST_STEPS):
+        hessians, gradients = _normal_equations(list(demands(displace(start, named(values)))), columns, values.shape)
+        step = smooth_step(values, hessians, gradients, costs, seconds, fps / _stride(fps))
+        largest = np.abs(step).max(1, keepdims=True)
+        values += step / np.maximum(1, largest / LONGEST_STEP)
+        if largest.max() < SETTLED:
+            break
+    return displace(figure, named(CubicSpline(keys, values)(np.arange(count)) if len(keys) < count else values))
+
+
+def _stride(fps: float) -> int:
+    return max(1, round(fps / KEY_RATE))
+
+
+def _normal_equations(demands: list[Demand], columns: dict[str, slice], shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+    rows, misses = np.zeros((shape[0], len(demands), shape[1])), np.zeros((shape[0], len(demands), 1))
+    for i, demand in enumerate(demands):
+        # Huber's loss, by reweighting.
+        root = np.sqrt(demand.stiffness / np.maximum(1, demand.stiffness * np.abs(demand.miss) / demand.most_force))
+        misses[:, i, 0] = root * demand.miss
+        for name in demand.slopes.keys() & columns.keys():
+            rows[:, i, columns[name]] = root[:, None] * demand.slopes[name]
+    transposed = rows.swapaxes(1, 2)
+    return transposed @ rows, (transposed @ misses)[..., 0]

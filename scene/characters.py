@@ -1,0 +1,44 @@
+"""An armature object, with its meshes and its clip, as arrays."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ..character import Character, Motion, RetargetError
+from ..geometry.vectors import Floats
+from .armatures import read_skeleton
+from .playback import read_motion
+from .skins import read_skin
+from .timing import clip_frames
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    """An animated character, which no longer needs the scene that it came from."""
+
+    name: str
+    character: Character
+    motion: Motion
+    frames: Floats  # (F,) frame numbers
+
+
+def read_character(context: bpy.types.Context, armature: bpy.types.Object, world: Floats | None = None) -> Character:
+    """The character in its rest pose, placed by the (4, 4) matrix `world`, else where it stands now."""
+    context.view_layer.update()
+    placed = np.array(armature.matrix_world) if world is None else world
+    if not len(armature.data.bones):
+        raise RetargetError(f"'{armature.name}' has no bones: pick the armature of a character.")
+    if np.linalg.matrix_rank(placed[:3, :3]) < 3:
+        raise RetargetError(f"'{armature.name}' is scaled to nothing: give it a scale above zero.")
+    skeleton, skin = read_skeleton(armature, world), read_skin(context, armature, world)
+    return Character(armature.name, skeleton, skin, float(placed[2, 3]))
+
+
+def read_clip(context: bpy.types.Context, armature: bpy.types.Object, frames: Floats | None = None) -> Clip:
+    """What the armature plays now, on `frames` or else over its whole clip."""
+    context.view_layer.update()
+    frames = clip_frames(armature) if frames is None else frames
+    motion, world = read_motion(context, armature, frames)
+    action = armature.animation_data.action
+    return Clip(action.name if action else armature.name, read_character(context, armature, world), motion, frames)

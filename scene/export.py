@@ -1,0 +1,111 @@
+"""Writing one character, with one clip, to a file of any supported kind."""
+
+import tempfile
+from collections.abc import Callable
+from math import pi
+from pathlib import Path
+
+import bpy
+from mathutils import Matrix
+
+from ..character import RetargetError
+from .curves import read_keys
+from .files import last_line
+from .versions import active_curves, name_gltf_animation
+
+ANIMATED_DATA = ("objects", "armatures", "meshes", "shape_keys")
+
+
+def _save_glb(armature: bpy.types.Object, path: str) -> None:
+    # Linear quaternion keys can be written as they are, which is three times as fast as sampling the scene.
+    plain = all(bone.rotation_mode == "QUATERNION" and not bone.constraints for bone in armature.pose.bones)
+    plain &= all(bone.use_inherit_rotation and bone.use_local_location for bone in armature.data.bones)
+    bpy.ops.export_scene.gltf(
+        filepath=path,
+        export_format="GLB",
+        export_force_sampling=not plain,
+        **name_gltf_animation(armature.animation_data.action.name),
+    )
+
+
+def _save_fbx(armature: bpy.types.Object, path: str) -> None:
+    bpy.context.scene.name = armature.animation_data.action.name  # the take is named after the scene
+    bpy.ops.export_scene.fbx(
+        filepath=path,
+        add_leaf_bones=False,
+        bake_anim_use_all_actions=False,
+        bake_anim_use_nla_strips=False,
+        bake_anim_simplify_factor=0,
+        path_mode="COPY",
+        embed_textures=True,
+    )
+
+
+def _save_bvh(armature: bpy.types.Object, path: str) -> None:
+    """The exporter ignores the object's transform and turns nothing, so the Y-up world goes into the bones."""
+    to_file = Matrix.Rotation(-pi / 2, 4, "X") @ armature.matrix_world
+    armature.data.transform(to_file)
+    for curve in active_curves(armature):
+        if curve.data_path.endswith(".location"):
+            curve.keyframe_points.foreach_set("co", (read_keys(curve) * [1, to_file.median_scale]).ravel())
+    bpy.context.view_layer.objects.active = armature
+    bpy.context.view_layer.update()
+    scene = bpy.context.scene
+    bpy.ops.export_anim.bvh(filepath=path, frame_start=scene.frame_start, frame_end=scene.frame_end)
+
+
+def _save_blend(armature: bpy.types.Object, path: str) -> None:
+    if bpy.data.filepath:  # the copy lies elsewhere, and must still find its textures
+        bpy.ops.file.make_paths_absolute()
+    bpy.ops.wm.save_as_mainfile(filepath=path, copy=True, compress=True, relative_remap=False)
+
+
+SAVERS: dict[str, Callable[[bpy.types.Object, str], None]] = {
+    ".glb": _save_glb,
+    ".fbx": _save_fbx,
+    ".bvh": _save_bvh,
+    ".blend": _save_blend,
+}
+
+
+def check_writable(path: Path) -> None:
+    if path.suffix.lower() not in SAVERS:
+        raise RetargetError(f"'{path.name}' is of a kind that cannot be written: use one of {', '.join(SAVERS)}.")
+    if path.is_dir():
+        raise RetargetError(f"'{path}' is a folder: name a file to write.")
+
+
+def keep_only(armature: bpy.types.Object) -> None:
+    """Reduce the scene to this character at rest: its parents and what it moves, and no animation."""
+    armature_users = bpy.data.user_map(subset=[armature], value_types={"OBJECT"})[armature]
+    kept = {armature, *armature_users, *armature.children_recursive}
+    kept |= {bone.custom_shape for bone in armature.pose.bones}
+    kept |= {getattr(each, "target", None) for bone in armature.pose.bones for each in bone.constraints}
+    for thing in filter(None, list(kept)):
+        while thing := thing.parent:
+            kept.add(thing)
+    bpy.data.batch_remove([thing for thing in bpy.data.objects if thing not in kept])
+    for owner in (owner for kind in ANIMATED_DATA for owner in getattr(bpy.data, kind)):
+        for track in list(owner.animation_data.nla_tracks) if owner.animation_data else []:
+            owner.animation_data.nla_tracks.remove(track)
+    bpy.data.batch_remove(list(bpy.data.actions))
+    armature.data.pose_position = "POSE"
+    for bone in armature.pose.bones:
+        bone.matrix_basis = Matrix()
+
+
+def save_character(armature: bpy.types.Object, path: Path) -> None:
+    """Write the scene, which may be changed by it. The file appears whole or not at all."""
+    scene = bpy.context.scene
+    scene.frame_start, scene.frame_end = (round(frame) for frame in armature.animation_data.action.frame_range)
+    scene.frame_set(scene.frame_start)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".rigspace-") as folder:
+            draft = Path(folder, "draft" + path.suffix.lower()).resolve()
+            SAVERS[path.suffix.lower()](armature, str(draft))
+            draft.replace(path)
+    except OSError as error:
+        raise RetargetError(f"'{path}' cannot be written ({error.strerror}): pick another place.") from error
+    except RuntimeError as error:
+        raise RetargetError(f"Blender could not write '{path.name}' ({last_line(error)}): try another kind.") from error

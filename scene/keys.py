@@ -1,0 +1,100 @@
+"""A `Motion` written as a new action."""
+
+from collections.abc import Iterator
+
+import bpy
+import numpy as np
+
+from ..character import Motion, Skeleton
+from ..geometry import channels
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Bools, Floats
+from .armatures import read_skeleton
+from .curves import LINEAR
+from .versions import assign_action, curve_maker
+
+STILL = 1e-7  # a channel that varies less than this, or than this share of the skeleton's size, is a constant
+
+
+def write_action(
+    armature: bpy.types.Object, motion: Motion, frames: Floats, name: str, keyed: Bools | None = None
+) -> bpy.types.Action:
+    """Key the world-space motion on `frames`, for all bones or the (J,) `keyed` ones, and make the armature play it.
+
+    Every channel of a keyed bone gets a curve, so that no pose left on the armature shows through. The action that it
+    played before stays in the file.
+    """
+    action = bpy.data.actions.new(name)
+    try:
+        make_curve = curve_maker(action, armature)
+        for bone, channel, values in _channels(armature, motion, keyed):
+            path = bone.path_from_id(channel)
+            for index, column in enumerate(values.T):
+                _fill(make_curve(path, index, bone.name), frames, column)
+        _play(armature, action)
+    except BaseException:
+        bpy.data.actions.remove(action)
+        raise
+    return action
+
+
+def _channels(
+    armature: bpy.types.Object, motion: Motion, keyed: Bools | None
+) -> Iterator[tuple[bpy.types.PoseBone, str, Floats]]:
+    skeleton = read_skeleton(armature)
+    to_armature = np.linalg.inv(np.array(armature.matrix_world)[:3, :3])
+    size = np.ptp(skeleton.positions @ to_armature.T, axis=0).max()
+    turns = quat.multiply(motion.rotations, quat.inverse(skeleton.rotations))
+    for i in range(len(skeleton)) if keyed is None else np.flatnonzero(keyed):
+        bone = armature.pose.bones[skeleton.names[i]]
+        parent = skeleton.parents[i]
+        location = _shift_from_parent(skeleton, motion, turns, i) @ to_armature.T @ _location_axes(bone.bone)
+        yield bone, "location", np.where(np.abs(location).max(0) < 10 * STILL * size, 0.0, location)
+
+        inherits = parent >= 0 and bone.bone.use_inherit_rotation
+        unposed = quat.multiply(turns[:, parent], skeleton.rotations[i]) if inherits else skeleton.rotations[i]
+        yield bone, *_in_rotation_mode(quat.relative(unposed, motion.rotations[:, i]), bone.rotation_mode)
+        yield bone, "scale", np.ones((1, 3))
+
+
+def _shift_from_parent(skeleton: Skeleton, motion: Motion, turns: Floats, bone: int) -> Floats:
+    """(F, 3) how far a bone is from where its parent would carry it, in the world axes of the rest pose."""
+    parent = skeleton.parents[bone]
+    if parent < 0:
+        return motion.positions[:, bone] - skeleton.positions[bone]
+    offset = quat.unrotate(turns[:, parent], motion.positions[:, bone] - motion.positions[:, parent])
+    return offset - (skeleton.positions[bone] - skeleton.positions[parent])
+
+
+def _location_axes(bone: bpy.types.Bone) -> Floats:
+    owner = bone if bone.use_local_location else bone.parent
+    return np.array(owner.matrix_local)[:3, :3] if owner else np.eye(3)
+
+
+def _in_rotation_mode(rotations: Floats, mode: str) -> tuple[str, Floats]:
+    if mode == "QUATERNION":
+        return "rotation_quaternion", quat.continuous(rotations)
+    if mode == "AXIS_ANGLE":
+        return "rotation_axis_angle", channels.to_axis_angle(rotations)
+    return "rotation_euler", channels.to_euler(rotations, mode)
+
+
+def _fill(curve: bpy.types.FCurve, frames: Floats, values: Floats) -> None:
+    if np.ptp(values) < STILL:
+        frames, values = np.unique(frames[[0, -1]]), values[:1]
+    keys = np.empty((len(frames), 2), np.float32)
+    keys[:, 0], keys[:, 1] = frames, values
+    points = curve.keyframe_points
+    points.add(len(keys))
+    points.foreach_set("co", keys.ravel())
+    points.foreach_set("interpolation", np.full(len(keys), LINEAR, np.int32))
+    curve.update()
+
+
+def _play(armature: bpy.types.Object, action: bpy.types.Action) -> None:
+    earlier = armature.animation_data.action if armature.animation_data else None
+    assign_action(armature, action)
+    if earlier and not earlier.users and not earlier.library:
+        earlier.use_fake_user = True  # Blender would drop it on saving
+    armature.animation_data.action_blend_type = "REPLACE"
+    armature.animation_data.action_influence = 1

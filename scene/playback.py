@@ -1,0 +1,121 @@
+"""What an armature does over a clip, as a `Motion`."""
+
+from contextlib import ExitStack
+
+import bpy
+import numpy as np
+
+from ..character import Motion, RetargetError
+from ..geometry import channels
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, length, unit
+from . import borrow, curves
+from .armatures import place, read_matrices, read_parents
+from .skins import attached_meshes
+from .timing import playing_strips, scene_fps
+from .versions import active_curves
+
+Curves = dict[tuple[str, int], bpy.types.FCurve]
+
+
+def read_motion(context: bpy.types.Context, armature: bpy.types.Object, frames: Floats) -> tuple[Motion, Floats]:
+    """The motion on these evenly spaced frames, and the object's (4, 4) world matrix on the first of them."""
+    if _plays_action_alone(armature):
+        world, poses = np.array(armature.matrix_world)[None], _poses_from_curves(armature, frames)
+    else:
+        world, poses = _poses_from_scene(context, armature, frames)
+    broken = ~np.isfinite(poses).all((2, 3)) | ~np.isfinite(world).all((1, 2))[:, None]
+    if broken.any():
+        frame, bone = np.argwhere(broken)[0]
+        raise RetargetError(
+            f"Bone '{armature.data.bones[int(bone)].name}' of '{armature.name}' has a key that is no number, "
+            f"near frame {frames[frame]:g}: mend or delete that key."
+        )
+    step = (frames[-1] - frames[0]) / (len(frames) - 1) if len(frames) > 1 else 1.0
+    return Motion(*place(world[:, None], poses), float(scene_fps(context.scene) / step)), world[0]
+
+
+def _plays_action_alone(armature: bpy.types.Object) -> bool:
+    """Whether the pose follows from the action's curves by plain parenting, on an object that stands still."""
+    data = armature.animation_data
+    bones = armature.data.bones
+    return (
+        data is not None
+        and data.action_influence == 1
+        and data.action_blend_type == "REPLACE"
+        and _stands_still(armature)
+        and not any(bone.constraints for bone in armature.pose.bones)
+        and all(b.use_inherit_rotation and b.use_local_location and b.inherit_scale == "FULL" for b in bones)
+    )
+
+
+def _stands_still(thing: bpy.types.Object | None) -> bool:
+    if thing is None:
+        return True
+    if thing.constraints or thing.parent_type != "OBJECT" or playing_strips(thing):
+        return False
+    if thing.animation_data and thing.animation_data.drivers:
+        return False
+    own = [curve for curve in active_curves(thing) if not curve.data_path.startswith("pose.")]
+    moves = any(curve.modifiers or len(np.unique(curves.read_keys(curve)[:, 1])) > 1 for curve in own)
+    return not moves and _stands_still(thing.parent)
+
+
+def _poses_from_curves(armature: bpy.types.Object, frames: Floats) -> Floats:
+    """(F, J, 4, 4) bone matrices in the armature's space, without stepping the scene through the frames."""
+    playing = {
+        (curve.data_path, curve.array_index): curve
+        for curve in active_curves(armature)
+        if not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
+    }
+    rest = read_matrices(armature.data.bones, "matrix_local")
+    poses = np.empty((len(rest), len(frames), 4, 4))
+    for i, (bone, parent) in enumerate(zip(armature.data.bones, read_parents(armature), strict=True)):
+        basis = _basis(armature.pose.bones[bone.name], playing, frames)
+        if parent < 0:
+            poses[i] = rest[i] @ basis
+        else:
+            poses[i] = poses[parent] @ (np.linalg.solve(rest[parent], rest[i]) @ basis)
+    return poses.swapaxes(0, 1)
+
+
+def _basis(bone: bpy.types.PoseBone, playing: Curves, frames: Floats) -> Floats:
+    def values(name: str) -> Floats:
+        path = bone.path_from_id(name)
+        table = np.tile(np.array(getattr(bone, name), float), (len(frames), 1))
+        for i in range(table.shape[1]):
+            if curve := playing.get((path, i)):
+                table[:, i] = curves.sample(curve, frames)
+        return table
+
+    if bone.rotation_mode == "QUATERNION":
+        rotations = values("rotation_quaternion")
+        rotations = np.where(length(rotations)[:, None] == 0, quat.IDENTITY, unit(rotations))
+    elif bone.rotation_mode == "AXIS_ANGLE":
+        rotations = channels.from_axis_angle(values("rotation_axis_angle"))
+    else:
+        rotations = channels.from_euler(values("rotation_euler"), bone.rotation_mode)
+    basis = np.tile(np.eye(4), (len(frames), 1, 1))
+    basis[:, :3, :3] = quat.to_matrix(rotations) * values("scale")[:, None]
+    if not bone.bone.use_connect:
+        basis[:, :3, 3] = values("location")
+    return basis
+
+
+def _poses_from_scene(context: bpy.types.Context, armature: bpy.types.Object, frames: Floats) -> tuple[Floats, Floats]:
+    """(F, 4, 4) object and (F, J, 4, 4) bone matrices, as Blender evaluates them."""
+    order = [armature.pose.bones.find(bone.name) for bone in armature.data.bones]
+    world, poses = np.empty((len(frames), 4, 4)), np.empty((len(frames), len(order), 4, 4))
+    with ExitStack() as stack:
+        stack.enter_context(borrow.current_frame(context.scene))
+        stack.enter_context(borrow.setting(armature, "hide_viewport", False))  # hidden, its pose would be frozen
+        stack.enter_context(borrow.setting(armature.data, "pose_position", "POSE"))
+        for mesh in attached_meshes(armature):
+            for modifier in mesh.modifiers:  # deforming the skin would take most of the time
+                stack.enter_context(borrow.setting(modifier, "show_viewport", False))
+        for i, frame in enumerate(frames):
+            whole = int(np.floor(frame + 1e-4))
+            context.scene.frame_set(whole, subframe=max(0.0, frame - whole))
+            evaluated = armature.evaluated_get(context.evaluated_depsgraph_get())
+            world[i], poses[i] = evaluated.matrix_world, read_matrices(evaluated.pose.bones, "matrix")[order]
+    return world, poses

@@ -1,0 +1,82 @@
+"""Retargeting from one armature in the scene to another."""
+
+from dataclasses import replace
+
+import bpy
+
+from ..character import Character, RetargetError
+from ..character.roles import find_roles
+from ..retarget import Options, retarget
+from .characters import Clip, read_character, read_clip
+from .keys import write_action
+
+HOLDING = {"IK", "SPLINE_IK", "COPY_TRANSFORMS", "COPY_ROTATION", "COPY_LOCATION", "STRETCH_TO", "DAMPED_TRACK", "ARMATURE"}
+
+
+def retarget_action(
+    context: bpy.types.Context, source: bpy.types.Object, target: bpy.types.Object, options: Options | None = None
+) -> bpy.types.Action:
+    """Put what `source` plays on `target`, as a new action. A `RetargetError` leaves the scene as it was."""
+    if reason := why_not_ready(context, source, target):
+        raise RetargetError(reason)
+    clip = read_clip(context, source)
+    return apply_clip(context, clip, target, f"{clip.name} on {target.name}", options)
+
+
+def apply_clip(
+    context: bpy.types.Context,
+    clip: Clip,
+    target: bpy.types.Object,
+    action_name: str,
+    options: Options | None = None,
+    target_name: str = "",
+) -> bpy.types.Action:
+    """Messages call the target `target_name`, if one is given."""
+    character = replace(read_character(context, target), name=target_name or target.name)
+    _refuse_control_rig(target, character)
+    result = retarget(clip.character, clip.motion, character, options)
+    return write_action(target, result.motion, clip.frames, action_name, result.keyed)
+
+
+def why_not_ready(context: bpy.types.Context, source: bpy.types.Object | None, target: bpy.types.Object | None) -> str:
+    """What stands in the way, as a sentence for the user; empty if nothing does. It is quick enough for a redraw."""
+    for role, thing in (("source", source), ("target", target)):
+        if thing is None:
+            return f"Pick an armature as the {role}."
+        if thing.type != "ARMATURE":
+            return f"'{thing.name}' is no armature: pick one as the {role}."
+        if context.scene.objects.get(thing.name) is None:
+            return f"'{thing.name}' is not in this scene: pick another {role}."
+        if thing.mode == "EDIT":
+            return f"'{thing.name}' is in Edit Mode: leave it first."
+    assert source is not None and target is not None
+    if source == target:
+        return "The source and the target are the same armature: pick another target."
+    if target.library and not target.override_library:
+        return f"'{target.name}' is linked and cannot take an action: make a library override of it."
+    if target.animation_data and target.animation_data.use_tweak_mode:
+        return f"'{target.name}' has an NLA strip in Tweak Mode: leave it first."
+    return ""
+
+
+def _refuse_control_rig(target: bpy.types.Object, character: Character) -> None:
+    """Keys would do nothing on a body whose bones are held by constraints. A few helper bones may be."""
+    held = {}
+    for i, name in enumerate(character.skeleton.names):
+        for constraint in target.pose.bones[name].constraints:
+            if constraint.type in HOLDING and constraint.enabled and constraint.influence > 0 and constraint.is_valid:
+                held[i] = f"'{constraint.name}' on '{name}'"
+    if not held:
+        return
+    try:
+        roles = find_roles(character)
+        limbs = [bone for limb in roles.legs + roles.arms for bone in (limb.upper, limb.lower, limb.end)]
+        in_the_way = [held[bone] for bone in (roles.hips, *roles.spine, *limbs) if bone in held]
+    except RetargetError:
+        in_the_way = list(held.values())
+    if in_the_way:
+        listed = ", ".join(in_the_way[:3]) + (f" and {len(in_the_way) - 3} more" if len(in_the_way) > 3 else "")
+        raise RetargetError(
+            f"'{character.name}' has constraints that would overrule the keys ({listed}): "
+            "turn them off, or pick a copy that has only the deforming bones."
+        )

@@ -1,0 +1,64 @@
+"""What differs between the Blender versions that we support."""
+
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+HAS_SLOTS = bpy.app.version >= (4, 4)
+
+
+def active_curves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
+    """The curves of the active action that animate `owner`."""
+    data = owner.animation_data
+    if data is None or data.action is None:
+        return []
+    return curves_of(data.action, data.action_slot if HAS_SLOTS else None)
+
+
+def curves_of(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:
+    """The curves in one slot of an action; all its curves where Blender has no slots."""
+    if not HAS_SLOTS:
+        return list(action.fcurves)
+    bags = [strip.channelbag(slot) for layer in action.layers for strip in layer.strips] if slot else []
+    return [curve for bag in bags if bag for curve in bag.fcurves]
+
+
+def slots_of(action: bpy.types.Action) -> list[Any]:
+    """The slots that an object could play; one stand-in where Blender has no slots."""
+    if not HAS_SLOTS:
+        return [None]
+    return [slot for slot in action.slots if slot.target_id_type in {"OBJECT", "UNSPECIFIED"}]
+
+
+def curve_maker(action: bpy.types.Action, owner: bpy.types.Object) -> Callable[[str, int, str], bpy.types.FCurve]:
+    """Ready an empty action for `owner`, and return what adds a curve by data path, index and group name."""
+    if HAS_SLOTS:
+        slot = action.slots.new("OBJECT", owner.name)
+        holder = action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(slot)
+    else:
+        action.id_root = "OBJECT"
+        holder = action
+    groups: dict[str, bpy.types.ActionGroup] = {}
+
+    def make(path: str, index: int, group: str) -> bpy.types.FCurve:
+        if group not in groups:
+            groups[group] = holder.groups.new(group)
+        curve = holder.fcurves.new(path, index=index)
+        curve.group = groups[group]
+        return curve
+
+    return make
+
+
+def assign_action(owner: bpy.types.Object, action: bpy.types.Action, slot: Any = None) -> None:
+    """Make `owner` play `action`. Without its slot, an action is assigned but nothing moves."""
+    data = owner.animation_data or owner.animation_data_create()
+    data.action = action
+    if HAS_SLOTS:
+        data.action_slot = slot or slots_of(action)[0]
+
+
+def name_gltf_animation(name: str) -> dict[str, str]:
+    """Options of the glTF exporter that write the active action alone, as one animation called `name`."""
+    return {"export_animation_mode": "ACTIVE_ACTIONS", "export_nla_strips_merged_animation_name": name}
