@@ -1,9 +1,5 @@
 """The demo's stage (floor, light and camera) and its picture. The camera looks along +Y at the origin."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from math import cos, radians, sin
 from pathlib import Path
 
@@ -60,23 +56,8 @@ def render(scene: bpy.types.Scene, path: Path) -> None:
     for flag in dir(scene.render):
         if flag.startswith("use_stamp"):  # dates, timings and paths would be written into the file
             setattr(scene.render, flag, False)
-    with _silence():
-        bpy.ops.render.render()
+    bpy.ops.render.render()
     bpy.data.images["Render Result"].save_render(str(path.resolve()), scene=scene)
-
-
-@contextmanager
-def _silence() -> Iterator[None]:
-    """Blender 4 prints a hundred lines of progress for one picture, from C."""
-    sys.stdout.flush()
-    stdout, nowhere = os.dup(1), os.open(os.devnull, os.O_WRONLY)
-    os.dup2(nowhere, 1)
-    try:
-        yield
-    finally:
-        os.dup2(stdout, 1)
-        os.close(stdout)
-        os.close(nowhere)
 
 
 def _frame(camera: bpy.types.Object, width: float) -> None:
