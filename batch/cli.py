@@ -54,8 +54,12 @@ def _parser() -> argparse.ArgumentParser:
         retarget.add_argument(f"--no-{name.replace('_', '-')}", dest=name, action="store_false", help=effect)
     retarget.set_defaults(job=_retarget)
 
-    demo = verbs.add_parser("demo", help="retarget generated mannequins, into a .blend and a picture", allow_abbrev=False)
-    demo.add_argument("-o", "--output", type=Path, default=Path("rigspace-demo"), metavar="DIR", help="the folder to write")
+    demo = verbs.add_parser(
+        "demo", help="retarget generated mannequins, into a .blend and a picture", allow_abbrev=False
+    )
+    demo.add_argument(
+        "-o", "--output", type=Path, default=Path("rigspace-demo"), metavar="DIR", help="the folder to write"
+    )
     demo.set_defaults(job=_demo)
 
     for verb in (retarget, demo):
@@ -84,4 +88,6 @@ def _demo(arguments: argparse.Namespace) -> str:
     try:
         return "Wrote " + " and ".join(map(str, run_demo(arguments.output))) + "."
     except OSError as error:
-        raise RetargetError(f"'{arguments.output}' cannot be written ({error.strerror}): pick another folder.") from error
+        raise RetargetError(
+            f"'{arguments.output}' cannot be written ({error.strerror}): pick another folder."
+        ) from error

@@ -1,27 +1,31 @@
 """Keeping Blender's chatter out of the command's output."""
 
 import ctypes
+import logging
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from pathlib import Path
 
 
 @contextmanager
 def silenced() -> Iterator[None]:
-    """Drop what is printed, by Python or by Blender's own code. Importers print progress, and tracebacks on bad files."""
+    """Drop what Python or Blender's own code prints: importers show progress, and tracebacks on bad files."""
     _flush()
     saved = {stream: os.dup(stream) for stream in (1, 2)}
-    with open(os.devnull, "w") as nowhere:
-        for stream in saved:
-            os.dup2(nowhere.fileno(), stream)
-    try:
-        yield
-    finally:
-        _flush()
-        for stream, copy in saved.items():
-            os.dup2(copy, stream)
-            os.close(copy)
+    with Path(os.devnull).open("w", errors="replace") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+        try:
+            logging.disable()
+            for stream in saved:
+                os.dup2(nowhere.fileno(), stream)
+            yield
+        finally:
+            _flush()
+            logging.disable(logging.NOTSET)
+            for stream, copy in saved.items():
+                os.dup2(copy, stream)
+                os.close(copy)
 
 
 def leave(status: int) -> None:
@@ -31,6 +35,6 @@ def leave(status: int) -> None:
 
 
 def _flush() -> None:
-    sys.stdout.flush()
-    sys.stderr.flush()
+    for stream in filter(None, (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)):
+        stream.flush()
     (ctypes.cdll.ucrtbase if sys.platform == "win32" else ctypes.CDLL(None)).fflush(None)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import combinations, pairwise
 
 from .tree import Tree
 
@@ -109,7 +109,7 @@ def _bears_digits(tree: Tree, bone: int) -> bool:
 def _score(tree: Tree, path: list[int], joints: tuple[int, ...], kind: tuple[str, str, str]) -> float:
     score = sum(_name_score(tree, bone, role, joints) for bone, role in zip(joints, kind, strict=False))
     lengths = []
-    for start, end in zip(joints, joints[1:], strict=False):
+    for start, end in pairwise(joints):
         lengths.append(tree.distance(start, end))
         for skipped in path[path.index(start) + 1 : path.index(end)]:  # a twist segment lies on the line; a joint not
             score -= 0.3 + min(2.0, 6 * tree.detour(start, skipped, end))

@@ -43,7 +43,9 @@ CONTROL_WORDS = {"ik", "pole", "target", "ctrl", "control", "effector", "footste
 HELPER = re.compile("twist|roll|捩|share|helper|part$")
 TWIST = re.compile("twist|roll|捩")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[左右]|[^\W\da-zA-Z_左右]+")
-_JOINED_SIDE = re.compile("(left|right)(.+)|([lr])(hip.*|femur|tibia|foot|toes?|clavicle|humerus|radius|wrist|hand|thumb)")
+_JOINED_SIDE = re.compile(
+    "(left|right)(.+)|([lr])(hip.*|femur|tibia|foot|toes?|clavicle|humerus|radius|wrist|hand|thumb)"
+)
 
 
 @dataclass(frozen=True)
@@ -69,7 +71,7 @@ def _words(name: str) -> list[str]:
     name = unicodedata.normalize("NFKC", name).rpartition(":")[2]
     if re.fullmatch(r"L\d", name):  # a lumbar vertebra, not a left bone
         return ["spine"]
-    words = []
+    words: list[str] = []
     for word in map(str.lower, _WORD.findall(name)):
         joined = _JOINED_SIDE.fullmatch(word)
         words += [part for part in joined.groups() if part] if joined else [word]

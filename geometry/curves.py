@@ -17,16 +17,20 @@ def widen(values: Floats, seconds: float, fps: float) -> Floats:
     return maximum_filter1d(values, 2 * round(seconds * fps) + 1, axis=0, mode="nearest")
 
 
+def bridge(values: Floats, seconds: float, fps: float) -> Floats:
+    """Fill the dips that are shorter than that time."""
+    return -widen(-widen(values, seconds / 2, fps), seconds / 2, fps)
+
+
 def velocity(values: Floats, fps: float) -> Floats:
     """Change per second on each frame; zero for a single frame."""
     return np.gradient(values, axis=0) * fps if len(values) > 1 else np.zeros_like(values)
 
 
-def at_frames(steps: Floats) -> Floats:
-    """(F, ...) means of the (F - 1, ...) values between frames, on either side of each frame."""
-    if not len(steps):
-        return np.zeros((1, *steps.shape[1:]))
-    return between_frames(np.concatenate([steps[:1], steps, steps[-1:]]))
+def least_beside(steps: Floats) -> Floats:
+    """(F,) for each frame, the lesser of the (F - 1,) values before and after it; zero for a single frame."""
+    padded = np.pad(steps, 1, mode="edge") if len(steps) else np.zeros(2)
+    return np.minimum(padded[:-1], padded[1:])
 
 
 def between_frames(values: Floats) -> Floats:

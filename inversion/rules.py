@@ -4,7 +4,20 @@ import numpy as np
 
 from ..geometry import curves
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, X, Y, Z, angle_between, cross, dot, length, perpendicular, ramp, signed_angle, unit
+from ..geometry.vectors import (
+    Floats,
+    X,
+    Y,
+    Z,
+    angle_between,
+    cross,
+    dot,
+    length,
+    perpendicular,
+    ramp,
+    signed_angle,
+    unit,
+)
 from ..rig_template.controls import OFFSETS, Controls
 from ..rig_template.evaluate import equal_shares, evaluate
 from ..rig_template.foot_roll import foot_rotation, toe_rotation
@@ -15,7 +28,8 @@ from ..rig_template.rig import RigLimb
 MOST_ROLL = np.radians([65, 30])  # forward or back, and sideways; the foot control takes the rest
 NEAR_FLOOR = (0.2, 0.05)  # leg lengths: a foot starts to roll, rather than turn, between these heights
 ON_A_STEP = (0.9, 0.3)  # leg lengths a second: or between these speeds, at any height
-SURE_BEND = np.radians([3, 20])  # from where the joints start to tell a limb's bend plane, to where only they do
+POLE_SECONDS = 0.1
+SURE_BEND = np.radians([2, 15])  # from where the joints start to tell a limb's bend plane, to where only they do
 
 
 def invert(pose: Pose, fps: float) -> Controls:
@@ -26,7 +40,7 @@ def invert(pose: Pose, fps: float) -> Controls:
     for arm in pose.rig.arms:
         controls |= _shoulder_and_hand(pose, arm) | _fingers(pose, arm)
     for limb in pose.rig.limbs:
-        controls |= _wrist_or_ankle(pose, limb, controls) | _pole(pose, limb)
+        controls |= _wrist_or_ankle(pose, limb, controls) | _pole(pose, limb, fps)
     return controls
 
 
@@ -50,7 +64,10 @@ def _spine_and_neck(pose: Pose) -> Controls:
     chest, head = pose.frame(roles.chest), pose.frame(roles.head)
     neck = pose.frame(roles.neck[-1]) if roles.neck else quat.slerp(chest, head, 0.5)
     rotations = {"head": quat.relative(neck, head)}
-    for name, chain, base, end in (("spine", roles.spine, pose.frame(roles.hips), chest), ("neck", roles.neck, chest, neck)):
+    for name, chain, base, end in (
+        ("spine", roles.spine, pose.frame(roles.hips), chest),
+        ("neck", roles.neck, chest, neck),
+    ):
         rotations[name] = quat.relative(base, end)
         frames = np.stack([base, *(pose.frame(bone) for bone in chain)], 1)[:, 1:]
         shares = quat.multiply(base[:, None], equal_shares(rotations[name], len(chain)))
@@ -84,7 +101,9 @@ def _shoulder_and_hand(pose: Pose, arm: RigLimb) -> Controls:
     shoulder = quat.identity(len(pose))
     if arm.bones.shoulder >= 0:
         shoulder = quat.relative(pose.frame(pose.rig.roles.chest), pose.frame(arm.bones.shoulder))
-    return Controls(rotations={f"shoulder.{arm.side}": shoulder, arm.control: pose.frame(arm.bones.end)})
+    upper, lower = pose.frame(arm.bones.upper), pose.frame(arm.bones.lower)
+    rotations = {f"shoulder.{arm.side}": shoulder, arm.control: pose.frame(arm.bones.end)}
+    return Controls({}, rotations, {f"forearm.{arm.side}.detail": quat.twist_angle(quat.relative(upper, lower), Z)})
 
 
 def _fingers(pose: Pose, arm: RigLimb) -> Controls:
@@ -104,15 +123,20 @@ def _wrist_or_ankle(pose: Pose, limb: RigLimb, controls: Controls) -> Controls:
     return Controls({limb.control: pose.positions[limb.bones.end] - control_to_joint(limb, controls)})
 
 
-def _pole(pose: Pose, limb: RigLimb) -> Controls:
+def _pole(pose: Pose, limb: RigLimb, fps: float) -> Controls:
     """A straight or overstretched limb has no bend plane to speak of: there the upper bone's own hinge decides."""
     root, middle, end = (pose.positions[bone] for bone in (limb.bones.upper, limb.bones.lower, limb.bones.end))
     aim = unit(end - root)
     hinge = perpendicular(aim, quat.rotate(pose.frame(limb.bones.upper), X))
-    plane = cross(unit(middle - root), unit(end - middle))
+    off_hinge = signed_angle(hinge, cross(middle - root, end - middle), aim)
     bend = angle_between(middle - root, end - middle)
-    forwards = ramp(dot(unit(plane), hinge), -0.8, 0.0)
+    forwards = ramp(np.cos(off_hinge), -0.9, -0.5)
     trust = np.maximum(ramp(bend, *SURE_BEND) * forwards, ramp(bend, SURE_BEND[1], 2 * SURE_BEND[1]))
-    hinge = quat.rotate(quat.about(aim, trust * signed_angle(hinge, plane, aim)), hinge)
+    # Where the two disagree, the pole passes from one to the other over time, not in the frame where the limb bends.
+    seen = np.stack([np.cos(off_hinge), np.sin(off_hinge)], 1)
+    weights = 1 / (1 - trust + 1e-9)
+    held = curves.fit_curve(np.array([1, 0]) + trust[:, None] * (seen - [1, 0]), weights, 0.0, POLE_SECONDS**2, fps)
+    hinge = quat.rotate(quat.about(aim, np.arctan2(held[:, 1], held[:, 0])), hinge)
     on_the_line = root + dot(middle - root, aim)[:, None] * aim
-    return Controls({limb.pole: on_the_line + (length(middle - on_the_line) + POLE_DISTANCE)[:, None] * cross(aim, hinge)})
+    distance = length(middle - on_the_line) + POLE_DISTANCE
+    return Controls({limb.pole: on_the_line + distance[:, None] * cross(aim, hinge)})

@@ -11,7 +11,7 @@ class RIGSPACE_OT_retarget(bpy.types.Operator):
 
     bl_idname = "rigspace.retarget"
     bl_label = "Retarget"
-    bl_options = {"REGISTER", "UNDO"}  # noqa: RUF012
+    bl_options = {"REGISTER", "UNDO"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         settings = context.scene.rigspace

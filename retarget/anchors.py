@@ -13,6 +13,7 @@ SHARPNESS = 3  # the paper's softmax gives no anchor over 40%, so none of them h
 IN_FLIGHT = 6e-4  # the hips' score, which wins when no other part is low, still and under the body
 TRUNK_MASS = 0.6
 STRAYING = 0.6  # seconds over which the hips are drawn back onto the source's path
+SWAYING = 0.2  # seconds; a quicker change would show as a stumble, so the legs take it up
 SMOOTHING = 0.04  # seconds
 
 
@@ -26,7 +27,9 @@ def anchor_weights(source: Pose, contacts: Contacts, fps: float) -> dict[str, Fl
 
     scores = {"hips": np.full(len(source), IN_FLIGHT)}
     for part, contact in contacts.floor.items():
-        scores[part] = score(contact, contact.near / (1 + 100 * LEG * np.abs(contact.height) * (1 - contact.resting)))
+        scores[part] = score(
+            contact, contact.near**4 / (1 + 100 * LEG * np.abs(contact.height) * (1 - contact.resting))
+        )
     for hand, grip in contacts.grips.items():
         scores[hand] = scores.get(hand, 0) + score(grip, grip.planted)
     sharp = np.stack(list(scores.values()), 1) ** SHARPNESS
@@ -48,11 +51,19 @@ def anchored_shift(slips: list[Slip], weights: dict[str, Floats], fps: float) ->
         lift += weight * slip.lift
         borne += weight * (not slip.grips)
         hanging += weight * slip.grips
-    across = curves.fit_curve(np.zeros((count, 2)), np.ones(count), steps[:, :2], STRAYING**2, fps)
+    across = curves.fit_curve(
+        np.zeros((count, 2)), np.ones(count), steps[:, :2], STRAYING**2 + 100 * _rooted(slips, fps), fps
+    )
     # In flight nothing bears the body, and the shift runs straight from take-off to landing: the arc stays ballistic.
     stiffness = SMOOTHING**2 + curves.between_frames(hanging) ** 2
     up = curves.fit_curve(lift / np.maximum(borne, 1e-9), borne**2 + 1e-6, steps[:, 2], stiffness, fps)
-    return curves.smooth(np.column_stack([across, up]), SMOOTHING, fps)
+    return np.column_stack([curves.smooth(across, SWAYING, fps), curves.smooth(up, SMOOTHING, fps)])
+
+
+def _rooted(slips: list[Slip], fps: float) -> Floats:
+    """(F - 1,) 1 while two parts stay put: with no step to take, there is no getting back onto the path."""
+    second = np.sort([slip.contact.holds for slip in slips], axis=0)[-2]
+    return -curves.widen(-second, STRAYING / 2, fps)
 
 
 def _centre_of_mass(pose: Pose) -> Floats:

@@ -16,20 +16,21 @@ from ..rig_template.limbs import Reach
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
 from ..rig_template.rig import Rig, RigLimb
-from ..rig_template.solver import Demand, Freedom, key_frames, solve
+from ..rig_template.solver import SKIN, Demand, Freedom, keep_out, key_frames, solve
 from .contacts import Contacts
 from .slips import Slip, find_slips
 
 # Costs are relative to swinging a limb by one radian.
 TRUNK = {
-    "hips.move": Freedom(3, 1.5, 0.08),
-    "hips": Freedom(3, 5.0, 0.1),
-    "spine": Freedom(3, 4.0, 0.1),
+    "hips.move": Freedom(3, 8.0, 0.075),
+    "hips": Freedom(3, 16.0, 0.1),
+    "spine": Freedom(3, 8.0, 0.1),
     "neck": Freedom(3, 1.0, 0.1),
 }
 SWING, BEND = Freedom(3, 1.0, 0.06), Freedom(1, 0.3, 0.08)
 FIRM, FIRM_FORCE = 2e4, 30.0  # a planted foot or hand, and the floor against any part
-RESTING, RESTING_FORCE = 400.0, 1.5  # a knee, the seat or another part that lies on the floor
+RESTING, RESTING_FORCE = 600.0, 4.0  # a knee, the seat or another part that lies on the floor
+BARRIER = (3e3, 15.0)
 CLEARANCE = 40.0  # the height of a foot or hand that passes low over it
 STRAYING = 0.15  # seconds over which a part in the air returns to where the transfer put it
 SOFT_REACH = 0.02  # leg lengths for a radian of bend, below which the last touch-up leaves a limb's bend alone
@@ -87,7 +88,7 @@ def _goals(pose: Pose, slips: list[Slip], fps: float) -> dict[str, Goal]:
     for part in dict.fromkeys(slip.part for slip in slips):
         own = [slip for slip in slips if slip.part == part]
         holds = [slip.contact.planted[:, None] * [1, 1, slip.grips] for slip in own]
-        stiffnesses = [1e4 * curves.between_frames(hold) ** 4 for hold in holds]
+        stiffnesses = [1e4 * slip.contact.holds[:, None] ** 4 * [1, 1, slip.grips] for slip in own]
         stiffness = STRAYING**2 + np.sum(stiffnesses, 0)
         steps = np.sum([each * slip.steps for each, slip in zip(stiffnesses, own, strict=True)], 0) / stiffness
         shift = [curves.fit_curve(np.zeros(count), np.ones(count), steps[:, i], stiffness[:, i], fps) for i in range(3)]
@@ -98,7 +99,11 @@ def _goals(pose: Pose, slips: list[Slip], fps: float) -> dict[str, Goal]:
 
 
 def _demands(
-    patches: dict[str, Patch], ends: dict[str, Floats], goals: dict[str, Goal], deepest: dict[str, Floats], figure: Figure
+    patches: dict[str, Patch],
+    ends: dict[str, Floats],
+    goals: dict[str, Goal],
+    deepest: dict[str, Floats],
+    figure: Figure,
 ) -> Iterator[Demand]:
     pose = figure.pose
     lowest = {
@@ -106,17 +111,19 @@ def _demands(
         for name, patch in patches.items()
     }
     for name, point in lowest.items():
-        stiffness, miss, force = np.zeros(len(point)), point[:, 2] - deepest[name], FIRM_FORCE
-        if (miss < 0).any():
-            yield Demand(miss, gradient(figure, patches[name].bone, point, Z), FIRM * (miss < 0), force)
-        if (goal := goals.get(part_of(name))) and goal.near.any():
-            if name in ends:
-                stiffness = FIRM * goal.resting**4 + CLEARANCE * goal.near**2
-            else:
-                rivals = np.min([other[:, 2] for each, other in lowest.items() if part_of(each) == part_of(name)], 0)
-                stiffness, force = RESTING * goal.near**2 * (point[:, 2] == rivals), RESTING_FORCE
-            miss = point[:, 2] - np.maximum(goal.height, deepest[name])
-            yield Demand(miss, gradient(figure, patches[name].bone, point, Z), stiffness, force)
+        gap, goal = point[:, 2] - deepest[name], goals.get(part_of(name))
+        if not (goal or (gap < SKIN).any()):
+            continue
+        slopes = gradient(figure, patches[name].bone, point, Z)
+        if (gap < SKIN).any():
+            yield keep_out(gap, slopes, *BARRIER)
+        if goal and name in ends:
+            stiffness = FIRM * goal.resting**4 + CLEARANCE * goal.near**2
+            yield Demand(np.minimum(gap, point[:, 2] - goal.height), slopes, stiffness, FIRM_FORCE)
+        elif goal:
+            level = np.min([other[:, 2] for each, other in lowest.items() if part_of(each) == part_of(name)], 0)
+            stiffness = RESTING * goal.near**2 * (point[:, 2] <= level)
+            yield Demand(np.minimum(gap, point[:, 2] - goal.height), slopes, stiffness, RESTING_FORCE)
 
     limb_ends = [limb.bones.end for limb in figure.rig.limbs]
     for goal in goals.values():
@@ -127,7 +134,9 @@ def _demands(
                 yield Demand(miss, gradient(figure, goal.bone, joint, axis), firmness * held**4, force)
 
 
-def _touch_up(figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal], deepest: dict[str, Floats]) -> Controls:
+def _touch_up(
+    figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal], deepest: dict[str, Floats]
+) -> Controls:
     """The solve leaves fractions of a millimetre, and a capture's jitter between its keys: the limbs take those up."""
     pose, reaches = evaluate(figure.rig, figure.controls), dict(figure.reaches)
     for limb in figure.rig.limbs:

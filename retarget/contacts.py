@@ -1,6 +1,6 @@
 """What the source's body rests on or holds, frame by frame. The pose's floor is at zero."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from ..geometry.vectors import Floats, length, ramp
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
 from ..rig_template.rig import RigLimb
-from .touch import BEARING, JITTER, Touch, find_touch, pivot_steps, speed_of
+from .touch import Touch, contact_speed, find_touch, pivot_steps, speed_of
 
 # Lengths are in leg lengths, speeds in leg lengths a second. Pairs run from "not at all" to "surely".
 PLANTED_SPEED = (0.5, 0.25)
@@ -19,6 +19,9 @@ ON_FLOOR = (0.06, 0.03)
 ON_FLOOR_GUESSED = (0.12, 0.07)  # where the skin is a guess
 NEAR_FLOOR = (0.25, 0.03)  # a part this low keeps its distance from the floor
 SHORTEST_HOLD = 0.15  # seconds, for a contact above the floor; less is a turning point in mid-air
+LEANING_HOLD = 0.7  # seconds, for a hand of someone who stands on the floor
+STAIR_SPEED = 0.12  # above the floor a foot has to be stiller than on it to count as standing
+GLITCH = 0.09  # seconds: a captured contact that lets go for less than this has not
 SLIDE_SPEED, SLIDE_LENGTH = 0.07, 0.12  # a contact that keeps up this speed for this distance is meant to slide
 GRIP_SWAY = 0.2  # a hand that stays put while the chest moves this far is holding on
 UNDERGROUND = 0.25  # a body deeper than this is meant to be: it swims, or falls into a pit
@@ -36,7 +39,8 @@ class Contact:
     place: Floats  # (F, 2)
     speed: Floats  # (F,)
     steps: Floats  # (F - 1, 3) of the skin that touches
-    locked: Floats  # (F,) 0 to 1: how much of its creeping is to be removed
+    holds: Floats  # (F - 1,) 0 to 1: it stays where it is during the step
+    locked: Floats  # (F - 1,) 0 to 1: how much of its creeping is to be removed
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,9 +56,8 @@ def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, clean_up: b
     for part in dict.fromkeys(filter(None, map(part_of, patches))):
         names = [name for name in patches if part_of(name) == part]
         band = NEAR_FLOOR if part.startswith("hand") else ON_FLOOR_GUESSED
-        low = [name for name in names if part.startswith("foot") or heights[name].min() < band[0] * pose.rig.size]
-        if low:
-            touch = find_touch(pose, [patches[name] for name in low], BEARING * (2 if pose.rig.estimated else 1))
+        if part.startswith("foot") or min(heights[name].min() for name in names) < band[0] * pose.rig.size:
+            touch = find_touch(pose, [patches[name] for name in names])
             floor[part] = _floor_contact(pose, part, touch, fps, clean_up)
 
     grips = {arm.control: _grip(pose, arm, floor, fps, clean_up) for arm in pose.rig.arms}
@@ -69,10 +72,12 @@ def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, clean_up: b
 def _floor_contact(pose: Pose, part: str, touch: Touch, fps: float, clean_up: bool) -> Contact:
     size, foot = pose.rig.size, part.startswith("foot")
     pivot = pivot_steps(touch, touch.steps, fps)
-    speed, height = speed_of(pivot, touch.height, fps) / size, touch.height
+    step_speed, height = contact_speed(touch, pivot, fps) / size, touch.height
+    step_speed = -curves.bridge(-step_speed, GLITCH * pose.rig.estimated, fps)
+    speed = curves.least_beside(step_speed)
     low = ramp(height / size, *(ON_FLOOR_GUESSED if pose.rig.estimated and not foot else ON_FLOOR))
     still = ramp(speed, *PLANTED_SPEED)
-    level = _raised_levels(height, still, size, fps) if foot else np.zeros(len(height))
+    level = _raised_levels(height, speed, size, fps) if foot else np.zeros(len(height))
     if foot:
         low = ramp(np.abs(np.maximum(height, np.minimum(level, 0)) - level) / size, *ON_FLOOR)
     planted = low * still
@@ -83,16 +88,17 @@ def _floor_contact(pose: Pose, part: str, touch: Touch, fps: float, clean_up: bo
         error = height - level
         carried = curves.fit_curve(error * (resting > 0.5), 1 + 1e4 * (resting > 0.5), 0.0, SETTLING**2, fps)
         height = height - (carried + resting * (error - carried))
-    locked = planted * (1 - _meant_slides(pivot, planted, size, fps)) * clean_up
+    holds = np.minimum(low[1:], low[:-1]) * ramp(step_speed, *PLANTED_SPEED)
+    locked = holds * (1 - _meant_slides(pivot, holds, size, fps)) * clean_up
     steps = np.column_stack([touch.steps, np.zeros(len(touch.steps))])
-    return Contact(planted, resting, np.maximum(near, resting), height, touch.place, speed, steps, locked)
+    return Contact(planted, resting, np.maximum(near, resting), height, touch.place, speed, steps, holds, locked)
 
 
-def _raised_levels(height: Floats, still: Floats, size: float, fps: float) -> Floats:
+def _raised_levels(height: Floats, speed: Floats, size: float, fps: float) -> Floats:
     """(F,) the level that a foot stands on: zero, but for a stair or a rung."""
     levels = np.zeros(len(height))
-    for run in curves.runs(still > 0):
-        held = height[run][still[run] > 0.5]
+    for run in curves.runs(speed < PLANTED_SPEED[0]):
+        held = height[run][speed[run] < STAIR_SPEED]
         if len(held) >= SHORTEST_HOLD * fps and np.ptp(held) < ON_FLOOR[0] * size:
             level = float(np.median(held))
             levels[run] = level if level > ON_FLOOR[0] * size or level < -2 * ON_FLOOR[0] * size else 0
@@ -100,9 +106,11 @@ def _raised_levels(height: Floats, still: Floats, size: float, fps: float) -> Fl
 
 
 def _meant_slides(steps: Floats, planted: Floats, size: float, fps: float) -> Floats:
-    """(F,) 1 where a slow contact keeps going one way for too long to be an error of capture."""
+    """(F - 1,) 1 where a slow contact keeps going one way for too long to be an error of capture."""
     meant = np.zeros(len(planted))
-    drift = curves.smooth(curves.at_frames(steps) * (planted > 0.5)[:, None], 0.15, fps) / size
+    if not planted.any():
+        return meant
+    drift = curves.smooth(steps * (planted > 0.5)[:, None], 0.15, fps) / size
     for run in curves.runs((length(drift) * fps > SLIDE_SPEED) & (planted > 0.5)):
         meant[run] = np.linalg.norm(drift[run].sum(0)) > SLIDE_LENGTH
     return curves.smooth(curves.widen(meant, 0.2, fps), 0.05, fps) if meant.any() else meant
@@ -115,20 +123,27 @@ def palm_of(pose: Pose, arm: RigLimb) -> Floats:
 def _grip(pose: Pose, arm: RigLimb, floor: dict[str, Contact], fps: float, clean_up: bool) -> Contact:
     """A still hand holds the body while nothing else does, or while the body moves about it."""
     size, palm = pose.rig.size, palm_of(pose, arm)
-    speed = length(curves.smooth(curves.velocity(palm, fps), 2 * JITTER, fps)) / size
-    still = ramp(speed, *PLANTED_SPEED)
+    steps = np.diff(palm, axis=0)
+    speed = curves.least_beside(speed_of(curves.smooth(steps, GLITCH / 3, fps), fps)) / size
+    chest = pose.positions[arm.bones.upper]
+    unsupported = np.max([contact.near for contact in floor.values()], 0) < 0.95
+    on_floor = np.max([contact.resting * (contact.height < ON_FLOOR[0] * size) for contact in floor.values()], 0) > 0.5
+    # What a body swings from may give, or be captured badly; it is still far slower than the body.
+    overhead = curves.widen(unsupported & (palm[:, 2] > chest[:, 2]), SHORTEST_HOLD, fps)
+    swing = length(curves.smooth(curves.velocity(pose.positions[pose.rig.roles.hips], fps), GLITCH, fps)) / size
+    still = curves.bridge(ramp(speed - overhead * swing / 2, *PLANTED_SPEED), GLITCH, fps)
     if arm.control in floor:
         still = still * ramp(floor[arm.control].near, 0.6, 0.2)
-    unsupported = np.max([contact.near for contact in floor.values()], 0) < 0.5
-    chest = pose.positions[arm.bones.upper]
 
     planted, zeros = np.zeros(len(palm)), np.zeros(len(palm))
     for run in curves.runs(still > 0):
         held = np.arange(run.start, run.stop)[still[run] > 0.5]
         if len(held) >= 2 * SHORTEST_HOLD * fps:
             stray, sway = (float(np.linalg.norm(np.ptp(points[held], axis=0))) / size for points in (palm, chest))
-            hangs = unsupported[held].sum() >= SHORTEST_HOLD * fps and stray < 2 * GRIP_SWAY
-            planted[run] = still[run] * (hangs or sway > max(GRIP_SWAY, 3 * stray))
-    steps = np.diff(palm, axis=0)
-    contact = Contact(planted, zeros, zeros, palm[:, 2], palm[:, :2], speed, steps, zeros)
-    return replace(contact, locked=planted * (1 - _meant_slides(steps, planted, size, fps))) if clean_up else contact
+            hangs = unsupported[held].sum() >= SHORTEST_HOLD * fps and (stray < 2 * GRIP_SWAY or overhead[held].any())
+            # On its way back, a walker's hand stands still for a moment too.
+            lasts = len(held) >= LEANING_HOLD * fps or not on_floor[held].all()
+            planted[run] = still[run] * (hangs or (lasts and sway > max(GRIP_SWAY, 4 * stray)))
+    holds = np.minimum(planted[1:], planted[:-1])
+    locked = holds * (1 - _meant_slides(steps, holds, size, fps)) * clean_up
+    return Contact(planted, zeros, zeros, palm[:, 2], palm[:, :2], speed, steps, holds, locked)

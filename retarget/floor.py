@@ -8,7 +8,7 @@ from ..geometry import curves
 from ..geometry.vectors import Floats
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch
-from .touch import find_touch, pivot_steps, speed_of
+from .touch import contact_speed, find_touch, pivot_steps
 
 # Lengths are in leg lengths.
 STANDING_SPEED = 0.25  # a second
@@ -44,7 +44,9 @@ def find_floor(pose: Pose, patches: dict[str, Patch], fps: float) -> Floor:
     For others it is the lowest level stood on; if they never stand, it is where the body comes lowest.
     """
     rig = pose.rig
-    lowest = np.min([patch.coordinates(pose, 2).min(1) for patch in patches.values()], 0)
+    # A capture's hands often point straight through the floor that they lie on.
+    sure = [patch for name, patch in patches.items() if not (rig.estimated and name.startswith("hand"))]
+    lowest = np.min([patch.coordinates(pose, 2).min(1) for patch in sure], 0)
     levels = _levels(_stances(pose, patches, lowest, fps), rig.size)
     heights = [np.concatenate([stance.heights for stance in level]) for level in levels]
     means = np.array([each.mean() for each in heights])
@@ -75,7 +77,8 @@ def _stances(pose: Pose, patches: dict[str, Patch], lowest: Floats, fps: float) 
     hips = pose.carry(rig.roles.hips, rig.hips_pivot)[:, 2]
     for leg in rig.legs:
         touch = find_touch(pose, [patches[f"{leg.control}/"]])
-        still = speed_of(pivot_steps(touch, touch.steps, fps), touch.height, fps) < STANDING_SPEED * rig.size
+        speed = contact_speed(touch, pivot_steps(touch, touch.steps, fps), fps)
+        still = curves.least_beside(speed) < STANDING_SPEED * rig.size
         bearing = still & (touch.height < hips - UNDER_HIPS) & (touch.height < lowest + STEP * rig.size)
         lasting = [run for run in curves.runs(bearing) if run.stop - run.start >= min(len(pose), SHORTEST_STANCE * fps)]
         stances += [_Stance(run, touch.height[run], touch.place[run].mean(0)) for run in lasting]

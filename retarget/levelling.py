@@ -1,11 +1,12 @@
-"""Clean-up: a planted foot or hand that capture left a few degrees off flat is laid flat."""
+"""Clean-up of hands and feet: what capture left jittering, or a few degrees off flat, is laid still and flat."""
 
 import numpy as np
 
 from ..geometry import curves
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, X, Z, angle_between, ramp
+from ..geometry.vectors import Floats, X, Z, angle_between, ramp, unit
 from ..rig_template.controls import Controls
+from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig, RigLimb
 from .contacts import Contact, Contacts
 from .transfer import has_finger_motion
@@ -13,44 +14,77 @@ from .transfer import has_finger_motion
 # From where levelling starts, to where it is whole. Without a skin, what "flat" means is itself an estimate.
 PITCH, PITCH_GUESSED = np.radians([6, 2]), np.radians([16, 5])
 BANK, BANK_GUESSED = np.radians([6, 2]), np.radians([28, 12])
-PALM_GUESSED = np.radians([70, 45])
+PALM, DIVING_PALM = np.radians([70, 45]), np.radians([160, 130])
+WRIST_ON_FLOOR = (0.22, 0.12)  # leg lengths
 EASING = 0.04  # seconds
 
 
-def level(source: Rig, target: Rig, controls: Controls, contacts: Contacts, fps: float) -> Controls:
+def mend_hands(source: Pose, fps: float) -> Pose:
+    """Lay flat the hands of a skinless source whose wrists are on the floor.
+
+    Many captures do not record how the wrist bends, and point the hand straight on, through the floor.
+    """
+    if not source.rig.estimated:
+        return source
+    mended = source[:]
+    for arm in source.rig.arms:
+        hand = arm.bones.end
+        flat = _lies_flat(source, arm, fps)
+        if flat.any():
+            turn = quat.power(quat.between(quat.rotate(source.frame(hand), X), -Z), flat)
+            for bone in (hand, *(bone for chain in arm.bones.fingers.values() for bone in chain)):
+                mended.turns[bone] = quat.multiply(turn, source.turns[bone])
+    return mended
+
+
+def level(source: Pose, target: Rig, controls: Controls, contacts: Contacts, fps: float) -> Controls:
     """The target's controls, levelled."""
     for leg in target.legs:
-        controls |= _level_foot(source, leg, controls, contacts.floor[leg.control], fps)
-    for theirs, arm in zip(source.arms, target.arms, strict=True):
-        if arm.control in contacts.floor:
-            down = _eased(contacts.floor[arm.control].resting, 2 * EASING, fps)
-            off_flat = angle_between(quat.rotate(controls.rotations[arm.control], X), -Z)
-            flat = curves.smooth(down * ramp(off_flat, *PALM_GUESSED), EASING, fps)
-            if source.estimated:
-                controls |= _level_hand(arm, controls, flat)
-            if not has_finger_motion(source, theirs):
-                controls |= _spread_fingers(arm, controls, flat)
+        controls |= _level_foot(source.rig, leg, controls, contacts.floor[leg.control], fps)
+    for theirs, arm in zip(source.rig.arms, target.arms, strict=True):
+        if arm.control in contacts.floor and not has_finger_motion(source.rig, theirs):
+            controls |= _spread_fingers(arm, controls, _lies_flat(source, theirs, fps))
+    if source.rig.estimated:
+        for limb in target.limbs:
+            held = [table[limb.control].planted for table in (contacts.floor, contacts.grips) if limb.control in table]
+            if held:
+                controls |= _steady(limb, controls, _eased(np.max(held, 0), fps), fps)
     return controls
 
 
-def _eased(weights: Floats, seconds: float, fps: float) -> Floats:
-    return curves.smooth(curves.widen(weights, seconds, fps), seconds, fps)
+def _eased(weights: Floats, fps: float) -> Floats:
+    return curves.smooth(curves.widen(weights, EASING, fps), EASING, fps)
+
+
+def _lies_flat(source: Pose, arm: RigLimb, fps: float) -> Floats:
+    """(F,) 0 to 1."""
+    hand = source.frame(arm.bones.end)
+    off_flat, dive = angle_between(quat.rotate(hand, X), -Z), -quat.rotate(hand, Z)[:, 2]
+    facing = np.maximum(ramp(off_flat, *PALM), ramp(dive, 0.3, 0.6) * ramp(off_flat, *DIVING_PALM))
+    height = source.positions[arm.bones.end][:, 2] / source.rig.size
+    return curves.smooth(facing * ramp(np.abs(height), *WRIST_ON_FLOOR), EASING, fps)
 
 
 def _level_foot(source: Rig, leg: RigLimb, controls: Controls, contact: Contact, fps: float) -> Controls:
     name, toe = f"foot_roll.{leg.side}", f"toe.{leg.side}"
-    roll, down = controls.scalars[name], _eased(contact.planted, EASING, fps)
+    roll, down = controls.scalars[name], _eased(contact.planted, fps)
     bands = (PITCH_GUESSED, BANK_GUESSED) if source.estimated else (PITCH, BANK)
     error = np.stack([angle * ramp(np.abs(angle), *band) for angle, band in zip(roll.T, bands, strict=True)], 1)
     levelled = Controls(scalars={name: roll - down[:, None] * error})
     if source.estimated:  # captured toes flap; the roll already keeps them on the floor
-        levelled.rotations[toe] = quat.power(controls.rotations[toe], 1 - _eased(contact.near, EASING, fps))
+        levelled.rotations[toe] = quat.power(controls.rotations[toe], 1 - _eased(contact.near, fps))
     return levelled
 
 
-def _level_hand(arm: RigLimb, controls: Controls, flat: Floats) -> Controls:
-    hand = controls.rotations[arm.control]
-    return Controls(rotations={arm.control: quat.multiply(quat.power(quat.between(quat.rotate(hand, X), -Z), flat), hand)})
+def _steady(limb: RigLimb, controls: Controls, held: Floats, fps: float) -> Controls:
+    """Once a hand or foot is held in place, any jitter in its rotation would shake the whole limb."""
+    rotation = controls.rotations[limb.control]
+    calm = unit(curves.smooth(quat.continuous(rotation), EASING, fps))
+    steadied = Controls(rotations={limb.control: quat.slerp(rotation, calm, held)})
+    if limb.sole:
+        roll = controls.scalars[name := f"foot_roll.{limb.side}"]
+        steadied.scalars[name] = roll + held[:, None] * (curves.smooth(roll, EASING * 0.7, fps) - roll)
+    return steadied
 
 
 def _spread_fingers(arm: RigLimb, controls: Controls, flat: Floats) -> Controls:

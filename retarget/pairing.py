@@ -6,6 +6,7 @@ import numpy as np
 
 from ..character import Character, Motion, RetargetError
 from ..geometry.vectors import Floats, Z
+from ..rig_template.controls import OFFSETS, Controls, translate
 from ..rig_template.fit import fit_rig
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, body_patches
@@ -47,6 +48,12 @@ def start_of(pose: Pose, floor_level: float) -> Floats:
     start = pose.carry(pose.rig.roles.hips, pose.rig.hips_pivot)[0] * [1, 1, 0]
     authored = not pose.rig.estimated and np.linalg.norm(start) < AUTHORED_OFFSET * pose.rig.size
     return floor_level * Z + (0 if authored else start)
+
+
+def put_back(rig: Rig, controls: Controls, start: Floats) -> Controls:
+    """A character's own clip stays where it was, with the bones that no control carries, such as a root."""
+    unmoved = controls.positions[OFFSETS] + (rig.carriers < 0)[:, None] * start
+    return translate(controls, start) | Controls({OFFSETS: unmoved})
 
 
 def _check(source: Character, motion: Motion) -> None:

@@ -7,7 +7,7 @@ import numpy as np
 from ..character import Character, Motion
 from ..geometry.vectors import Bools, Floats, Z
 from ..inversion.rules import invert, offsets
-from ..rig_template.controls import Controls, concatenate, translate
+from ..rig_template.controls import Controls, concatenate
 from ..rig_template.displacement import displace
 from ..rig_template.evaluate import evaluate
 from ..rig_template.pose import Pose, motion_of, pose_of
@@ -16,9 +16,9 @@ from .contact_solve import hold_contacts
 from .contacts import find_contacts
 from .floor import find_floor
 from .keying import keyed_bones
-from .levelling import level
+from .levelling import level, mend_hands
 from .options import Options
-from .pairing import Pairing, pair_up, start_of
+from .pairing import Pairing, pair_up, put_back, start_of
 from .shots import find_loop, find_shots
 from .slips import find_slips
 from .transfer import transfer
@@ -51,9 +51,8 @@ def retarget(source: Character, motion: Motion, target: Character, options: Opti
 
     shots = [_retarget_shot(pair, pose[frames], floor.drift[frames], fps, options) for frames in find_shots(pose)]
     controls = concatenate([shot.controls for shot in shots])
-    if pair.twins:  # a character's own clip stays where it is
-        controls = translate(controls, start)
-        controls |= offsets(pose.changed(lambda positions: positions + start), translate(invert(pose, fps), start))
+    if pair.twins:
+        controls = put_back(pair.target, controls, start)
 
     return Result(
         motion_of(evaluate(pair.target, controls, riders=True), fps),
@@ -68,25 +67,33 @@ def _retarget_shot(pair: Pairing, pose: Pose, drift: Floats, fps: float, options
     loop = find_loop(pose, fps)
     if options.clean_up:
         lowered = Z * (drift.mean() if loop else drift[:, None])
-        pose = pose.changed(lambda positions: positions - lowered)
-    if not loop:
-        return _stages(pair, pose, invert(pose, fps), fps, options)
-    pose = loop.unroll(pose)
+        pose = mend_hands(pose.changed(lambda positions: positions - lowered), fps)
+    pose = loop.unroll(pose) if loop else pose
     source_controls = invert(pose, fps)
+    if pair.twins:
+        # Every bone has a counterpart, so even the offsets carry over. The stages see both bodies without them.
+        extra = offsets(pose, source_controls)
+        pose = evaluate(pair.source, source_controls)
     shot = _stages(pair, pose, source_controls, fps, options)
-    anchors, contacts = ({name: at[loop.own_frames] for name, at in each.items()} for each in (shot.anchors, shot.contacts))
+    if pair.twins:
+        shot, source_controls = replace(shot, controls=shot.controls | extra), source_controls | extra
+    if not loop:
+        return shot
+    anchors, contacts = (
+        {name: at[loop.own_frames] for name, at in each.items()} for each in (shot.anchors, shot.contacts)
+    )
     return _Shot(loop.close(shot.controls, source_controls), anchors, contacts)
 
 
 def _stages(pair: Pairing, pose: Pose, source_controls: Controls, fps: float, options: Options) -> _Shot:
-    if pair.twins:  # the offsets go back on at the end, so here both are seen without them
-        pose = evaluate(pair.source, source_controls)
     contacts = find_contacts(pose, pair.source_patches, fps, options.clean_up)
     weights = anchor_weights(pose, contacts, fps)
 
-    figure = transfer(pair.source, source_controls, pair.target)
+    figure = transfer(pair.source, source_controls, pair.target, fps)
+    if pair.twins:
+        figure = replace(figure, turns=source_controls)
     if options.clean_up:
-        figure = replace(figure, turns=level(pair.source, pair.target, figure.turns, contacts, fps))
+        figure = replace(figure, turns=level(pose, pair.target, figure.turns, contacts, fps))
     if options.anchors:
         slips = find_slips(evaluate(pair.target, figure.controls), pair.target_patches, contacts, fps)
         figure = displace(figure, {"hips.move": anchored_shift(slips, weights, fps)})
@@ -101,4 +108,6 @@ def _joined(tables: list[dict[str, Floats]], shots: list[_Shot]) -> dict[str, Fl
     """Per-shot curves end to end, with zeros where a shot has none of that name."""
     blanks = [np.zeros(len(shot.controls)) for shot in shots]
     names = dict.fromkeys(name for table in tables for name in table)
-    return {name: np.concatenate([t.get(name, blank) for t, blank in zip(tables, blanks, strict=True)]) for name in names}
+    return {
+        name: np.concatenate([t.get(name, blank) for t, blank in zip(tables, blanks, strict=True)]) for name in names
+    }

@@ -1,6 +1,7 @@
 """Cuts and loops: where smoothing must not reach across frames, and where it must reach round the ends."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from ..rig_template.pose import Pose
 CUT_JUMP = 0.08  # leg lengths that the joints jump on average, at the least
 CUT_RATIO = 6  # times what they move on the frames before and after
 SAME_POSE = 0.004  # leg lengths
+LEAST_TRAVEL = 0.15  # leg lengths a cycle; less is creep
 LEAD = 3.0  # seconds of further cycles on either side of a loop
 FEWEST_LOOP_FRAMES = 6
 
@@ -28,7 +30,7 @@ def find_shots(pose: Pose) -> list[slice]:
     beside = np.pad(jumps, 1)
     cuts = np.flatnonzero((jumps > CUT_JUMP) & (jumps > CUT_RATIO * np.maximum(beside[:-2], beside[2:]))) + 1
     edges = [0, *cuts.tolist(), len(pose)]
-    return [slice(start, stop) for start, stop in zip(edges, edges[1:], strict=False)]
+    return [slice(start, stop) for start, stop in pairwise(edges)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,13 +80,15 @@ def find_loop(pose: Pose, fps: float) -> Loop | None:
     joints, lead = _main_joints(pose), round(LEAD * fps)
     across = np.array([1.0, 1.0, 0.0])
     travel = (joints[-1] - joints[0]).mean(0) * across
+    travel = travel * (length(travel) > LEAST_TRAVEL)
     if length(joints[-1] - joints[0] - travel).max() < SAME_POSE:
         return Loop(count, count - 1, travel * pose.rig.size, lead)
 
-    travel = (joints[-1] + (joints[-1] - joints[-2] + joints[1] - joints[0]) / 2 - joints[0]).mean(0) * across
+    travel = (joints[-1] + (joints[-1] - joints[-2] + joints[1] - joints[0]) / 2 - joints[0])[0] * across
+    travel = travel * (length(travel) > LEAST_TRAVEL)
     seam = length(np.diff(np.concatenate([joints[-2:], joints[:2] + travel]), 2, axis=0)).max(0)
     usual = length(np.diff(joints, 2, axis=0)).max(0)
     step = length(np.diff(joints[[-2, -1, 0, 1]], axis=0))[[0, 2]].max()
-    if (seam < usual + SAME_POSE / 4).all() and length(joints[0] + travel - joints[-1]).max() < 1.5 * step:
+    if (seam < 1.5 * usual + SAME_POSE / 4).all() and length(joints[0] + travel - joints[-1]).max() < 1.5 * step:
         return Loop(count, count, travel * pose.rig.size, lead)
     return None

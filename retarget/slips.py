@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry import curves
 from ..geometry.vectors import Floats
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
@@ -28,11 +27,11 @@ def find_slips(pose: Pose, patches: dict[str, Patch], contacts: Contacts, fps: f
     for part, contact in contacts.floor.items():
         if own := [patch for name, patch in patches.items() if part_of(name) == part]:
             touch, wanted = find_touch(pose, own), contact.steps[:, :2]
-            creep = pivot_steps(touch, wanted, fps) * curves.between_frames(contact.locked)[:, None]
+            creep = pivot_steps(touch, wanted, fps) * contact.locked[:, None]
             steps = np.column_stack([wanted - creep - touch.steps, np.zeros(len(wanted))])
             slips.append(Slip(part, contact, False, steps, contact.height - touch.height))
     for arm in pose.rig.arms:
         if grip := contacts.grips.get(arm.control):
-            wanted = grip.steps * (1 - curves.between_frames(grip.locked))[:, None]
+            wanted = grip.steps * (1 - grip.locked)[:, None]
             slips.append(Slip(arm.control, grip, True, wanted - np.diff(palm_of(pose, arm), axis=0), grip.near))
     return slips

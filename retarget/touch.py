@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.ndimage import minimum_filter1d, uniform_filter1d
 
 from ..geometry import curves
 from ..geometry.vectors import Floats, length
@@ -11,7 +12,7 @@ from ..rig_template.probes import Patch
 
 BEARING = 0.005  # leg lengths: skin within about this of the lowest point shares the contact
 STILL = 0.05  # leg lengths a second: points slower than this are as good a pivot as each other
-JITTER = 0.02  # seconds over which a capture's noise averages out
+JITTER = 0.02  # seconds, to either side, over which a capture's noise averages out
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +26,8 @@ class Touch:
     shares: Floats  # (F - 1, P) how much of the contact each point bears
 
 
-def find_touch(pose: Pose, patches: list[Patch], bearing: float = BEARING) -> Touch:
+def find_touch(pose: Pose, patches: list[Patch]) -> Touch:
+    bearing = BEARING * (2 if pose.rig.estimated else 1)
     points = np.concatenate([patch.coordinates(pose) for patch in patches], -1)
     height = points[2].min(1)
     shares = 1 / (1 + ((points[2] - height[:, None]) / bearing) ** 2) ** 2
@@ -43,12 +45,26 @@ def pivot_steps(touch: Touch, steps: Floats, fps: float) -> Floats:
     if not len(steps):
         return steps
     moves = touch.point_steps + (steps - touch.steps).T[..., None]
-    speeds = (curves.smooth(moves.swapaxes(0, 1), JITTER, fps) ** 2).sum(1) * fps**2
+    speeds = (uniform_filter1d(moves, _jitter_width(fps), axis=1, mode="nearest") ** 2).sum(0) * fps**2
     shares = touch.shares / (speeds + STILL**2) ** 2
     return np.einsum("afp,fp->fa", moves, shares) / shares.sum(1, keepdims=True)
 
 
-def speed_of(steps: Floats, height: Floats, fps: float) -> Floats:
-    """(F,) speed of a contact. Rising counts half: the lowest point of a guessed sole bobs as the foot rolls."""
-    moves = curves.at_frames(np.column_stack([steps, np.diff(height) / 2]))
-    return length(curves.smooth(moves, JITTER, fps)) * fps
+def speed_of(steps: Floats, fps: float) -> Floats:
+    """(F - 1,) speeds, free of jitter. Each is that of the slowest short stretch that the step is part of.
+
+    A plain blur would let the swing leak into the first and last frames of a stance.
+    """
+    if not len(steps):
+        return np.zeros(0)
+    width = _jitter_width(fps)
+    return minimum_filter1d(length(uniform_filter1d(steps, width, axis=0, mode="nearest")), width) * fps
+
+
+def _jitter_width(fps: float) -> int:
+    return 2 * int(JITTER * fps) + 1
+
+
+def contact_speed(touch: Touch, pivot: Floats, fps: float) -> Floats:
+    """Rising counts half: the lowest point of a guessed sole bobs as the foot rolls."""
+    return speed_of(np.column_stack([pivot, np.diff(touch.height) / 2]), fps)

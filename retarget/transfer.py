@@ -3,24 +3,39 @@
 import numpy as np
 
 from ..character.names import FINGERS
+from ..geometry import curves
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Y
+from ..geometry.vectors import Floats, Y, Z
 from ..rig_template.controls import Controls
 from ..rig_template.displacement import Figure, figure_of
-from ..rig_template.evaluate import equal_shares
+from ..rig_template.evaluate import equal_shares, twist_to_share
+from ..rig_template.limbs import Reach
 from ..rig_template.rig import Rig, RigLimb
 
+TWIST_SECONDS = 0.06
 
-def transfer(source: Rig, controls: Controls, target: Rig) -> Figure:
+
+def transfer(source: Rig, controls: Controls, target: Rig, fps: float) -> Figure:
     """The target in the source's pose, with its hips where the source's are.
 
     Rotations carry over as they are. Feet follow from the hips and hands from the chest: each control keeps its
     direction from the limb's root and its share of the limb's reach, so that it scales with the target's own limb.
     """
     turns = controls | _chain_details(source, controls, target)
+    reaches = figure_of(source, controls).reaches
     for theirs, ours in zip(source.arms, target.arms, strict=True):
         turns |= _fingers(source, theirs, controls, target, ours)
-    return Figure(target, turns, figure_of(source, controls).reaches, {})
+        turns |= _forearm_twist(target, ours, reaches[ours.control], controls.rotations[ours.control], fps)
+    return Figure(target, turns, reaches, {})
+
+
+def _forearm_twist(rig: Rig, arm: RigLimb, reach: Reach, hand: Floats, fps: float) -> Controls:
+    """A forearm with no twist bones turns half way with the hand, which spares the skin of both wrist and elbow."""
+    twist = np.zeros(len(hand))
+    if not arm.bones.lower_twists and arm.bones.end < len(rig.character.skeleton):
+        at_rest = quat.relative(rig.frames[arm.bones.end], rig.frames[arm.bones.lower])
+        twist = twist_to_share(quat.relative(reach.bone_frames()[1], quat.multiply(hand, at_rest)), Z) / 2
+    return Controls(scalars={f"forearm.{arm.side}.detail": curves.smooth(twist, TWIST_SECONDS, fps)})
 
 
 def has_finger_motion(rig: Rig, arm: RigLimb) -> bool:
@@ -49,7 +64,7 @@ def _stations(rig: Rig, name: str) -> Floats:
 
 
 def _fingers(source: Rig, theirs: RigLimb, controls: Controls, target: Rig, ours: RigLimb) -> Controls:
-    """A finger that the source lacks follows its nearest neighbour; with none, it keeps the shape that it has at rest."""
+    """A finger that the source lacks follows its nearest neighbour; with none, it keeps its resting shape."""
     moving = theirs.bones.fingers if has_finger_motion(source, theirs) else {}
     fingers = Controls()
     for finger, chain in ours.bones.fingers.items():

@@ -9,6 +9,7 @@
 | `hand.L`, `foot.L` | on the palm; on the sole | the hand; the foot before it rolls | |
 | `elbow.L`, `knee.L` | the pole | | |
 | `foot_roll.L` | | | (F, 2) radians forward, and to the left |
+| `forearm.L.detail` | | | (F,) radians of twist of the forearm's own bone |
 | `toe.L` | | against the foot, or the floor while the heel is up | |
 | `index.L` and so on | | the first joint against the hand | (F,) radians of curl for each later joint |
 | `index.L.detail` | | (F, later joints, 4) each against its curl | |
@@ -36,7 +37,9 @@ class Controls:
 
     def __or__(self, other: "Controls") -> "Controls":
         """These values, with `other`'s in place of any of the same name."""
-        return Controls(self.positions | other.positions, self.rotations | other.rotations, self.scalars | other.scalars)
+        return Controls(
+            self.positions | other.positions, self.rotations | other.rotations, self.scalars | other.scalars
+        )
 
     def __getitem__(self, frames: slice | Ints) -> "Controls":
         return combine([self], lambda values: values[0][frames])

@@ -15,7 +15,7 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, cross, dot
 from .controls import Controls
 from .evaluate import add_limb, evaluate_trunk, limb_root
-from .limbs import Reach, end_frame, place_limb, reach_of
+from .limbs import Reach, place_limb, reach_of
 from .pose import Pose
 from .rig import Rig, RigLimb
 
@@ -41,7 +41,7 @@ class Figure:
         """The bones, without fingers and toes."""
         pose = self.trunk[:]
         for limb in self.rig.limbs:
-            add_limb(pose, limb, limb_root(pose, limb), self.reaches[limb.control], end_frame(limb, self.turns))
+            add_limb(pose, limb, limb_root(pose, limb), self.reaches[limb.control], self.turns)
         return pose
 
     @cached_property
@@ -58,7 +58,9 @@ class Figure:
 
 def figure_of(rig: Rig, controls: Controls) -> Figure:
     trunk = evaluate_trunk(rig, controls)
-    return Figure(rig, controls, {limb.control: reach_of(limb, controls, limb_root(trunk, limb)) for limb in rig.limbs}, {})
+    return Figure(
+        rig, controls, {limb.control: reach_of(limb, controls, limb_root(trunk, limb)) for limb in rig.limbs}, {}
+    )
 
 
 def displace(figure: Figure, displacement: Displacement) -> Figure:

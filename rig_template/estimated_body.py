@@ -1,5 +1,7 @@
 """A body of average build for a skeleton that has no skin, so that later stages need not ask which they have."""
 
+from itertools import pairwise
+
 import numpy as np
 
 from ..character import Skin
@@ -42,7 +44,7 @@ def estimate_body(rest: Floats, roles: Roles, frames: dict[int, Floats]) -> Skin
         tube(roles.hips, upwards[0], TRUNK, TRUNK),
         blob(roles.head, ahead(roles.head, HEAD_CENTRE), HEAD),
     ]
-    for bone, end in zip(upwards, upwards[1:], strict=False):
+    for bone, end in pairwise(upwards):
         radii = NECK if bone in roles.neck else TRUNK
         parts.append(tube(bone, end, radii, radii))
     for limbs, (root, middle, last) in ((roles.legs, LEG), (roles.arms, ARM)):

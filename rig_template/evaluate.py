@@ -10,7 +10,7 @@ from .limbs import Reach, end_frame, reach_of
 from .pose import Pose
 from .rig import Rig, RigLimb
 
-TWIST_FADES = np.radians([180, 140])  # shares of a twist fade out before it wraps round, or they would jump
+TWIST_FADES = np.radians([180, 120])
 
 
 def evaluate(rig: Rig, controls: Controls, *, riders: bool = False) -> Pose:
@@ -18,7 +18,7 @@ def evaluate(rig: Rig, controls: Controls, *, riders: bool = False) -> Pose:
     pose = evaluate_trunk(rig, controls)
     for limb in rig.limbs:
         root = limb_root(pose, limb)
-        add_limb(pose, limb, root, reach_of(limb, controls, root), end_frame(limb, controls))
+        add_limb(pose, limb, root, reach_of(limb, controls, root), controls)
         add_digits(pose, limb, controls)
     if riders:
         _add_riders(pose)
@@ -64,14 +64,16 @@ def limb_root(pose: Pose, limb: RigLimb) -> Floats:
     return pose.carry(limb_base(pose.rig, limb), pose.rig.rest[limb.bones.upper])
 
 
-def add_limb(pose: Pose, limb: RigLimb, root: Floats, reach: Reach, end: Floats) -> None:
-    """The limb's two bones with their twist bones, and the hand or foot, which has the frame `end`."""
+def add_limb(pose: Pose, limb: RigLimb, root: Floats, reach: Reach, controls: Controls) -> None:
+    """The limb's two bones with their twist bones, and the hand or foot."""
     bones = limb.bones
     upper, lower = reach.bone_frames()
+    if not limb.sole:
+        lower = quat.multiply(lower, quat.about(Z, controls.scalars[f"forearm.{limb.side}.detail"]))
     middle, tip = reach.joints(limb)
     pose.place(bones.upper, root, upper)
     pose.place(bones.lower, root + middle, lower)
-    pose.place(bones.end, root + tip, end)
+    pose.place(bones.end, root + tip, end_frame(limb, controls))
     _share_twist(pose, limb, bones.lower, bones.lower_twists, bones.end)
     _share_twist(pose, limb, bones.upper, bones.upper_twists, limb_base(pose.rig, limb))
 
@@ -83,10 +85,15 @@ def _share_twist(pose: Pose, limb: RigLimb, main: int, twists: tuple[int, ...], 
     sharing = [bone for bone in (main, *twists) if limb.twist_shares.get(bone)]
     if sharing:
         axis = quat.rotate(pose.rig.frames[main], Z)
-        twist = quat.twist_angle(quat.relative(pose.turns[main], pose.turns[neighbour]), axis)
-        twist *= ramp(np.abs(twist), *TWIST_FADES)
+        twist = twist_to_share(quat.relative(pose.turns[main], pose.turns[neighbour]), axis)
         for bone in sharing:
             pose.turns[bone] = quat.multiply(pose.turns[bone], quat.about(axis, limb.twist_shares[bone] * twist))
+
+
+def twist_to_share(turn: Floats, axis: Floats) -> Floats:
+    """(F,) radians of twist about `axis`, faded out before it wraps round, where a share of it would jump."""
+    twist = quat.twist_angle(turn, axis)
+    return twist * ramp(np.abs(twist), *TWIST_FADES)
 
 
 def add_digits(pose: Pose, limb: RigLimb, controls: Controls) -> None:

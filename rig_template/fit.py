@@ -15,7 +15,6 @@ from .rig import Rig, RigLimb, Root, Sole
 
 LEFTNESS = (1, -1)
 APPENDAGE = 0.3  # leg lengths: a chain of extra bones this long is a tail, a cape or hair, and holds no body up
-BARE_FOREARM_TWIST = 0.5  # a forearm with no twist bones turns half way, which spares both wrist and elbow
 HIPS_ON_ORIGIN = 0.4  # leg lengths
 
 
@@ -48,7 +47,9 @@ def fit_rig(character: Character, motion: Motion | None = None) -> Rig:
 
     legs = [_fit_leg(leg, side, rest, frames, surface) for leg, side in zip(roles.legs, SIDES, strict=True)]
     arms = [_fit_arm(arm, side, rest, frames, surface) for arm, side in zip(roles.arms, SIDES, strict=True)]
-    return Rig(character, root, roles, rest, frames, carriers, (legs[0], legs[1]), (arms[0], arms[1]), surface, estimated)
+    return Rig(
+        character, root, roles, rest, frames, carriers, (legs[0], legs[1]), (arms[0], arms[1]), surface, estimated
+    )
 
 
 def _foot_bones(roles: Roles) -> list[int]:
@@ -140,10 +141,7 @@ def _fit_arm(arm: Limb, side: str, rest: Floats, frames: dict[int, Floats], surf
         local = quat.unrotate(frames[arm.end], points - rest[arm.end])
         palm = np.average(local, 0, areas)
         palm[0] = np.percentile(local[:, 0], 85)
-    shares = _twist_shares(arm, rest, surface)
-    if not arm.lower_twists and len(points):
-        shares[arm.lower] = BARE_FOREARM_TWIST
-    return RigLimb(arm, side, _lengths(arm, rest), -palm, shares)
+    return RigLimb(arm, side, _lengths(arm, rest), -palm, _twist_shares(arm, rest, surface))
 
 
 def _lengths(limb: Limb, rest: Floats) -> tuple[float, float]:
@@ -153,7 +151,7 @@ def _lengths(limb: Limb, rest: Floats) -> tuple[float, float]:
 
 def _twist_shares(limb: Limb, rest: Floats, surface: Surface) -> dict[int, float]:
     """A segment's twist fades from the hinge outwards, so each bone's share is how far from the hinge its skin lies."""
-    shares = {}
+    shares: dict[int, float] = {}
     for main, twists, far in ((limb.upper, limb.upper_twists, limb.upper), (limb.lower, limb.lower_twists, limb.end)):
         bones = [main, *twists] if twists else []
         middles = [rest[bone] if (centre := surface.centre(bone)) is None else centre for bone in bones]

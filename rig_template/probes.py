@@ -4,11 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Ints, along_segment, sphere_directions
 from .pose import Pose
 from .rig import Rig
 
 _FINE, _USUAL, _COARSE = (np.concatenate([sphere_directions(count), np.eye(3), -np.eye(3)]) for count in (150, 60, 10))
+_AROUND = np.stack([np.cos(np.arange(14) * np.pi / 7), np.sin(np.arange(14) * np.pi / 7), np.zeros(14)], -1)
+# A limb is probed in rings, closest near its joints: skin that is hollow at rest may stand out once they bend.
+SLICES = (0.04, 0.12, 0.25, 0.5, 0.75, 0.88, 0.96)
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +53,12 @@ def body_patches(rig: Rig) -> dict[str, Patch]:
         segments = (bones.upper, bones.upper_twists, bones.lower), (bones.lower, bones.lower_twists, bones.end)
         for (start, twists, end), halves in zip(segments, names, strict=True):
             own = surface.indices(start, *twists)
-            far = along_segment(surface.skin.vertices[own], rig.rest[start], rig.rest[end]) > 0.5
-            groups[halves[0]] = start, _outermost(rig, own[~far], _USUAL)
-            groups[halves[1]] = start, _outermost(rig, own[far], _USUAL)
+            along = along_segment(surface.skin.vertices[own], rig.rest[start], rig.rest[end])
+            slices = np.searchsorted(SLICES, along)
+            around = quat.rotate(rig.frames[start], _AROUND)
+            rings = [_outermost(rig, own[slices == i], around) for i in range(len(SLICES) + 1)]
+            groups[halves[0]] = start, np.concatenate(rings[: len(rings) // 2])
+            groups[halves[1]] = start, np.concatenate(rings[len(rings) // 2 :])
         outer = [_outermost(rig, surface.indices(bones.end), _FINE if limb.sole else _USUAL)]
         outer += [_outermost(rig, surface.indices(*bones.toes), _USUAL)]
         outer += [_outermost(rig, surface.indices(bone), _COARSE) for chain in bones.fingers.values() for bone in chain]

@@ -51,7 +51,9 @@ class RigLimb:
     side: str
     lengths: tuple[float, float]
     joint_from_control: Floats  # the wrist or ankle, in the frame of the control
-    twist_shares: dict[int, float]  # how far a lower bone turns with the limb's end, or an upper one stays with its base
+    twist_shares: dict[
+        int, float
+    ]  # how far a lower bone turns with the limb's end, or an upper one stays with its base
     sole: Sole | None = None  # legs only
 
     @property

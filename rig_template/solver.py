@@ -7,13 +7,14 @@ import numpy as np
 from scipy.interpolate import CubicSpline
 
 from ..geometry.curves import smooth_step
-from ..geometry.vectors import Floats, Ints
+from ..geometry.vectors import Floats, Ints, ramp
 from .displacement import Displacement, Figure, displace
 from .limbs import Reach
 
 KEY_RATE = 30  # a displacement is smooth, so faster clips are solved on about this many frames a second
-MOST_STEPS = 12
+DAMPING = (0, 0, 0.1, 0.3, 1, 2, 4, 8, 16, 32)  # for each step: demands that come and go must settle in the end
 LONGEST_STEP = 0.5  # radians; farther than this, the linear model is not to be trusted
+SKIN = 0.01  # leg lengths
 SETTLED = 3e-3  # radians or leg lengths
 
 
@@ -39,6 +40,11 @@ class Demand:
 Demands = Callable[[Figure], Iterable[Demand]]
 
 
+def keep_out(gap: Floats, slopes: Displacement, stiffness: float, most_force: float) -> Demand:
+    """A gap that must not go negative. A nearly closed one pulls no way, but resists change: else it would chatter."""
+    return Demand(np.minimum(gap, 0), slopes, stiffness * np.where(gap < 0, 1, 0.1 * ramp(gap, SKIN, 0)), most_force)
+
+
 def key_frames(count: int, fps: float) -> Ints:
     """The frames of a clip on which `solve` asks for demands."""
     return np.unique(np.append(np.arange(0, count, _stride(fps)), count - 1))
@@ -55,15 +61,18 @@ def solve(figure: Figure, freedoms: dict[str, Freedom], demands: Demands, fps: f
     keys = key_frames(count, fps)
     start = on_frames(figure, keys)
     sizes = [freedom.size for freedom in freedoms.values()]
-    columns = {name: slice(stop - size, stop) for name, size, stop in zip(freedoms, sizes, np.cumsum(sizes), strict=True)}
+    columns = {
+        name: slice(stop - size, stop) for name, size, stop in zip(freedoms, sizes, np.cumsum(sizes), strict=True)
+    }
     costs, seconds = np.repeat([(each.cost, each.seconds) for each in freedoms.values()], sizes, 0).T
 
     def named(values: Floats) -> Displacement:
         return {name: values[:, column] for name, column in columns.items()}
 
     values = np.zeros((len(keys), len(costs)))
-    for _ in range(MOST_STEPS):
+    for damping in DAMPING:
         hessians, gradients = _normal_equations(list(demands(displace(start, named(values)))), columns, values.shape)
+        hessians += np.diag(damping * costs)
         step = smooth_step(values, hessians, gradients, costs, seconds, fps / _stride(fps))
         largest = np.abs(step).max(1, keepdims=True)
         values += step / np.maximum(1, largest / LONGEST_STEP)
@@ -76,7 +85,9 @@ def _stride(fps: float) -> int:
     return max(1, round(fps / KEY_RATE))
 
 
-def _normal_equations(demands: list[Demand], columns: dict[str, slice], shape: tuple[int, ...]) -> tuple[Floats, Floats]:
+def _normal_equations(
+    demands: list[Demand], columns: dict[str, slice], shape: tuple[int, ...]
+) -> tuple[Floats, Floats]:
     rows, misses = np.zeros((shape[0], len(demands), shape[1])), np.zeros((shape[0], len(demands), 1))
     for i, demand in enumerate(demands):
         # Huber's loss, by reweighting.

@@ -45,6 +45,7 @@ def _save_bvh(armature: bpy.types.Object, path: str) -> None:
     """The exporter ignores the object's transform and turns nothing, so the Y-up world goes into the bones."""
     to_file = Matrix.Rotation(-pi / 2, 4, "X") @ armature.matrix_world
     armature.data.transform(to_file)
+    armature.data.update_tag()
     for curve in active_curves(armature):
         if curve.data_path.endswith(".location"):
             curve.keyframe_points.foreach_set("co", (read_keys(curve) * [1, to_file.median_scale]).ravel())

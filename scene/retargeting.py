@@ -10,7 +10,16 @@ from ..retarget import Options, retarget
 from .characters import Clip, read_character, read_clip
 from .keys import write_action
 
-HOLDING = {"IK", "SPLINE_IK", "COPY_TRANSFORMS", "COPY_ROTATION", "COPY_LOCATION", "STRETCH_TO", "DAMPED_TRACK", "ARMATURE"}
+HOLDING = {
+    "IK",
+    "SPLINE_IK",
+    "COPY_TRANSFORMS",
+    "COPY_ROTATION",
+    "COPY_LOCATION",
+    "STRETCH_TO",
+    "DAMPED_TRACK",
+    "ARMATURE",
+}
 
 
 def retarget_action(

@@ -1,0 +1,81 @@
+"""Laws of the rotations, the IK and the curves."""
+
+import numpy as np
+import pytest
+from checks import degrees_between, distance, random_rotations
+from scipy.spatial.transform import Rotation
+
+from rigspace.geometry import channels, curves, two_bone
+from rigspace.geometry import quaternions as quat
+from rigspace.geometry.vectors import X, Y, Z, unit
+
+ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
+
+
+def as_scipy(rotations):
+    return Rotation.from_quat(rotations[:, [1, 2, 3, 0]])
+
+
+def tumble():
+    """Two turns about each of two axes, through gimbal lock."""
+    angle = np.linspace(0, 4 * np.pi, 721)
+    return quat.multiply(quat.about(Y, angle), quat.about(unit(X + 0.3 * Z), angle))
+
+
+def test_products_and_matrices_agree_with_scipy():
+    a, b = random_rotations(200, 1), random_rotations(200, 2)
+    assert np.allclose(quat.to_matrix(quat.multiply(a, b)), (as_scipy(a) * as_scipy(b)).as_matrix())
+    assert np.allclose(quat.to_rotvec(a), as_scipy(a).as_rotvec())
+    assert degrees_between(quat.from_matrix(quat.to_matrix(a)), a).max() < 1e-9
+
+
+@pytest.mark.parametrize("end", [Y, X, -X])
+def test_between_lays_one_direction_on_another_even_if_opposite(end):
+    assert np.allclose(quat.rotate(quat.between(X, end), X), end)
+
+
+@pytest.mark.parametrize("order", ORDERS)
+def test_euler_angles_give_the_rotation_back(order):
+    locked = channels.from_euler(np.full((3, 3), np.pi / 2), order)
+    rotations = np.concatenate([random_rotations(100, 3), locked])
+    assert degrees_between(channels.from_euler(channels.to_euler(rotations, order), order), rotations).max() < 1e-3
+
+
+@pytest.mark.parametrize("order", ORDERS)
+@pytest.mark.parametrize("axis", [X, Y, Z])
+def test_euler_angles_do_not_flip_through_two_full_turns(order, axis):
+    angles = channels.to_euler(quat.about(axis, np.linspace(0, 4 * np.pi, 721)), order)
+    assert np.degrees(np.abs(np.diff(angles, axis=0)).max()) < 1.01
+
+
+def test_axis_angle_keys_interpolate_along_the_motion():
+    rotations = tumble()
+    keys = channels.to_axis_angle(rotations)
+    assert degrees_between(channels.from_axis_angle(keys), rotations).max() < 1e-4
+    assert degrees_between(channels.from_axis_angle((keys[1:] + keys[:-1]) / 2), rotations[1:]).max() < 2
+
+
+@pytest.mark.parametrize("reach", [0.0, 0.1, 0.5, 0.9, 2.0])
+def test_two_bones_keep_their_lengths_at_any_reach(reach):
+    root, goal = np.zeros((1, 3)), reach * -Z[None]
+    middle, end, _ = two_bone.solve(root, goal + 1e-9 * X, -Y[None], 0.5, 0.4)
+    assert np.allclose([distance(root, middle), distance(middle, end)], [[0.5], [0.4]])
+    assert np.allclose(distance(root, end), np.clip(reach, 0.1, 0.9))
+
+
+def test_a_fitted_curve_does_not_depend_on_the_frame_rate():
+    def fitted(fps):
+        time = np.arange(3 * fps + 1) / fps
+        return curves.fit_curve(np.sin(5 * time), np.ones_like(time), 0.0, 0.2**2, fps)
+
+    assert np.abs(fitted(240)[::4] - fitted(60))[30:-30].max() < 0.005
+
+
+def test_a_smooth_step_solves_its_least_squares():
+    random = np.random.default_rng(0)
+    rows, gradients = random.normal(size=(7, 4, 3)), random.normal(size=(7, 3))
+    hessians, start = rows.swapaxes(1, 2) @ rows, random.normal(size=(7, 3))
+    step = curves.smooth_step(start, hessians, gradients, np.full(3, 2.0), np.full(3, 0.1), 10)
+    second = np.diff(np.eye(7), 2, axis=0)
+    slope = (hessians @ step[..., None])[..., 0] + gradients + 2 * (np.eye(7) + second.T @ second) @ (start + step)
+    assert np.abs(slope).max() < 1e-9
