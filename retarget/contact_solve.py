@@ -33,7 +33,7 @@ RESTING, RESTING_FORCE = 600.0, 4.0  # a knee, the seat or another part that lie
 BARRIER = (3e3, 15.0)
 CLEARANCE = 40.0  # the height of a foot or hand that passes low over it
 STRAYING = 0.15  # seconds over which a part in the air returns to where the transfer put it
-SOFT_REACH = 0.02  # leg lengths for a radian of bend, below which the last touch-up leaves a limb's bend alone
+SOFT_REACH = 0.08  # leg lengths for a radian of bend, below which the last touch-up leaves a limb's bend alone
 
 
 @dataclass(frozen=True, eq=False)

@@ -20,6 +20,7 @@ ON_FLOOR_GUESSED = (0.12, 0.07)  # where the skin is a guess
 NEAR_FLOOR = (0.25, 0.03)  # a part this low keeps its distance from the floor
 SHORTEST_HOLD = 0.15  # seconds, for a contact above the floor; less is a turning point in mid-air
 LEANING_HOLD = 0.7  # seconds, for a hand of someone who stands on the floor
+LOCKING = 0.025  # seconds
 STAIR_SPEED = 0.12  # above the floor a foot has to be stiller than on it to count as standing
 GLITCH = 0.09  # seconds: a captured contact that lets go for less than this has not
 SLIDE_SPEED, SLIDE_LENGTH = 0.07, 0.12  # a contact that keeps up this speed for this distance is meant to slide
@@ -83,13 +84,17 @@ def _floor_contact(pose: Pose, part: str, touch: Touch, fps: float, clean_up: bo
     planted = low * still
     resting = low * ramp(speed, *LEANING_SPEED) if part.startswith("hand") else planted
 
-    near = ramp((height - level) / size, *NEAR_FLOOR) if foot or part.startswith("hand") else low
+    near = (
+        ramp((height - level) / size, *NEAR_FLOOR)
+        if foot or part.startswith("hand")
+        else curves.smooth(low, GLITCH, fps)
+    )
     if clean_up:
         error = height - level
         carried = curves.fit_curve(error * (resting > 0.5), 1 + 1e4 * (resting > 0.5), 0.0, SETTLING**2, fps)
         height = height - (carried + resting * (error - carried))
     holds = np.minimum(low[1:], low[:-1]) * ramp(step_speed, *PLANTED_SPEED)
-    locked = holds * (1 - _meant_slides(pivot, holds, size, fps)) * clean_up
+    locked = _locked(pivot, holds, size, fps) * clean_up
     steps = np.column_stack([touch.steps, np.zeros(len(touch.steps))])
     return Contact(planted, resting, np.maximum(near, resting), height, touch.place, speed, steps, holds, locked)
 
@@ -105,15 +110,17 @@ def _raised_levels(height: Floats, speed: Floats, size: float, fps: float) -> Fl
     return levels
 
 
-def _meant_slides(steps: Floats, planted: Floats, size: float, fps: float) -> Floats:
-    """(F - 1,) 1 where a slow contact keeps going one way for too long to be an error of capture."""
-    meant = np.zeros(len(planted))
-    if not planted.any():
-        return meant
-    drift = curves.smooth(steps * (planted > 0.5)[:, None], 0.15, fps) / size
-    for run in curves.runs((length(drift) * fps > SLIDE_SPEED) & (planted > 0.5)):
+def _locked(steps: Floats, holds: Floats, size: float, fps: float) -> Floats:
+    """(F - 1,) how much of a contact's motion is creep. One that keeps going one way is meant to slide."""
+    if not holds.any():
+        return holds
+    meant = np.zeros(len(holds))
+    drift = curves.smooth(steps * (holds > 0.5)[:, None], 0.15, fps) / size
+    for run in curves.runs((length(drift) * fps > SLIDE_SPEED) & (holds > 0.5)):
         meant[run] = np.linalg.norm(drift[run].sum(0)) > SLIDE_LENGTH
-    return curves.smooth(curves.widen(meant, 0.2, fps), 0.05, fps) if meant.any() else meant
+    meant = curves.smooth(curves.widen(meant, 0.2, fps), 0.05, fps)
+    # The lock comes on gradually, so that a foot that is still slowing down does not stop dead.
+    return np.minimum(holds, ramp(curves.smooth(holds, LOCKING, fps), 0.5, 0.95)) * (1 - meant)
 
 
 def palm_of(pose: Pose, arm: RigLimb) -> Floats:
@@ -145,5 +152,5 @@ def _grip(pose: Pose, arm: RigLimb, floor: dict[str, Contact], fps: float, clean
             lasts = len(held) >= LEANING_HOLD * fps or not on_floor[held].all()
             planted[run] = still[run] * (hangs or (lasts and sway > max(GRIP_SWAY, 4 * stray)))
     holds = np.minimum(planted[1:], planted[:-1])
-    locked = holds * (1 - _meant_slides(steps, holds, size, fps)) * clean_up
+    locked = _locked(steps, holds, size, fps) * clean_up
     return Contact(planted, zeros, zeros, palm[:, 2], palm[:, :2], speed, steps, holds, locked)

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..character import Character, Motion, Skeleton, Skin, feet, hands, reference
+from ..character.calibration import calibrate_trunk
 from ..character.reference import Stance, limb_joints
 from ..character.roles import SIDES, Limb, Roles, find_roles
 from ..character.surface import NO_SKIN, Surface
@@ -118,6 +119,8 @@ def _anatomical_frames(
         frames |= {arm.upper: upper, arm.lower: lower, arm.end: hand}
         for chain in arm.fingers.values():
             frames |= hands.finger_frames(skeleton, chain, surface, hand)
+    if motion is not None and surface.skin is NO_SKIN:
+        frames |= calibrate_trunk(skeleton, roles, frames, motion)
     return frames
 
 

@@ -57,8 +57,10 @@ def body_patches(rig: Rig) -> dict[str, Patch]:
             slices = np.searchsorted(SLICES, along)
             around = quat.rotate(rig.frames[start], _AROUND)
             rings = [_outermost(rig, own[slices == i], around) for i in range(len(SLICES) + 1)]
-            groups[halves[0]] = start, np.concatenate(rings[: len(rings) // 2])
-            groups[halves[1]] = start, np.concatenate(rings[len(rings) // 2 :])
+            hull = _outermost(rig, own, _USUAL)
+            far = np.isin(hull, own[along > 0.5])
+            groups[halves[0]] = start, np.unique(np.concatenate([hull[~far], *rings[: len(rings) // 2]]))
+            groups[halves[1]] = start, np.unique(np.concatenate([hull[far], *rings[len(rings) // 2 :]]))
         outer = [_outermost(rig, surface.indices(bones.end), _FINE if limb.sole else _USUAL)]
         outer += [_outermost(rig, surface.indices(*bones.toes), _USUAL)]
         outer += [_outermost(rig, surface.indices(bone), _COARSE) for chain in bones.fingers.values() for bone in chain]

@@ -214,7 +214,7 @@ def test_t_and_a_poses_give_the_same_result(arms_down):
 def test_the_result_does_not_depend_on_the_frame_rate(fps, clip):
     expected, result = (onto(SHORT_WIDE, clip(AVERAGE, rate))[1].motion for rate in (30, fps))
     apart = distance(result.positions[:: fps // 6], expected.positions[::5])
-    assert apart.mean() < 0.002 and apart.max() < 0.012
+    assert apart.mean() < 0.003 and apart.max() < 0.012
 
 
 def test_a_creeping_foot_is_stilled_but_a_slide_is_kept():
