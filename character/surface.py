@@ -23,8 +23,17 @@ class Surface:
     def areas(self) -> Floats:
         return vertex_areas(self.skin) + 1e-12
 
+    @cached_property
+    def _bone_count(self) -> int:
+        return int(self.skin.bones.max(initial=0)) + 1
+
     def indices(self, *bones: int) -> Ints:
         return np.flatnonzero(np.isin(self.owners, bones))
+
+    def moved_by(self, *bones: int) -> Floats:
+        """(V,) each vertex's weight on these bones together."""
+        among = np.bincount([bone for bone in bones if bone >= 0], minlength=self._bone_count).clip(0, 1)
+        return np.einsum("vk,vk->v", self.skin.weights, among[self.skin.bones])
 
     def of(self, *bones: int) -> tuple[Floats, Floats]:
         """The (N, 3) vertices that belong to these bones, and their (N,) areas."""

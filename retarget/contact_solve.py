@@ -6,16 +6,14 @@ from functools import partial
 
 import numpy as np
 
-from ..geometry import curves, two_bone
-from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Ints, Z, length, ramp
-from ..rig_template.controls import Controls
-from ..rig_template.displacement import Figure, gradient
+from ..geometry import curves
+from ..geometry.vectors import Floats, Ints, Z, ramp
+from ..rig_template.displacement import Figure, displace, gradient
 from ..rig_template.evaluate import evaluate
-from ..rig_template.limbs import Reach
+from ..rig_template.limbs import reach_farther
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
-from ..rig_template.rig import Rig, RigLimb
+from ..rig_template.rig import Rig
 from ..rig_template.solver import SKIN, Demand, Freedom, keep_out, key_frames, solve
 from .contacts import Contacts
 from .slips import Slip, find_slips
@@ -33,7 +31,6 @@ RESTING, RESTING_FORCE = 600.0, 4.0  # a knee, the seat or another part that lie
 BARRIER = (3e3, 15.0)
 CLEARANCE = 40.0  # the height of a foot or hand that passes low over it
 STRAYING = 0.15  # seconds over which a part in the air returns to where the transfer put it
-SOFT_REACH = 0.08  # leg lengths for a radian of bend, below which the last touch-up leaves a limb's bend alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +49,7 @@ class Goal:
         return Goal(self.bone, *(values[frames] for values in arrays))
 
 
-def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts, fps: float) -> Controls:
+def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts, fps: float) -> Figure:
     rig = figure.rig
     pose = evaluate(rig, figure.controls)
     goals = _goals(pose, find_slips(pose, patches, contacts, fps), fps)
@@ -67,7 +64,7 @@ def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts,
     on_keys = {part: goal.on(keys) for part, goal in goals.items()}
     demands = partial(_demands, patches, ends, on_keys, {name: depth[keys] for name, depth in deepest.items()})
     freedoms = TRUNK | {limb.pole + kind: each for limb in rig.limbs for kind, each in (("", SWING), (".bend", BEND))}
-    return _touch_up(solve(figure, freedoms, demands, fps), patches, goals, deepest)
+    return _touch_up(displace(figure, solve(figure, freedoms, demands, fps)), patches, goals, deepest)
 
 
 def _deepest(patches: dict[str, Patch], contacts: Contacts) -> dict[str, Floats]:
@@ -134,9 +131,7 @@ def _demands(
                 yield Demand(miss, gradient(figure, goal.bone, joint, axis), firmness * held**4, force)
 
 
-def _touch_up(
-    figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal], deepest: dict[str, Floats]
-) -> Controls:
+def _touch_up(figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal], deepest: dict[str, Floats]) -> Figure:
     """The solve leaves fractions of a millimetre, and a capture's jitter between its keys: the limbs take those up."""
     pose, reaches = evaluate(figure.rig, figure.controls), dict(figure.reaches)
     for limb in figure.rig.limbs:
@@ -147,15 +142,5 @@ def _touch_up(
                 height = patch.coordinates(pose, 2).min(1)
                 shift[:, 2] += (goal.height - height) * ramp(goal.resting, 0.3, 0.9)
                 shift[:, 2] = np.maximum(shift[:, 2], deepest[f"{limb.control}/"] - height)
-            reaches[limb.control] = _reach_farther(limb, reaches[limb.control], shift)
-    return Figure(figure.rig, figure.turns, reaches, {}).controls
-
-
-def _reach_farther(limb: RigLimb, reach: Reach, shift: Floats) -> Reach:
-    """Move a limb's end by a small (F, 3) shift. The straighter the limb, the less it gives along its length."""
-    _, end = reach.joints(limb)
-    now, wanted = length(end), length(end + shift)
-    exact = two_bone.bend_of_reach(*limb.lengths, wanted)
-    slope = limb.lengths[0] * limb.lengths[1] * np.sin(np.minimum(exact, reach.bend)) / now
-    bent = Reach(reach.frame, reach.bend + (exact - reach.bend) * slope**2 / (slope**2 + SOFT_REACH**2))
-    return Reach(quat.multiply(quat.between(bent.joints(limb)[1], end + shift), reach.frame), bent.bend)
+            reaches[limb.control] = reach_farther(limb, reaches[limb.control], shift)
+    return Figure(figure.rig, figure.turns, reaches)

@@ -1,6 +1,7 @@
 """What the source's body rests on or holds, frame by frame. The pose's floor is at zero."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -41,14 +42,22 @@ class Contact:
     speed: Floats  # (F,)
     steps: Floats  # (F - 1, 3) of the skin that touches
     holds: Floats  # (F - 1,) 0 to 1: it stays where it is during the step
-    locked: Floats  # (F - 1,) 0 to 1: how much of its creeping is to be removed
+    still: Floats  # (F - 1,) 0 to 1: any motion in the step is creep
+    locked: Floats  # (F - 1,) 0 to 1: how much of that is to be removed
 
 
 @dataclass(frozen=True, eq=False)
 class Contacts:
     floor: dict[str, Contact]  # by part; those that never come near a floor are left out
     grips: dict[str, Contact]  # by hand: holds on a bar, a ladder or a table
+    ground: Floats  # (F,) the floor: zero, but for a body that is meant to go below it
     deepest: dict[str, Floats]  # by patch: (F,) how far down the skin may go
+
+    @cached_property
+    def held(self) -> dict[str, Floats]:
+        """By part, (F,) from 0 to 1."""
+        held = {part: contact.planted for part, contact in self.floor.items()}
+        return held | {hand: np.maximum(grip.planted, held.get(hand, 0)) for hand, grip in self.grips.items()}
 
 
 def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, clean_up: bool) -> Contacts:
@@ -67,7 +76,7 @@ def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, clean_up: b
     depth = np.minimum(depth * ramp(-depth, UNDERGROUND * pose.rig.size, 1.5 * UNDERGROUND * pose.rig.size), stood_on)
     depth = -curves.smooth(curves.widen(-depth, 0.6, fps), 0.1, fps)
     deepest = {name: depth if clean_up else np.minimum(depth, height) for name, height in heights.items()}
-    return Contacts(floor, {name: grip for name, grip in grips.items() if grip.planted.any()}, deepest)
+    return Contacts(floor, {name: grip for name, grip in grips.items() if grip.planted.any()}, depth, deepest)
 
 
 def _floor_contact(pose: Pose, part: str, touch: Touch, fps: float, clean_up: bool) -> Contact:
@@ -94,9 +103,11 @@ def _floor_contact(pose: Pose, part: str, touch: Touch, fps: float, clean_up: bo
         carried = curves.fit_curve(error * (resting > 0.5), 1 + 1e4 * (resting > 0.5), 0.0, SETTLING**2, fps)
         height = height - (carried + resting * (error - carried))
     holds = np.minimum(low[1:], low[:-1]) * ramp(step_speed, *PLANTED_SPEED)
-    locked = _locked(pivot, holds, size, fps) * clean_up
+    creep = _creeping(pivot, holds, size, fps)
     steps = np.column_stack([touch.steps, np.zeros(len(touch.steps))])
-    return Contact(planted, resting, np.maximum(near, resting), height, touch.place, speed, steps, holds, locked)
+    return Contact(
+        planted, resting, np.maximum(near, resting), height, touch.place, speed, steps, holds, creep, creep * clean_up
+    )
 
 
 def _raised_levels(height: Floats, speed: Floats, size: float, fps: float) -> Floats:
@@ -110,7 +121,7 @@ def _raised_levels(height: Floats, speed: Floats, size: float, fps: float) -> Fl
     return levels
 
 
-def _locked(steps: Floats, holds: Floats, size: float, fps: float) -> Floats:
+def _creeping(steps: Floats, holds: Floats, size: float, fps: float) -> Floats:
     """(F - 1,) how much of a contact's motion is creep. One that keeps going one way is meant to slide."""
     if not holds.any():
         return holds
@@ -152,5 +163,5 @@ def _grip(pose: Pose, arm: RigLimb, floor: dict[str, Contact], fps: float, clean
             lasts = len(held) >= LEANING_HOLD * fps or not on_floor[held].all()
             planted[run] = still[run] * (hangs or (lasts and sway > max(GRIP_SWAY, 4 * stray)))
     holds = np.minimum(planted[1:], planted[:-1])
-    locked = _locked(steps, holds, size, fps) * clean_up
-    return Contact(planted, zeros, zeros, palm[:, 2], palm[:, :2], speed, steps, holds, locked)
+    creep = _creeping(steps, holds, size, fps)
+    return Contact(planted, zeros, zeros, palm[:, 2], palm[:, :2], speed, steps, holds, creep, creep * clean_up)

@@ -11,17 +11,25 @@ from ..rig_template.fit import fit_rig
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, body_patches
 from ..rig_template.rig import Rig
+from ..torso_proxy.body import Body, fit_body
 
 SAME_JOINT = 1e-4  # leg lengths
 AUTHORED_OFFSET = 1.5  # leg lengths: a clip that starts within this of its character's rest pose is meant to
 
 
 @dataclass(frozen=True, eq=False)
+class Fitted:
+    """A character with everything that is fitted to it."""
+
+    rig: Rig
+    patches: dict[str, Patch]
+    body: Body
+
+
+@dataclass(frozen=True, eq=False)
 class Pairing:
-    source: Rig
-    target: Rig
-    source_patches: dict[str, Patch]
-    target_patches: dict[str, Patch]
+    source: Fitted
+    target: Fitted
     twins: bool  # they have one and the same skeleton, so every bone has a counterpart
 
 
@@ -35,7 +43,11 @@ def pair_up(source: Character, motion: Motion, target: Character) -> Pairing:
         # What the clip has shown of the source, such as its flat feet, holds for the target too.
         root = replace(ours.root, position=ours.root.to_world(ours.hips_pivot - theirs.hips_pivot))
         ours = replace(theirs, character=target, root=root)
-    return Pairing(theirs, ours, body_patches(theirs), body_patches(ours), twins)
+    return Pairing(_fitted(theirs), _fitted(ours), twins)
+
+
+def _fitted(rig: Rig) -> Fitted:
+    return Fitted(rig, body_patches(rig), fit_body(rig))
 
 
 def _same_skin(a: Rig, b: Rig) -> bool:

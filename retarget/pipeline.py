@@ -7,19 +7,22 @@ import numpy as np
 from ..character import Character, Motion
 from ..geometry.vectors import Bools, Floats, Z
 from ..inversion.rules import invert, offsets
-from ..rig_template.controls import Controls, concatenate
+from ..rig_template.controls import Controls
 from ..rig_template.displacement import displace
 from ..rig_template.evaluate import evaluate
 from ..rig_template.pose import Pose, motion_of, pose_of
+from ..torso_proxy.correction import correct_body, plan_body, widen_stance
 from .anchors import anchor_weights, anchored_shift
 from .contact_solve import hold_contacts
 from .contacts import find_contacts
+from .faults import find_faults
 from .floor import find_floor
 from .keying import keyed_bones
 from .levelling import level, mend_hands
 from .options import Options
 from .pairing import Pairing, pair_up, put_back, start_of
-from .shots import find_loop, find_shots
+from .report import Report, make_report
+from .shots import Shot, find_loop, find_shots, join_shots
 from .slips import find_slips
 from .transfer import transfer
 
@@ -31,83 +34,67 @@ class Result:
     anchors: dict[str, Floats]  # by part, (F,) weights that sum to 1
     contacts: dict[str, Floats]  # by part, (F,) from 0 to 1: how firmly it is held
     _controls: Controls
+    _faults: dict[str, Floats]
 
-
-@dataclass(frozen=True, eq=False)
-class _Shot:
-    controls: Controls
-    anchors: dict[str, Floats]
-    contacts: dict[str, Floats]
+    def report(self, frames: Floats | None = None) -> Report:
+        """The quality figures, by name. Frames count from 0, unless their (F,) numbers are given."""
+        return make_report(self._faults, np.arange(len(self.motion), dtype=float) if frames is None else frames)
 
 
 def retarget(source: Character, motion: Motion, target: Character, options: Options | None = None) -> Result:
     """Move the source's motion onto the target. Raises `RetargetError` if either is no biped."""
     options, fps = options or Options(), motion.fps
     pair = pair_up(source, motion, target)
-    pose = pose_of(pair.source, motion)
-    floor = find_floor(pose, pair.source_patches, fps)
+    pose = pose_of(pair.source.rig, motion)
+    floor = find_floor(pose, pair.source.patches, fps)
     start = start_of(pose, floor.level)
     pose = pose.changed(lambda positions: positions - start)
 
-    shots = [_retarget_shot(pair, pose[frames], floor.drift[frames], fps, options) for frames in find_shots(pose)]
-    controls = concatenate([shot.controls for shot in shots])
-    if pair.twins:
-        controls = put_back(pair.target, controls, start)
+    shot = join_shots([_shot(pair, pose[frames], floor.drift[frames], fps, options) for frames in find_shots(pose)])
 
-    return Result(
-        motion_of(evaluate(pair.target, controls, riders=True), fps),
-        keyed_bones(pair.target, controls),
-        _joined([shot.anchors for shot in shots], shots),
-        _joined([shot.contacts for shot in shots], shots),
-        controls,
-    )
+    rig = pair.target.rig
+    controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
+    result = motion_of(evaluate(rig, controls, riders=True), fps)
+    return Result(result, keyed_bones(rig, controls), shot.anchors, shot.contacts, controls, shot.faults)
 
 
-def _retarget_shot(pair: Pairing, pose: Pose, drift: Floats, fps: float, options: Options) -> _Shot:
+def _shot(pair: Pairing, pose: Pose, drift: Floats, fps: float, options: Options) -> Shot:
     loop = find_loop(pose, fps)
     if options.clean_up:
         lowered = Z * (drift.mean() if loop else drift[:, None])
         pose = mend_hands(pose.changed(lambda positions: positions - lowered), fps)
     pose = loop.unroll(pose) if loop else pose
-    source_controls = invert(pose, fps)
+    controls, extra = invert(pose, fps), Controls()
     if pair.twins:
         # Every bone has a counterpart, so even the offsets carry over. The stages see both bodies without them.
-        extra = offsets(pose, source_controls)
-        pose = evaluate(pair.source, source_controls)
-    shot = _stages(pair, pose, source_controls, fps, options)
-    if pair.twins:
-        shot, source_controls = replace(shot, controls=shot.controls | extra), source_controls | extra
-    if not loop:
-        return shot
-    anchors, contacts = (
-        {name: at[loop.own_frames] for name, at in each.items()} for each in (shot.anchors, shot.contacts)
-    )
-    return _Shot(loop.close(shot.controls, source_controls), anchors, contacts)
+        pose, extra = evaluate(pose.rig, controls), offsets(pose, controls)
+    shot = _stages(pair, pose, controls, fps, options)
+    shot = replace(shot, controls=shot.controls | extra)
+    return loop.close(shot, controls | extra) if loop else shot
 
 
-def _stages(pair: Pairing, pose: Pose, source_controls: Controls, fps: float, options: Options) -> _Shot:
-    contacts = find_contacts(pose, pair.source_patches, fps, options.clean_up)
+def _stages(pair: Pairing, pose: Pose, controls: Controls, fps: float, options: Options) -> Shot:
+    source, target = pair.source, pair.target
+    contacts = find_contacts(pose, source.patches, fps, options.clean_up)
     weights = anchor_weights(pose, contacts, fps)
 
-    figure = transfer(pair.source, source_controls, pair.target, fps)
+    figure = transfer(source.rig, controls, target.rig, fps)
     if pair.twins:
-        figure = replace(figure, turns=source_controls)
+        figure = replace(figure, turns=controls)
     if options.clean_up:
-        figure = replace(figure, turns=level(pose, pair.target, figure.turns, contacts, fps))
+        figure = replace(figure, turns=level(pose, target.rig, figure.turns, contacts, fps))
+    if options.body:
+        figure = widen_stance(source.body, pose, target.body, figure, fps, options.clean_up, options.body_strength)
     if options.anchors:
-        slips = find_slips(evaluate(pair.target, figure.controls), pair.target_patches, contacts, fps)
+        slips = find_slips(evaluate(target.rig, figure.controls), target.patches, contacts, fps)
         figure = displace(figure, {"hips.move": anchored_shift(slips, weights, fps)})
-    controls = hold_contacts(figure, pair.target_patches, contacts, fps) if options.contacts else figure.controls
+    if options.contacts:
+        figure = hold_contacts(figure, target.patches, contacts, fps)
+    margin = options.body_margin * target.rig.centimetre
+    plan = plan_body(source.body, pose, target.body, figure, fps, options.clean_up, margin)
+    if options.body:
+        figure = correct_body(figure, plan, contacts.held, fps, options.body_strength)
 
-    held = {part: contact.planted for part, contact in contacts.floor.items()}
-    held |= {hand: np.maximum(grip.planted, held.get(hand, 0)) for hand, grip in contacts.grips.items()}
-    return _Shot(controls, weights, held)
-
-
-def _joined(tables: list[dict[str, Floats]], shots: list[_Shot]) -> dict[str, Floats]:
-    """Per-shot curves end to end, with zeros where a shot has none of that name."""
-    blanks = [np.zeros(len(shot.controls)) for shot in shots]
-    names = dict.fromkeys(name for table in tables for name in table)
-    return {
-        name: np.concatenate([t.get(name, blank) for t, blank in zip(tables, blanks, strict=True)]) for name in names
-    }
+    return Shot(
+        figure.controls, weights, contacts.held, find_faults(figure.controls, target.patches, contacts, plan, fps)
+    )

@@ -1,13 +1,13 @@
 """Cuts and loops: where smoothing must not reach across frames, and where it must reach round the ends."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import pairwise, repeat
 
 import numpy as np
 
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, length
-from ..rig_template.controls import Controls
+from ..rig_template.controls import Controls, concatenate
 from ..rig_template.pose import Pose
 
 CUT_JUMP = 0.08  # leg lengths that the joints jump on average, at the least
@@ -34,6 +34,32 @@ def find_shots(pose: Pose) -> list[slice]:
 
 
 @dataclass(frozen=True, eq=False)
+class Shot:
+    """The target's controls over one stretch, and (F,) curves by name that show the working."""
+
+    controls: Controls
+    anchors: dict[str, Floats]
+    contacts: dict[str, Floats]
+    faults: dict[str, Floats]
+
+    @property
+    def tables(self) -> tuple[dict[str, Floats], ...]:
+        return self.anchors, self.contacts, self.faults
+
+
+def join_shots(shots: list[Shot]) -> Shot:
+    """End to end, with zeros where a shot has no curve of some name."""
+    blanks = [np.zeros(len(shot.controls)) for shot in shots]
+
+    def joined(tables: tuple[dict[str, Floats], ...]) -> dict[str, Floats]:
+        names = dict.fromkeys(name for table in tables for name in table)
+        return {name: np.concatenate(list(map(dict.get, tables, repeat(name), blanks))) for name in names}
+
+    tables = zip(*(shot.tables for shot in shots), strict=True)
+    return Shot(concatenate([shot.controls for shot in shots]), *map(joined, tables))
+
+
+@dataclass(frozen=True, eq=False)
 class Loop:
     count: int  # frames in the clip
     period: int  # one fewer, if the last frame repeats the first
@@ -51,11 +77,12 @@ class Loop:
     def own_frames(self) -> slice:
         return slice(self.lead, self.lead + self.count)
 
-    def close(self, controls: Controls, source: Controls) -> Controls:
+    def close(self, shot: Shot, source: Controls) -> Shot:
         """The clip's own frames of an unrolled result, with what little seam is left spread over them.
 
         The ends are made to differ by what they differ in the unrolled `source`.
         """
+        controls = shot.controls
         first, last = self.lead, self.lead + self.period
         share = np.arange(self.count) / self.period
         kept = controls[self.own_frames]
@@ -69,7 +96,8 @@ class Loop:
             ours, theirs = controls.rotations[name], source.rotations[name]
             seam = quat.relative(ours[last], quat.multiply(ours[first], quat.relative(theirs[first], theirs[last])))
             closed.rotations[name] = quat.multiply(kept.rotations[name], quat.power(seam, share))
-        return kept | closed
+        tables = ({name: values[self.own_frames] for name, values in table.items()} for table in shot.tables)
+        return Shot(kept | closed, *tables)
 
 
 def find_loop(pose: Pose, fps: float) -> Loop | None:

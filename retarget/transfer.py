@@ -26,7 +26,7 @@ def transfer(source: Rig, controls: Controls, target: Rig, fps: float) -> Figure
     for theirs, ours in zip(source.arms, target.arms, strict=True):
         turns |= _fingers(source, theirs, controls, target, ours)
         turns |= _forearm_twist(target, ours, reaches[ours.control], controls.rotations[ours.control], fps)
-    return Figure(target, turns, reaches, {})
+    return Figure(target, turns, reaches)
 
 
 def _forearm_twist(rig: Rig, arm: RigLimb, reach: Reach, hand: Floats, fps: float) -> Controls:

@@ -6,7 +6,7 @@ A displacement maps names to (F, n) values. `hips.move` is a translation. `hips`
 straight limb from snapping: there, a millimetre of reach costs what it should, which is many degrees of bend.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -30,7 +30,8 @@ class Figure:
     rig: Rig
     turns: Controls  # the limbs' positions in it are out of date: `reaches` stands for them
     reaches: dict[str, Reach]  # by the limb's control
-    bend_rates: dict[str, Floats | float]  # radians of bend for a unit of its displacement
+    displacement: Displacement = field(default_factory=dict)  # the one that led here
+    bend_rates: dict[str, Floats] = field(default_factory=dict)  # radians of bend for a unit of it
 
     @cached_property
     def trunk(self) -> Pose:
@@ -51,6 +52,9 @@ class Figure:
             controls |= place_limb(limb, controls, limb_root(self.trunk, limb), self.reaches[limb.control])
         return controls
 
+    def end_of(self, limb: RigLimb) -> Floats:
+        return limb_root(self.trunk, limb) + self.reaches[limb.control].joints(limb)[1]
+
     @cached_property
     def hinges(self) -> dict[str, Floats]:
         return {name: quat.rotate(reach.frame, X) for name, reach in self.reaches.items()}
@@ -58,9 +62,7 @@ class Figure:
 
 def figure_of(rig: Rig, controls: Controls) -> Figure:
     trunk = evaluate_trunk(rig, controls)
-    return Figure(
-        rig, controls, {limb.control: reach_of(limb, controls, limb_root(trunk, limb)) for limb in rig.limbs}, {}
-    )
+    return Figure(rig, controls, {limb.control: reach_of(limb, controls, limb_root(trunk, limb)) for limb in rig.limbs})
 
 
 def displace(figure: Figure, displacement: Displacement) -> Figure:
@@ -86,10 +88,11 @@ def displace(figure: Figure, displacement: Displacement) -> Figure:
     for limb in figure.rig.limbs:
         if limb.pole in displacement:
             reach = reaches[limb.control]
-            bend, rates[limb.control] = _bend(reach.bend, displacement[f"{limb.pole}.bend"][:, 0])
+            change = displacement.get(f"{limb.pole}.bend", np.zeros((len(reach.bend), 1)))
+            bend, rates[limb.control] = _bend(reach.bend, change[:, 0])
             reaches[limb.control] = Reach(quat.multiply(turn(limb.pole), reach.frame), bend)
     position = figure.turns.positions["hips"] + displacement.get("hips.move", 0.0)
-    return Figure(figure.rig, figure.turns | Controls({"hips": position}, rotations), reaches, dict(rates))
+    return Figure(figure.rig, figure.turns | Controls({"hips": position}, rotations), reaches, displacement, rates)
 
 
 def _bend(bend: Floats, change: Floats) -> tuple[Floats, Floats]:

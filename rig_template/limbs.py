@@ -6,11 +6,12 @@ import numpy as np
 
 from ..geometry import quaternions as quat
 from ..geometry import two_bone
-from ..geometry.vectors import Floats, X, Y, angle_between
+from ..geometry.vectors import Floats, X, Y, angle_between, length
 from .controls import Controls
 from .foot_roll import foot_rotation, roll_point
 from .rig import RigLimb
 
+SOFT_REACH = 0.08  # leg lengths for a radian of bend, below which a limb is too straight to give along its length
 POLE_DISTANCE = 0.5  # leg lengths beyond the knee or elbow
 
 
@@ -61,3 +62,13 @@ def end_frame(limb: RigLimb, controls: Controls) -> Floats:
     """(F, 4) the anatomical frame of the hand or foot."""
     control = controls.rotations[limb.control]
     return quat.multiply(control, foot_rotation(controls.scalars[f"foot_roll.{limb.side}"])) if limb.sole else control
+
+
+def reach_farther(limb: RigLimb, reach: Reach, shift: Floats) -> Reach:
+    """Move a limb's end by a small (F, 3) shift. The straighter the limb, the less it gives along its length."""
+    _, end = reach.joints(limb)
+    now, wanted = length(end), length(end + shift)
+    exact = two_bone.bend_of_reach(*limb.lengths, wanted)
+    slope = limb.lengths[0] * limb.lengths[1] * np.sin(np.minimum(exact, reach.bend)) / now
+    bent = Reach(reach.frame, reach.bend + (exact - reach.bend) * slope**2 / (slope**2 + SOFT_REACH**2))
+    return Reach(quat.multiply(quat.between(bent.joints(limb)[1], end + shift), reach.frame), bent.bend)

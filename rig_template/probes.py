@@ -73,17 +73,25 @@ def part_of(patch_name: str) -> str:
 
 
 def bind(rig: Rig, bone: int, vertices: Ints) -> Patch:
-    """A patch of these vertices. Only a hand's or a foot's own patch follows fingers and toes."""
+    return bind_points(rig, bone, rig.surface.skin.vertices[vertices], vertices[:, None], np.ones((len(vertices), 1)))
+
+
+def bind_points(rig: Rig, bone: int, points: Floats, corners: Ints, shares: Floats) -> Patch:
+    """A patch of (P, 3) points, each skinned as a (P, C) mix of vertices is.
+
+    Only a hand's or a foot's own patch follows fingers and toes.
+    """
     skin = rig.surface.skin
     moved_by = np.arange(len(rig.rest))
     for limb in rig.roles.legs + rig.roles.arms:
         if limb.end != bone:
             moved_by[[*limb.toes, *(digit for chain in limb.fingers.values() for digit in chain)]] = limb.end
-    weights = np.zeros((len(rig.rest), len(vertices)))
-    np.add.at(weights, (moved_by[skin.bones[vertices]], np.arange(len(vertices))[:, None]), skin.weights[vertices])
+    weights = np.zeros((len(rig.rest), len(points)))
+    cells = moved_by[skin.bones[corners]], np.arange(len(points))[:, None, None]
+    np.add.at(weights, cells, skin.weights[corners] * shares[..., None])
     bones = np.flatnonzero(weights.any(1))
-    points = np.vstack([skin.vertices[vertices].T, np.ones(len(vertices))])
-    return Patch(bone, tuple(bones.tolist()), (weights[bones, None] * points).reshape(-1, len(vertices)))
+    homogeneous = np.vstack([points.T, np.ones(len(points))])
+    return Patch(bone, tuple(bones.tolist()), (weights[bones, None] * homogeneous).reshape(-1, len(points)))
 
 
 def _outermost(rig: Rig, vertices: Ints, directions: Floats) -> Ints:

@@ -13,7 +13,7 @@ from ..character import Character
 from ..character.roles import Limb, Roles
 from ..character.surface import Surface
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Ints, length
+from ..geometry.vectors import Floats, Ints, Z, length
 
 USUAL_HEIGHT = 1.75  # leg lengths from the ankles to the head's joint
 
@@ -92,6 +92,12 @@ class Rig:
     def size(self) -> float:
         """The length that tolerances scale with: a leg, or more on a body whose legs are short for it."""
         return max(1.0, (1 + float(length(self.rest[self.roles.head] - self.hips_pivot))) / USUAL_HEIGHT)
+
+    @cached_property
+    def centimetre(self) -> float:
+        """What a centimetre would be, were the character 180 cm tall."""
+        heights = self.surface.skin.vertices @ quat.rotate(self.frames[self.roles.hips], Z)
+        return max(float(np.ptp(heights)), USUAL_HEIGHT) / 180
 
     def stations(self, chain: tuple[int, ...], end: int) -> Floats:
         """How far along a chain of bones, which stops at the joint `end`, the middle of each lies. The last is at 1."""

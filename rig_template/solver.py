@@ -50,12 +50,16 @@ def key_frames(count: int, fps: float) -> Ints:
     return np.unique(np.append(np.arange(0, count, _stride(fps)), count - 1))
 
 
+def key_rate(fps: float) -> float:
+    return fps / _stride(fps)
+
+
 def on_frames(figure: Figure, frames: Ints) -> Figure:
     reaches = {name: Reach(reach.frame[frames], reach.bend[frames]) for name, reach in figure.reaches.items()}
-    return Figure(figure.rig, figure.turns[frames], reaches, {})
+    return Figure(figure.rig, figure.turns[frames], reaches)
 
 
-def solve(figure: Figure, freedoms: dict[str, Freedom], demands: Demands, fps: float) -> Figure:
+def solve(figure: Figure, freedoms: dict[str, Freedom], demands: Demands, fps: float) -> Displacement:
     """Gauss-Newton on the key frames, then the displacement is spread over all frames by a cubic spline."""
     count = len(figure.turns)
     keys = key_frames(count, fps)
@@ -73,12 +77,12 @@ def solve(figure: Figure, freedoms: dict[str, Freedom], demands: Demands, fps: f
     for damping in DAMPING:
         hessians, gradients = _normal_equations(list(demands(displace(start, named(values)))), columns, values.shape)
         hessians += np.diag(damping * costs)
-        step = smooth_step(values, hessians, gradients, costs, seconds, fps / _stride(fps))
+        step = smooth_step(values, hessians, gradients, costs, seconds, key_rate(fps))
         largest = np.abs(step).max(1, keepdims=True)
         values += step / np.maximum(1, largest / LONGEST_STEP)
         if largest.max() < SETTLED:
             break
-    return displace(figure, named(CubicSpline(keys, values)(np.arange(count)) if len(keys) < count else values))
+    return named(CubicSpline(keys, values)(np.arange(count)) if len(keys) < count else values)
 
 
 def _stride(fps: float) -> int:

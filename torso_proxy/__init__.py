@@ -1,1 +1,1 @@
-"""The body's proxy and its corrections."""
+"""The body's proxy, and the correction that keeps limbs out of it and touches touching. Private."""

@@ -1,0 +1,58 @@
+"""The quality report: what a result still gets wrong, and on which frames."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+import numpy as np
+
+from ..geometry import curves
+from ..geometry.vectors import Floats
+
+FORMAT_VERSION = 1
+MOST_FRAMES = 5
+# Each figure's label, its unit, and the mean and the worst value above which it is flagged.
+KINDS = {
+    "slide": ("Slide", "cm/s", 2.0, 30.0),
+    "floor_depth": ("Floor depth", "cm", 1.0, 2.5),
+    "penetration": ("Penetration", "cm", 1.2, 5.0),
+    "missed_touch": ("Missed touches", "cm", 2.0, 6.0),
+    "unreached": ("Unreachable goals", "cm", 1.0, 4.0),
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One figure, over the frames on which it applies. Lengths are on a character scaled to stand 180 cm tall."""
+
+    label: str
+    unit: str
+    mean: float
+    worst: float
+    worst_frames: tuple[float, ...]  # the peak of each stretch that is over the mean's limit, worst first
+    flagged: bool
+
+    def __str__(self) -> str:
+        frames = ", ".join(f"{frame:g}" for frame in self.worst_frames)
+        where = f" at frame{'s' * (len(self.worst_frames) > 1)} {frames}" if frames else ""
+        return f"{self.label}: {self.mean:.1f} {self.unit}, worst {self.worst:.1f}{where}{' (check)' * self.flagged}"
+
+
+Report = dict[str, Measure]
+
+
+def make_report(faults: dict[str, Floats], frames: Floats) -> Report:
+    """Sum up (F,) faults, which are NaN where they do not apply, for frames of these numbers."""
+    report = {}
+    for name, (label, unit, most_mean, most) in KINDS.items():
+        applies = faults[name][~np.isnan(faults[name])]
+        values = np.nan_to_num(faults[name])
+        peaks = [run.start + int(values[run].argmax()) for run in curves.runs(values > most_mean)]
+        worst_frames = tuple(float(frames[peak]) for peak in sorted(peaks, key=lambda at: -values[at])[:MOST_FRAMES])
+        mean, worst = float(applies.mean()) if len(applies) else 0.0, float(values.max())
+        report[name] = Measure(label, unit, mean, worst, worst_frames, mean > most_mean or worst > most)
+    return report
+
+
+def report_as_json(report: Report) -> dict[str, Any]:
+    figures = {name: asdict(measure) for name, measure in report.items()}
+    return {"format": "rigspace-report", "version": FORMAT_VERSION, "figures": figures}

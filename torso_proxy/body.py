@@ -1,0 +1,87 @@
+"""A character's whole proxy: cones for what is touched, and spheres for what touches it."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+import numpy as np
+
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, X, Z
+from ..rig_template.pose import Pose
+from ..rig_template.rig import Rig
+from .cones import Cone, Grid, fit_cone
+from .samples import sample_skin
+from .spheres import Spheres, chin_sphere, end_spheres, segment_spheres
+
+TRUNK, HEAD, LEG = Grid(16, 6, 32), Grid(2, 6, 20), Grid(8, 3, 16)
+SAMPLES_A_CELL = 16
+BELOW_SHOULDERS = 0.15  # of the trunk's length: where its upper dome starts
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Body:
+    """A part that has no skin is left out."""
+
+    rig: Rig
+    cones: dict[str, Cone]  # trunk, head, thigh.L, shin.L, ...
+    spheres: dict[str, Spheres]  # upper_arm.L, elbow.L, forearm.L, hand.L, thigh.L, shin.L, foot.L, ..., chin
+
+
+def fit_body(rig: Rig) -> Body:
+    return Body(rig, _present(_cones(rig)), _present(_limbs(rig)))
+
+
+def rest_pose(rig: Rig) -> Pose:
+    bones = range(len(rig.rest))
+    return Pose(rig, {bone: rig.rest[bone][None] for bone in bones}, dict.fromkeys(bones, quat.identity(1)))
+
+
+def _present(parts: dict[str, T | None]) -> dict[str, T]:
+    return {name: part for name, part in parts.items() if part is not None}
+
+
+def _cones(rig: Rig) -> dict[str, Cone | None]:
+    roles = rig.roles
+
+    def fit(bones: tuple[int, ...], skin_of: tuple[int, ...], ends: Floats, grid: Grid) -> Cone | None:
+        samples = sample_skin(rig.surface, skin_of, SAMPLES_A_CELL * grid.rows * grid.columns)
+        return fit_cone(rig, bones, samples, ends, quat.rotate(rig.frames[bones[0]], X), grid)
+
+    spine = (roles.hips, *roles.spine)
+    shoulders = rig.rest[[arm.upper for arm in roles.arms]].mean(0)
+    ends = np.stack([rig.hips_pivot, shoulders + BELOW_SHOULDERS * (rig.hips_pivot - shoulders)])
+    cones = {"trunk": fit(spine, (*spine, *roles.neck, *(arm.shoulder for arm in roles.arms)), ends, TRUNK)}
+    if (centre := rig.surface.centre(roles.head)) is not None:
+        up = quat.rotate(rig.frames[roles.head], Z)
+        half = 0.2 * np.std(rig.surface.of(roles.head)[0] @ up) + 1e-3
+        cones["head"] = fit((roles.head,), (roles.head,), centre + np.outer([-half, half], up), HEAD)
+    for leg in rig.legs:
+        bones = leg.bones
+        for name, start, twists, end in (
+            ("thigh", bones.upper, bones.upper_twists, bones.lower),
+            ("shin", bones.lower, bones.lower_twists, bones.end),
+        ):
+            ends = np.array([[0.9, 0.1], [0.1, 0.9]]) @ rig.rest[[start, end]]
+            cones[f"{name}.{leg.side}"] = fit((start,), (start, *twists), ends, LEG)
+    return cones
+
+
+def _limbs(rig: Rig) -> dict[str, Spheres | None]:
+    spheres = {"chin": chin_sphere(rig)}
+    for limb in rig.limbs:
+        bones = limb.bones
+        upper, lower = (
+            ((bones.upper, *bones.upper_twists), bones.lower),
+            ((bones.lower, *bones.lower_twists), bones.end),
+        )
+        # The limbs' roots are left out: they lie in the trunk, or against each other, in any pose.
+        if limb.sole:
+            strings = {"thigh": (upper, (0.5, 0.7, 0.9)), "shin": (lower, (0.1, 0.3, 0.5, 0.7, 0.9))}
+        else:
+            strings = {"upper_arm": (upper, (0.58, 0.75, 0.92)), "elbow": (lower, (0.08, 0.25, 0.42))}
+            strings["forearm"] = lower, (0.58, 0.75, 0.92)
+        spheres |= {f"{name}.{limb.side}": segment_spheres(rig, *part, at) for name, (part, at) in strings.items()}
+        spheres[limb.control] = end_spheres(rig, limb)
+    return spheres

@@ -1,0 +1,86 @@
+"""Hand against hand: claps, and grips on one thing."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import curves
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, X, dot, length, ramp, unit
+from .posed import PosedBody
+from .shells import FAR
+from .touches import CLOSED, EASING, TOUCHING, middle_of, size_ratio
+
+# Leg lengths, from "not at all" to "surely".
+NEAR = (0.3, 0.06)
+MEETING_GUESSED = (0.17, 0.11)  # between the middles of the palms
+IN_STEP = (0.5, 0.2)  # the hands' speed against each other, over their own: two hands on one thing move together
+HOLDING = (0.5, 0.35)  # the farthest apart that they do so
+INTERLOCKED = 0.03  # hands that overlap more along the line between them are meant to: fingers lace, a fist is cupped
+HANDS = ("hand.L", "hand.R")
+
+
+@dataclass(frozen=True, eq=False)
+class Clasp:
+    near: Floats  # (F,) 0 to 1
+    touching: Floats  # (F,) 0 to 1
+    apart: Floats  # (F, 3) from the middle of the target's right hand to its left's
+    line: Floats  # (F, 3) the way in which the left hand leaves the right
+    gap: Floats  # (F,) along that line, while they touch
+    least: Floats  # (F,) along that line, at any time
+
+
+def find_clasp(source: PosedBody, target: PosedBody, fps: float, clean_up: bool) -> Clasp | None:
+    if not all(hand in each.centres for hand in HANDS for each in (source, target)):
+        return None
+    rig = source.body.rig
+    left, right = (middle_of(source, hand) for hand in HANDS)
+    palms = [quat.rotate(source.pose.frame(arm.end), X) for arm in rig.roles.arms]
+    # Palms that face each other part along their normal, even where the source's have passed through each other.
+    facing = ramp(-dot(*palms), 0.5, 0.85) * ramp(length(left - right), *NEAR)
+    line = unit(curves.smooth(left - right + 0.15 * facing[:, None] * (palms[1] - palms[0]), EASING, fps))
+    gap, along = closest_gap(source) / rig.size, gap_along(source, line)
+
+    touching = ramp(length(left - right), *MEETING_GUESSED) if rig.estimated else ramp(gap, *TOUCHING)
+    speeds = [curves.smooth(length(curves.velocity(each, fps)), 3 * EASING, fps) for each in (left - right, left)]
+    in_step = ramp(speeds[0] / (speeds[1] + 1e-6), *IN_STEP) * ramp(length(left - right) / rig.size, *HOLDING)
+    near = np.maximum(ramp(gap, *NEAR) ** 2, in_step * ramp(speeds[1], 0.1, 0.3))
+
+    ratio = size_ratio(source.body, target.body, HANDS[0])
+    between = np.clip(gap, 0, None)[:, None] * line
+    apart = between + (left - right - between) * ratio
+    least = np.minimum(along, 0) * ratio
+    if clean_up:
+        least *= ramp(-along, INTERLOCKED / 2, INTERLOCKED) * (1 - facing) * (not rig.estimated)
+        gap = np.maximum(gap, 0) * (1 - touching if rig.estimated else ramp(gap, *CLOSED))
+    else:
+        gap = gap * rig.size
+    return Clasp(curves.smooth(near, EASING, fps), touching, apart, line, gap, least)
+
+
+def _pairs(posed: PosedBody) -> tuple[np.ndarray, Floats, Floats]:
+    """The frames on which the hands are near, (N, pairs, 3) offsets from right to left, and the sums of the radii."""
+    left, right = (posed.centres[hand] for hand in HANDS)
+    radii = np.add.outer(*(posed.body.spheres[hand].radii for hand in HANDS)).ravel()
+    spread = sum(length(each - each[:, :1]).max() for each in (left, right)) + radii.max()
+    near = np.flatnonzero(length(left[:, 0] - right[:, 0]) < spread + NEAR[0])
+    return near, (left[near, :, None] - right[near, None]).reshape(len(near), len(radii), 3), radii
+
+
+def closest_gap(posed: PosedBody) -> Floats:
+    """(F,) between the hands' skins."""
+    near, offsets, radii = _pairs(posed)
+    gaps = np.full(len(posed.pose), FAR)
+    gaps[near] = (length(offsets) - radii).min(1)
+    return gaps
+
+
+def gap_along(posed: PosedBody, line: Floats) -> Floats:
+    """(F,) how far the hands could close along `line` before they meet; negative once they have, however far through."""
+    near, offsets, radii = _pairs(posed)
+    along = (offsets @ line[near, :, None])[..., 0]
+    spare = radii**2 - (dot(offsets, offsets) - along**2)
+    gaps = np.full(len(posed.pose), FAR)
+    # Spheres that would pass each other by count for less and less, so that the gap does not jump.
+    gaps[near] = (along - np.sqrt(np.maximum(spare, 0)) + 4 * np.maximum(-spare, 0) / radii).min(1)
+    return np.minimum(gaps, FAR)

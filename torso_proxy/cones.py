@@ -1,0 +1,167 @@
+"""A part of the body as a stack of truncated cones, closed by a dome at either end, and skinned as the part is.
+
+The part is sliced along its axis. Each slice has an ellipse, and a section that departs from the ellipse by a radius
+in each direction. A place on the part is a (row, column) of that grid, and means the same on every character.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from scipy import sparse
+from scipy.ndimage import gaussian_filter1d, median_filter
+from scipy.sparse.linalg import spsolve
+from scipy.spatial import cKDTree
+
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, Ints, length
+from ..rig_template.probes import Patch, bind_points
+from ..rig_template.rig import Rig
+from .samples import Samples
+
+LAYER_GAP = 0.06, 0.3  # leg lengths, or radii if that is more: a layer farther out than this is a cape or a prop
+OUTER_LAYER = 0.25  # of that gap
+STIFFNESS = 0.01  # of a section against its samples; it is what closes the holes of an open mesh
+FARTHEST = 1.8  # times the ellipse
+FEWEST_SAMPLES = 20
+
+
+@dataclass(frozen=True)
+class Grid:
+    slices: int
+    dome: int  # rows in each
+    columns: int
+
+    @property
+    def rows(self) -> int:
+        return self.slices + 2 * self.dome
+
+
+@dataclass(frozen=True, eq=False)
+class Axis:
+    """The ellipses along a part, in the rest pose."""
+
+    grid: Grid
+    origin: Floats
+    axes: Floats  # (3, 3), as columns; the last runs along the part
+    span: float  # between the domes
+    ellipses: Floats  # (E, 4) the centre and the half-widths, evenly spaced over the span
+    domes: tuple[float, float]  # their heights
+
+    def _ellipse_at(self, along: Floats) -> Floats:
+        stations = np.linspace(0, self.span, len(self.ellipses))
+        return np.stack([np.interp(along, stations, column) for column in self.ellipses.T], -1)
+
+    def locate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
+        """The row and column under (N, 3) rest-pose points, and their distance from the axis, in ellipses."""
+        local = (points - self.origin) @ self.axes
+        along = np.clip(local[:, 2], 0, self.span)
+        ellipse = self._ellipse_at(along)
+        x, y = ((local[:, :2] - ellipse[:, :2]) / ellipse[:, 2:]).T
+        beyond = (local[:, 2] - along) / np.where(local[:, 2] < 0, *self.domes)
+        across, grid = np.hypot(x, y), self.grid
+        rows = grid.dome * (1 + np.arctan2(beyond, across) / (np.pi / 2)) + grid.slices * along / self.span - 0.5
+        return rows, np.arctan2(y, x) * grid.columns / (2 * np.pi) % grid.columns, np.hypot(across, beyond)
+
+    def surface(self, radii: Floats) -> Floats:
+        """(rows, columns, 3) rest-pose points at these radii."""
+        grid = self.grid
+        rows, around = np.arange(grid.rows) + 0.5 - grid.dome, np.arange(grid.columns) * 2 * np.pi / grid.columns
+        level = np.clip(rows, 0, grid.slices)
+        along, rise = level / grid.slices * self.span, (rows - level) / grid.dome * np.pi / 2
+        ellipse = self._ellipse_at(along)[:, None]
+        ring = np.stack([np.cos(around), np.sin(around)], -1) * (radii * np.cos(rise)[:, None])[..., None]
+        height = along[:, None] + radii * (np.sin(rise) * np.where(rise < 0, *self.domes))[:, None]
+        return np.dstack([ellipse[..., :2] + ring * ellipse[..., 2:], height]) @ self.axes.T + self.origin
+
+
+@dataclass(frozen=True, eq=False)
+class Cone:
+    bones: tuple[int, ...]  # those that it bends with, in order
+    axis: Axis
+    radii: Floats  # (rows, columns)
+    patch: Patch  # the grid's points, row by row
+    stations: Floats  # (bones, 3) a point in the middle of each bone's stretch of the axis
+    reach: float  # from the nearest station to the farthest skin
+
+
+def fit_cone(rig: Rig, bones: tuple[int, ...], samples: Samples, ends: Floats, left: Floats, grid: Grid) -> Cone | None:
+    """Fit a part whose axis runs between (2, 3) `ends`. None if it has next to no skin."""
+    if len(samples.points) < FEWEST_SAMPLES:
+        return None
+    axis = _fit_axis(samples.points, ends, left, grid)
+    for _ in range(2):  # the first sections tell the body from what hangs about it, which gives better ellipses
+        radii, on_body = _fit_sections(axis, samples.points)
+        points = axis.surface(radii).reshape(-1, 3)
+        if on_body.mean() > 0.97:
+            break
+        axis, fitted = _fit_axis(samples.points[on_body], ends, left, grid), axis
+    else:
+        axis = fitted
+
+    own = np.flatnonzero(on_body)
+    nearest = own[cKDTree(samples.points[own], balanced_tree=False, compact_nodes=False).query(points)[1]]
+    patch = bind_points(rig, bones[0], points, samples.corners[nearest], samples.shares[nearest])
+    joints = np.vstack([rig.rest[list(bones)], ends[1]])
+    stations = (joints[:-1] + joints[1:]) / 2 if len(bones) > 1 else ends.mean(0, keepdims=True)
+    return Cone(bones, axis, radii, patch, stations, float(length(points[:, None] - stations).min(1).max()))
+
+
+def _fit_axis(points: Floats, ends: Floats, left: Floats, grid: Grid) -> Axis:
+    axes = quat.to_matrix(quat.from_axes(left, ends[1] - ends[0]))
+    local, span = (points - ends[0]) @ axes, float(length(ends[1] - ends[0]))
+    count = grid.slices // 2 + 1
+    slab = np.rint(local[:, 2] / span * (count - 1))
+    bounds = [
+        np.percentile(own[:, :2] if len(own := local[slab == i]) >= FEWEST_SAMPLES else local[:, :2], [2, 98], axis=0)
+        for i in range(count)
+    ]
+    low, high = gaussian_filter1d(np.array(bounds), 0.7, axis=0, mode="nearest").swapaxes(0, 1)
+    widths = np.maximum(high - low, 0.2 * (high - low).max() + 1e-3) / 2
+    bottom, top = np.percentile(local[:, 2], [1, 99])
+    domes = np.clip([-bottom, top - span], 0.4 * widths[[0, -1]].min(1), 1.5 * widths[[0, -1]].max(1))
+    return Axis(grid, ends[0], axes, span, np.hstack([(low + high) / 2, widths]), (domes[0], domes[1]))
+
+
+def _fit_sections(axis: Axis, points: Floats) -> tuple[Floats, np.ndarray]:
+    """Radii through the outermost layer that still belongs to the body, and which of the points do."""
+    grid = axis.grid
+    rows, columns, radii = axis.locate(points)
+    cells = (np.clip(np.rint(rows), 0, grid.rows - 1) * grid.columns + np.rint(columns) % grid.columns).astype(int)
+    gap = max(LAYER_GAP[0] / axis.ellipses[:, 2:].mean(), LAYER_GAP[1])
+    on_body = _joined_to_innermost(cells, radii, gap) & (radii < FARTHEST)
+
+    size = grid.rows * grid.columns
+    outermost = np.zeros(size)
+    np.maximum.at(outermost, cells[on_body], radii[on_body])
+    outer = on_body & (radii > outermost[cells] - OUTER_LAYER * gap)
+    counts = np.bincount(cells[outer], minlength=size)
+    means = np.where(counts, np.bincount(cells[outer], radii[outer], size) / np.maximum(counts, 1), 1)
+
+    def least_squares(weights: Floats) -> Floats:
+        system = sparse.diags(weights + 1e-4) + STIFFNESS * _bending(grid)
+        return spsolve(system.tocsc(), weights * means + 1e-4).reshape(grid.rows, grid.columns)
+
+    # A lone pit is a mouth or an eye seen from inside; a lone spike is an ear or a buckle.
+    usual = median_filter(np.pad(least_squares((counts > 0) * 1.0), ((0, 0), (1, 1)), "wrap"), 3)[:, 1:-1]
+    return np.maximum(least_squares((counts > 0) * (np.abs(means - usual.ravel()) < gap / 2) * 1.0), 0.1), on_body
+
+
+def _joined_to_innermost(cells: Ints, radii: Floats, gap: float) -> np.ndarray:
+    """Going outwards in each cell, the points up to the first wide gap. What lies deep inside does not count."""
+    radii = np.maximum(radii, 1 - gap)
+    order = np.lexsort((radii, cells))
+    starts = np.diff(cells[order], prepend=-1) > 0
+    layers = np.cumsum(starts | (np.diff(radii[order], prepend=0) > gap))
+    joined = np.empty(len(cells), bool)
+    joined[order] = layers == np.maximum.accumulate(layers * starts)
+    return joined
+
+
+@cache
+def _bending(grid: Grid) -> sparse.csr_matrix:
+    """The quadratic form that measures how uneven a grid of radii is."""
+    along = sparse.kron(np.diff(np.eye(grid.rows), axis=0), sparse.eye(grid.columns))
+    around = sparse.kron(sparse.eye(grid.rows), np.eye(grid.columns) - np.roll(np.eye(grid.columns), 1, 0))
+    slopes = along.T @ along + around.T @ around
+    return sparse.csr_matrix(slopes @ slopes + 0.5 * slopes)

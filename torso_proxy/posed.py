@@ -1,0 +1,72 @@
+"""A proxy over the frames of a clip, which follows the limbs as the solve moves them."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, unit
+from ..rig_template.pose import Pose
+from .body import Body
+from .shells import Shell
+
+SOFTNESS = 0.004  # leg lengths: spheres within about this of the deepest share its demand
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    """The least gap between two things on each of F frames, negative if they overlap."""
+
+    size: Floats  # (F,)
+    point: Floats  # (F, 3) on the first
+    normal: Floats  # (F, 3) the way that the first must go to widen it
+
+
+def least_gap(sizes: Floats, points: Floats, normals: Floats) -> Gap:
+    """Of (F, N) gaps, with their (F, N, 3) points and normals. Near ties are blended, or the solve would dither."""
+    least = sizes.min(1)
+    shares = np.exp(np.maximum((least[:, None] - sizes) / SOFTNESS, -30))[:, None]
+    return Gap(least, (shares @ points)[:, 0] / shares.sum(2), unit((shares @ normals)[:, 0]))
+
+
+@dataclass(frozen=True, eq=False)
+class PosedBody:
+    body: Body
+    pose: Pose
+    skinned: "PosedBody | None" = None  # the same body as it was skinned, if its limbs have moved since
+
+    def moved(self, pose: Pose) -> "PosedBody":
+        """`pose` needs no fingers or toes."""
+        return PosedBody(self.body, pose, self)
+
+    @cached_property
+    def shells(self) -> dict[str, Shell]:
+        return {name: Shell(cone, self.pose) for name, cone in self.body.cones.items()}
+
+    @cached_property
+    def centres(self) -> dict[str, Floats]:
+        """(F, S, 3) for each string of spheres."""
+        if self.skinned is None:
+            return {name: spheres.posed(self.pose) for name, spheres in self.body.spheres.items()}
+        return {name: self.carried(each.bone, self.skinned.centres[name]) for name, each in self.body.spheres.items()}
+
+    def carried(self, bone: int, points: Floats, back: bool = False) -> Floats:
+        """(F, N, 3) points moved as the bone has since the body was skinned, or moved `back`."""
+        if self.skinned is None:
+            return points
+        before, after = (self.pose, self.skinned.pose) if back else (self.skinned.pose, self.pose)
+        turn = quat.to_matrix(quat.multiply(before.turns[bone], quat.inverse(after.turns[bone])))
+        return (points - before.positions[bone][:, None]) @ turn + after.positions[bone][:, None]
+
+    def sphere_gaps(self, spheres: str, cone: str, within: float) -> tuple[Floats, Floats]:
+        """`Shell.gaps` of a string of spheres. A moved cone is taken to have moved rigidly, and not far."""
+        shell, centres = (self.skinned or self).shells[cone], self.centres[spheres]
+        if cone != "trunk":
+            centres = self.carried(shell.cone.bones[0], centres, back=True)
+        return shell.gaps(centres, self.body.spheres[spheres].radii, within)
+
+    def gap(self, spheres: str, cone: str, within: float, allowed: Floats | float = 0.0) -> Gap:
+        """The least gap from a string of spheres to a cone, less what is `allowed` each sphere."""
+        sizes, normals = self.sphere_gaps(spheres, cone, within)
+        return least_gap(sizes - allowed, self.centres[spheres], normals)

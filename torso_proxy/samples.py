@@ -1,0 +1,38 @@
+"""Points spread evenly over a part of the skin, so that a fit does not care how finely it is meshed."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..character.surface import Surface
+from ..geometry.vectors import Floats, Ints, cross, length
+
+_PLASTIC = 1.324717957  # its inverse powers spread points evenly over a square
+
+
+@dataclass(frozen=True, eq=False)
+class Samples:
+    points: Floats  # (N, 3)
+    corners: Ints  # (N, 3) the vertices that each lies between
+    shares: Floats  # (N, 3) of each of those
+
+
+def sample_skin(surface: Surface, bones: tuple[int, ...], count: int) -> Samples:
+    """About `count` points on the skin that these bones move most. A skin with no faces gives its own points."""
+    skin = surface.skin
+    if not len(skin.triangles):
+        own = surface.indices(*bones)
+        return Samples(skin.vertices[own], np.tile(own[:, None], 3), np.full((len(own), 3), 1 / 3))
+
+    moved = surface.moved_by(*bones)
+    triangles = skin.triangles[(moved > 0.5)[skin.triangles].any(1)]
+    a, b, c = skin.vertices[triangles.T]
+    areas = np.cumsum(length(cross(b - a, c - a)))
+    if not len(areas) or areas[-1] <= 0:
+        return Samples(np.zeros((0, 3)), np.zeros((0, 3), np.int64), np.zeros((0, 3)))
+    steps = np.arange(count) + 0.5
+    corners = triangles[np.searchsorted(areas, steps / count * areas[-1])]
+    u, v = np.sqrt(steps / _PLASTIC % 1), steps / _PLASTIC**2 % 1
+    shares = np.stack([1 - u, u * (1 - v), u * v], 1)
+    own = (moved[corners] * shares).sum(1) > 0.4
+    return Samples(np.einsum("nc,nca->na", shares[own], skin.vertices[corners[own]]), corners[own], shares[own])

@@ -1,0 +1,121 @@
+"""Where the source touches itself, and the matching places on the target."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..geometry import curves
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, angle_between, cross, length, ramp, unit
+from ..rig_template.rig import RigLimb
+from .body import Body
+from .posed import PosedBody
+
+# Leg lengths, from "not at all" to "surely".
+NEAR = (0.16, 0.03)
+TOUCHING, TOUCHING_GUESSED = (0.055, 0.03), (0.09, 0.04)
+CLOSED = (0.07, 0.02)  # a gap that clean-up closes
+RESTING_SPEED = (0.5, 0.2)  # a second, over the body
+PLACED = np.radians([25, 60])  # a limb bent this far has put its end there; a straighter one only hangs near
+EASING = 0.06  # seconds
+
+
+@dataclass(frozen=True, eq=False)
+class Touch:
+    """A hand, a foot or the chin near one cone, over F frames."""
+
+    spheres: str
+    cone: str
+    near: Floats  # (F,) 0 to 1
+    touching: Floats  # (F,) 0 to 1
+    gap: Floats  # (F,) that the target is to have
+    place: Floats  # (F, 3) for the middle of the target's spheres
+    turn: Floats  # (F, 3) rotation vector from the slope of the source's skin there to the target's
+
+
+def touchable(body: Body, spheres: str) -> list[str]:
+    """The cones that a string of spheres can meet."""
+    part, _, side = spheres.partition(".")
+    wanted = {"chin": ["trunk"], "foot": ["trunk", "thigh.R" if side == "L" else "thigh.L"], "thigh": [], "shin": []}
+    return [cone for cone in wanted.get(part, body.cones) if cone in body.cones]
+
+
+def middle_of(posed: PosedBody, spheres: str) -> Floats:
+    """(F, 3) the middle of the palm or the foot, whatever the fingers do."""
+    own = posed.body.spheres[spheres]
+    palm = np.array(own.bones) == own.bone
+    weights = own.radii * (palm if palm.any() else 1)
+    return weights @ posed.centres[spheres] / weights.sum()
+
+
+def size_ratio(source: Body, target: Body, spheres: str) -> float:
+    """How much larger the target's hand or foot is."""
+    theirs, ours = (body.spheres[spheres] for body in (source, target))
+    extents = [
+        np.linalg.norm(each.centres[:, None] - each.centres, axis=2).max() + 2 * each.radii.mean()
+        for each in (theirs, ours)
+    ]
+    return float(np.clip(extents[1] / extents[0], 0.5, 3))
+
+
+def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: bool) -> list[Touch]:
+    limbs = {limb.control: limb for limb in source.body.rig.limbs}
+    touches = []
+    for spheres in [name for name in (*limbs, "chin") if name in source.centres and name in target.centres]:
+        cones = [cone for cone in touchable(source.body, spheres) if cone in target.body.cones]
+        gaps = {cone: source.gap(spheres, cone, NEAR[0] * source.body.rig.size).size for cone in cones}
+        for cone, gap in gaps.items():
+            if gap.min() < (NEAR if spheres.startswith("hand") else TOUCHING)[0] * source.body.rig.size:
+                nearest = np.min(list(gaps.values()), 0)
+                touches.append(_touch(source, target, (spheres, cone), limbs.get(spheres), gap, nearest, fps, clean_up))
+    return touches
+
+
+def _touch(
+    source: PosedBody,
+    target: PosedBody,
+    names: tuple[str, str],
+    limb: RigLimb | None,
+    gap: Floats,
+    nearest: Floats,
+    fps: float,
+    clean_up: bool,
+) -> Touch:
+    spheres, cone = names
+    rig, middle, frames = source.body.rig, middle_of(source, spheres), np.arange(len(gap))
+    rows, columns, _ = source.shells[cone].place_under(frames, middle)
+    (theirs, their_normal), (ours, our_normal) = (_place(each, cone, rows, columns) for each in (source, target))
+    turn = quat.between(their_normal, our_normal)
+    # The gap keeps its size; the rest of the way to the hand's middle goes with the size of the hand.
+    kept = np.clip(gap, 0, NEAR[0])[:, None] * their_normal
+    offset = kept + (middle - theirs - kept) * size_ratio(source.body, target.body, spheres)
+    shift = curves.smooth(ours + quat.rotate(turn, offset) - middle_of(target, spheres), EASING, fps)
+
+    placed = np.ones(len(gap))
+    if limb:
+        root, hinge, end = (
+            source.pose.positions[bone] for bone in (limb.bones.upper, limb.bones.lower, limb.bones.end)
+        )
+        placed = ramp(angle_between(hinge - root, end - hinge), *PLACED)
+    touching = ramp(gap / rig.size, *TOUCHING)
+    if rig.estimated:  # a guessed skin cannot tell a touch from a near miss, but a hand that stays put can
+        bone = source.body.cones[cone].bones[0]
+        local = quat.unrotate(source.pose.turns[bone], middle - source.pose.positions[bone])
+        speed = length(curves.smooth(curves.velocity(local, fps), EASING, fps))
+        touching = ramp(gap, *TOUCHING_GUESSED) * ramp(speed, *RESTING_SPEED) * placed
+    near = ramp(gap / rig.size, *NEAR) if spheres.startswith("hand") else touching
+    near = near * (0.1 + 0.9 * placed) * ramp(gap - nearest, 0.05, 0)
+
+    if clean_up:
+        gap = np.maximum(gap, 0) * (ramp(gap / rig.size, *CLOSED) if not rig.estimated else 1 - touching)
+    near, touching, turned = (curves.smooth(each, EASING, fps) for each in (near, touching, quat.to_rotvec(turn)))
+    return Touch(spheres, cone, near, touching, gap, middle_of(target, spheres) + shift, turned)
+
+
+def _place(posed: PosedBody, cone: str, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
+    """A place on the surface, and the normal of the stretch of it that a hand would cover."""
+
+    def at(rise: float, turn: float) -> Floats:
+        return posed.shells[cone].surface_at(np.arange(len(rows)), rows + rise, columns + turn)[0]
+
+    return at(0, 0), unit(cross(at(0, 1.5) - at(0, -1.5), at(1.5, 0) - at(-1.5, 0)))
