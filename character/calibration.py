@@ -32,7 +32,12 @@ def calibrate_trunk(skeleton: Skeleton, roles: Roles, frames: dict[int, Floats],
     # A T pose that was put in as the first frame is its maker's word on how the head sits.
     straight = all(quat.angle(against_chest(bone)[0]) < SYNTHETIC for bone in (roles.hips, *roles.spine))
     if straight and max(angle_between(arms[0][0], X), angle_between(arms[1][0], -X)) < OUTSTRETCHED:
-        better = {bone: quat.relative(against_chest(bone)[0], chest) for bone in (*roles.neck, roles.head)}
+        # It is taken only as far as the clip bears it out, as each actor's markers sat differently.
+        nods = quat.to_rotvec(against_chest(roles.head))
+        share = np.clip(np.median(nods @ nods[0]) / (nods[0] @ nods[0] + 1e-9), 0, 1)
+        better = {
+            bone: quat.relative(quat.power(against_chest(bone)[0], share), chest) for bone in (*roles.neck, roles.head)
+        }
     # With the arms hanging, the shoulders are at ease.
     for arm, direction in zip(roles.arms, arms, strict=True):
         hanging = ramp(angle_between(direction, -Z), *HANGING)

@@ -45,6 +45,10 @@ class Roles:
     def chest(self) -> int:
         return self.spine[-1] if self.spine else self.hips
 
+    def base_of(self, limb: Limb) -> int:
+        """The bone that carries a limb."""
+        return limb.shoulder if limb.shoulder >= 0 else self.hips if limb in self.legs else self.chest
+
 
 def find_roles(character: Character) -> Roles:
     """Decide from shape, skin and names together. Raises `RetargetError` for what is no biped."""

@@ -7,7 +7,6 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import (
     Floats,
     X,
-    Y,
     Z,
     angle_between,
     cross,
@@ -20,7 +19,8 @@ from ..geometry.vectors import (
 )
 from ..rig_template.controls import OFFSETS, Controls
 from ..rig_template.evaluate import equal_shares, evaluate
-from ..rig_template.foot_roll import foot_rotation, toe_rotation
+from ..rig_template.fingers import finger_control
+from ..rig_template.foot_roll import foot_rotation, relaxed_toe, toe_rotation
 from ..rig_template.limbs import POLE_DISTANCE, control_to_joint
 from ..rig_template.pose import Pose
 from ..rig_template.rig import RigLimb
@@ -81,20 +81,23 @@ def _foot_roll(pose: Pose, leg: RigLimb, fps: float) -> Controls:
     up = quat.unrotate(foot, Z)
     tilt = np.stack([np.arctan2(up[:, 1], up[:, 2]), -np.arcsin(np.clip(up[:, 0], -1, 1))], -1)
     right_way_up = ramp(angle_between(up, Z), np.radians(150), np.radians(95)) * ramp(np.abs(up[:, 0]), 0.95, 0.7)
-    roll = np.clip(tilt, -MOST_ROLL, MOST_ROLL) * (right_way_up * _grounded(pose, leg, foot, fps))[:, None]
+    height, still = _footing(pose, leg, foot, fps)
+    roll = np.clip(tilt, -MOST_ROLL, MOST_ROLL) * (right_way_up * np.maximum(ramp(height, *NEAR_FLOOR), still))[:, None]
     control = quat.multiply(foot, quat.inverse(foot_rotation(roll)))
-    toe = quat.identity(len(pose))
     if leg.bones.toes:
         toe = quat.relative(quat.multiply(control, toe_rotation(roll)), pose.frame(leg.bones.toes[0]))
+    else:
+        toe = relaxed_toe(roll, height * (1 - still))
     return Controls({}, {leg.control: control, f"toe.{leg.side}": toe}, {f"foot_roll.{leg.side}": roll})
 
 
-def _grounded(pose: Pose, leg: RigLimb, foot: Floats, fps: float) -> Floats:
+def _footing(pose: Pose, leg: RigLimb, foot: Floats, fps: float) -> tuple[Floats, Floats]:
+    """(F,) the height of the lower of heel and ball, and from 0 to 1 how still the stiller is."""
     assert leg.sole
     hinges = np.stack([leg.sole.heel, leg.sole.ball]) - leg.joint_from_control
     hinges = (pose.positions[leg.bones.end][:, None] + quat.rotate(foot[:, None], hinges)) / pose.rig.size
     speed = length(curves.smooth(curves.velocity(hinges, fps), 0.03, fps)).min(1)
-    return np.maximum(ramp(hinges[..., 2].min(1), *NEAR_FLOOR), curves.smooth(ramp(speed, *ON_A_STEP), 0.03, fps))
+    return hinges[..., 2].min(1), curves.smooth(ramp(speed, *ON_A_STEP), 0.03, fps)
 
 
 def _shoulder_and_hand(pose: Pose, arm: RigLimb) -> Controls:
@@ -107,15 +110,9 @@ def _shoulder_and_hand(pose: Pose, arm: RigLimb) -> Controls:
 
 
 def _fingers(pose: Pose, arm: RigLimb) -> Controls:
-    """The first joint is matched, then the direction of the last; an uneven middle joint is detail."""
-    controls = Controls()
+    controls, hand = Controls(), pose.frame(arm.bones.end)
     for finger, chain in arm.bones.fingers.items():
-        name = f"{finger}.{arm.side}"
-        frames = np.stack([pose.frame(bone) for bone in (arm.bones.end, *chain)], 1)
-        joints = quat.relative(frames[:, :-1], frames[:, 1:])
-        curl = quat.twist_angle(joints[:, 1:], Y).sum(1) / max(1, len(chain) - 1)
-        detail = quat.relative(quat.about(Y, curl)[:, None], joints[:, 1:])
-        controls |= Controls({}, {name: joints[:, 0], f"{name}.detail": detail}, {name: curl})
+        controls |= finger_control(f"{finger}.{arm.side}", [quat.relative(hand, pose.frame(bone)) for bone in chain])
     return controls
 
 
@@ -136,7 +133,9 @@ def _pole(pose: Pose, limb: RigLimb, fps: float) -> Controls:
     seen = np.stack([np.cos(off_hinge), np.sin(off_hinge)], 1)
     weights = 1 / (1 - trust + 1e-9)
     held = curves.fit_curve(np.array([1, 0]) + trust[:, None] * (seen - [1, 0]), weights, 0.0, POLE_SECONDS**2, fps)
-    hinge = quat.rotate(quat.about(aim, np.arctan2(held[:, 1], held[:, 0])), hinge)
+    turned = np.arctan2(held[:, 1], held[:, 0])
+    hinge = quat.rotate(quat.about(aim, turned), hinge)
     on_the_line = root + dot(middle - root, aim)[:, None] * aim
     distance = length(middle - on_the_line) + POLE_DISTANCE
-    return Controls({limb.pole: on_the_line + distance[:, None] * cross(aim, hinge)})
+    pole = on_the_line + distance[:, None] * cross(aim, hinge)
+    return Controls({limb.pole: pole}, scalars={f"{limb.pole}.detail": -turned})

@@ -4,8 +4,10 @@ import numpy as np
 
 from ..geometry import curves
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, X, Z, angle_between, ramp, unit
+from ..geometry.vectors import Floats, X, Z, angle_between, cross, ramp, unit
 from ..rig_template.controls import Controls
+from ..rig_template.fingers import finger_control, phalanx_frames
+from ..rig_template.foot_roll import relaxed_toe
 from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig, RigLimb
 from .contacts import Contact, Contacts
@@ -16,6 +18,7 @@ PITCH, PITCH_GUESSED = np.radians([6, 2]), np.radians([16, 5])
 BANK, BANK_GUESSED = np.radians([6, 2]), np.radians([28, 12])
 PALM, DIVING_PALM = np.radians([70, 45]), np.radians([160, 130])
 WRIST_ON_FLOOR = (0.22, 0.12)  # leg lengths
+MOST_WRIST = np.radians(90)
 EASING = 0.04  # seconds
 
 
@@ -32,9 +35,18 @@ def mend_hands(source: Pose, fps: float) -> Pose:
         flat = _lies_flat(source, arm, fps)
         if flat.any():
             turn = quat.power(quat.between(quat.rotate(source.frame(hand), X), -Z), flat)
+            turn = quat.multiply(_within_wrist(source, arm, turn, flat), turn)
             for bone in (hand, *(bone for chain in arm.bones.fingers.values() for bone in chain)):
                 mended.turns[bone] = quat.multiply(turn, source.turns[bone])
     return mended
+
+
+def _within_wrist(source: Pose, arm: RigLimb, turn: Floats, flat: Floats) -> Floats:
+    """(F, 4) what to take back of a hand's turn, where it would fold the wrist farther than a wrist goes."""
+    forearm = quat.rotate(source.frame(arm.bones.lower), Z)
+    fingers = quat.rotate(quat.multiply(turn, source.frame(arm.bones.end)), Z)
+    excess = np.maximum(angle_between(fingers, forearm) - MOST_WRIST, 0)
+    return quat.about(unit(cross(fingers, forearm)), excess * flat)
 
 
 def level(source: Pose, target: Rig, controls: Controls, contacts: Contacts, fps: float) -> Controls:
@@ -71,8 +83,9 @@ def _level_foot(source: Rig, leg: RigLimb, controls: Controls, contact: Contact,
     bands = (PITCH_GUESSED, BANK_GUESSED) if source.estimated else (PITCH, BANK)
     error = np.stack([angle * ramp(np.abs(angle), *band) for angle, band in zip(roll.T, bands, strict=True)], 1)
     levelled = Controls(scalars={name: roll - down[:, None] * error})
-    if source.estimated:  # captured toes flap; the roll already keeps them on the floor
-        levelled.rotations[toe] = quat.power(controls.rotations[toe], 1 - _eased(contact.near, fps))
+    if source.estimated:  # captured toes flap
+        height = curves.smooth(contact.height, EASING, fps) * (1 - down)
+        levelled.rotations[toe] = relaxed_toe(levelled.scalars[name], height)
     return levelled
 
 
@@ -89,11 +102,11 @@ def _steady(limb: RigLimb, controls: Controls, held: Floats, fps: float) -> Cont
 
 def _spread_fingers(arm: RigLimb, controls: Controls, flat: Floats) -> Controls:
     """Fingers that only keep their resting curl would prop the palm up off the floor."""
-    rotations = {}
+    spread = Controls()
     for finger in arm.bones.fingers:
         name = f"{finger}.{arm.side}"
-        first = controls.rotations[name]
-        along = quat.rotate(first, Z)
-        rotations[name] = quat.multiply(quat.power(quat.between(along, along * [0, 1, 1]), flat), first)
-        rotations[f"{name}.detail"] = quat.power(controls.rotations[f"{name}.detail"], 1 - flat[:, None])
-    return Controls(rotations=rotations)
+        frames = phalanx_frames(controls, name)
+        along = quat.rotate(frames[0], Z)
+        straight = quat.multiply(quat.between(along, along * [0, 1, 1]), frames[0])
+        spread |= finger_control(name, [quat.slerp(frame, straight, flat) for frame in frames])
+    return spread

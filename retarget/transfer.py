@@ -5,14 +5,16 @@ import numpy as np
 from ..character.names import FINGERS
 from ..geometry import curves
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Y, Z
+from ..geometry.vectors import Floats, Z, ramp
 from ..rig_template.controls import Controls
 from ..rig_template.displacement import Figure, figure_of
 from ..rig_template.evaluate import equal_shares, twist_to_share
-from ..rig_template.limbs import Reach
+from ..rig_template.fingers import finger_control, phalanx_frames
+from ..rig_template.limbs import Reach, bone_frames
 from ..rig_template.rig import Rig, RigLimb
 
 TWIST_SECONDS = 0.06
+HINGED = np.radians([70, 20])  # from where a limb is straight enough to keep some roll, to where it keeps all
 
 
 def transfer(source: Rig, controls: Controls, target: Rig, fps: float) -> Figure:
@@ -25,17 +27,32 @@ def transfer(source: Rig, controls: Controls, target: Rig, fps: float) -> Figure
     reaches = figure_of(source, controls).reaches
     for theirs, ours in zip(source.arms, target.arms, strict=True):
         turns |= _fingers(source, theirs, controls, target, ours)
-        turns |= _forearm_twist(target, ours, reaches[ours.control], controls.rotations[ours.control], fps)
+    for limb in target.limbs:
+        turns |= _roll_and_twist(target, limb, reaches[limb.control], controls, fps)
     return Figure(target, turns, reaches)
 
 
-def _forearm_twist(rig: Rig, arm: RigLimb, reach: Reach, hand: Floats, fps: float) -> Controls:
-    """A forearm with no twist bones turns half way with the hand, which spares the skin of both wrist and elbow."""
-    twist = np.zeros(len(hand))
-    if not arm.bones.lower_twists and arm.bones.end < len(rig.character.skeleton):
-        at_rest = quat.relative(rig.frames[arm.bones.end], rig.frames[arm.bones.lower])
-        twist = twist_to_share(quat.relative(reach.bone_frames()[1], quat.multiply(hand, at_rest)), Z) / 2
-    return Controls(scalars={f"forearm.{arm.side}.detail": curves.smooth(twist, TWIST_SECONDS, fps)})
+def _roll_and_twist(rig: Rig, limb: RigLimb, reach: Reach, controls: Controls, fps: float) -> Controls:
+    """A nearly straight limb is rolled as the source's bones are; a bent one is a true hinge, or its skin would wring.
+
+    A forearm with no twist bones turns half way with the hand, which spares the skin of both wrist and elbow.
+    """
+    name, forearm = f"{limb.pole}.detail", f"forearm.{limb.side}.detail"
+    roll = controls.scalars[name].copy()
+    kept = ramp(curves.smooth(reach.bend, TWIST_SECONDS, fps), *HINGED)
+    for run in curves.runs(kept > 0):  # each stretch goes round by its own short way
+        roll[run] = np.unwrap(roll[run])
+    rolled = Controls(scalars={name: roll * kept})
+    if limb.sole:
+        return rolled
+    rolled.scalars[forearm] = np.zeros(len(roll))
+    if not limb.bones.lower_twists and limb.bones.end < len(rig.character.skeleton):
+        at_rest = quat.relative(rig.frames[limb.bones.end], rig.frames[limb.bones.lower])
+        wrist = quat.relative(
+            bone_frames(limb, reach, rolled)[1], quat.multiply(controls.rotations[limb.control], at_rest)
+        )
+        rolled.scalars[forearm] = curves.smooth(twist_to_share(wrist, Z) / 2, TWIST_SECONDS, fps)
+    return rolled
 
 
 def has_finger_motion(rig: Rig, arm: RigLimb) -> bool:
@@ -72,16 +89,17 @@ def _fingers(source: Rig, theirs: RigLimb, controls: Controls, target: Rig, ours
         alike = [each for each in moving if (each == "thumb") == (finger == "thumb")]
         model = min(alike, key=lambda each: abs(FINGERS.index(each) - FINGERS.index(finger)), default=None)
         if model is None:
-            frames = np.array([target.frames[bone] for bone in (ours.bones.end, *chain)])
-            joints = np.tile(quat.relative(frames[:-1], frames[1:]), (len(controls), 1, 1))
-            first, curl, detail = joints[:, 0], np.zeros(len(controls)), joints[:, 1:]
+            resting = [quat.relative(target.frames[ours.bones.end], target.frames[bone]) for bone in chain]
+            frames = [np.tile(frame, (len(controls), 1)) for frame in resting]
         else:
-            their_name = f"{model}.{theirs.side}"
-            first, curl = controls.rotations[their_name], controls.scalars[their_name]
-            detail = controls.rotations[f"{their_name}.detail"]
-            if len(moving[model]) != len(chain):
-                detail = quat.identity(len(controls), len(chain) - 1)
-            if len(chain) == 1 < len(moving[model]):  # a stiff finger points where the bent one's tip is
-                first = quat.multiply(first, quat.about(Y, curl * (len(moving[model]) - 1) / 2))
-        fingers |= Controls({}, {name: first, f"{name}.detail": detail}, {name: curl})
+            frames = _resampled(phalanx_frames(controls, f"{model}.{theirs.side}"), len(chain))
+        fingers |= finger_control(name, frames)
     return fingers
+
+
+def _resampled(frames: list[Floats], count: int) -> list[Floats]:
+    """The frames of `count` phalanges along the same curve."""
+    if count == len(frames):
+        return frames
+    places = np.clip((np.arange(count) + 0.5) / count * len(frames) - 0.5, 0, len(frames) - 1)
+    return [quat.slerp(frames[int(at)], frames[int(np.ceil(at))], at % 1) for at in places]

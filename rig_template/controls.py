@@ -9,6 +9,7 @@
 | `hand.L`, `foot.L` | on the palm; on the sole | the hand; the foot before it rolls | |
 | `elbow.L`, `knee.L` | the pole | | |
 | `foot_roll.L` | | | (F, 2) radians forward, and to the left |
+| `elbow.L.detail`, `knee.L.detail` | | | (F,) radians by which both bones are rolled off the bend plane |
 | `forearm.L.detail` | | | (F,) radians of twist of the forearm's own bone |
 | `toe.L` | | against the foot, or the floor while the heel is up | |
 | `index.L` and so on | | the first joint against the hand | (F,) radians of curl for each later joint |

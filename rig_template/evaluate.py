@@ -3,14 +3,16 @@
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Y, Z, ramp
+from ..geometry.curves import runs
+from ..geometry.vectors import Floats, Z
 from .controls import OFFSETS, Controls
+from .fingers import phalanx_frames
 from .foot_roll import toe_rotation
-from .limbs import Reach, end_frame, reach_of
+from .limbs import Reach, bone_frames, end_frame, reach_of
 from .pose import Pose
 from .rig import Rig, RigLimb
 
-TWIST_FADES = np.radians([180, 120])
+MOST_TWIST = np.radians(110)
 
 
 def evaluate(rig: Rig, controls: Controls, *, riders: bool = False) -> Pose:
@@ -55,27 +57,20 @@ def _add_chain(pose: Pose, base: int, chain: tuple[int, ...], frame: Floats, con
     return quat.multiply(frame, rotation)
 
 
-def limb_base(rig: Rig, limb: RigLimb) -> int:
-    """The bone that carries the limb."""
-    return rig.roles.hips if limb.sole else limb.bones.shoulder if limb.bones.shoulder >= 0 else rig.roles.chest
-
-
 def limb_root(pose: Pose, limb: RigLimb) -> Floats:
-    return pose.carry(limb_base(pose.rig, limb), pose.rig.rest[limb.bones.upper])
+    return pose.carry(pose.rig.roles.base_of(limb.bones), pose.rig.rest[limb.bones.upper])
 
 
 def add_limb(pose: Pose, limb: RigLimb, root: Floats, reach: Reach, controls: Controls) -> None:
     """The limb's two bones with their twist bones, and the hand or foot."""
     bones = limb.bones
-    upper, lower = reach.bone_frames()
-    if not limb.sole:
-        lower = quat.multiply(lower, quat.about(Z, controls.scalars[f"forearm.{limb.side}.detail"]))
+    upper, lower = bone_frames(limb, reach, controls)
     middle, tip = reach.joints(limb)
     pose.place(bones.upper, root, upper)
     pose.place(bones.lower, root + middle, lower)
     pose.place(bones.end, root + tip, end_frame(limb, controls))
     _share_twist(pose, limb, bones.lower, bones.lower_twists, bones.end)
-    _share_twist(pose, limb, bones.upper, bones.upper_twists, limb_base(pose.rig, limb))
+    _share_twist(pose, limb, bones.upper, bones.upper_twists, pose.rig.roles.base_of(limb.bones))
 
 
 def _share_twist(pose: Pose, limb: RigLimb, main: int, twists: tuple[int, ...], neighbour: int) -> None:
@@ -91,9 +86,14 @@ def _share_twist(pose: Pose, limb: RigLimb, main: int, twists: tuple[int, ...], 
 
 
 def twist_to_share(turn: Floats, axis: Floats) -> Floats:
-    """(F,) radians of twist about `axis`, faded out before it wraps round, where a share of it would jump."""
+    """(F,) radians of twist about `axis`, up to a limit.
+
+    Beyond it a twist may wrap round, and a share of it would jump; so it is bridged from before to after.
+    """
     twist = quat.twist_angle(turn, axis)
-    return twist * ramp(np.abs(twist), *TWIST_FADES)
+    for run in runs(np.abs(twist) > MOST_TWIST):
+        twist[run] = np.linspace(*np.copysign(MOST_TWIST, twist[[run.start, run.stop - 1]]), run.stop - run.start)
+    return twist
 
 
 def add_digits(pose: Pose, limb: RigLimb, controls: Controls) -> None:
@@ -105,13 +105,9 @@ def add_digits(pose: Pose, limb: RigLimb, controls: Controls) -> None:
         for toe in limb.bones.toes:
             pose.attach(toe, end, frame)
     for finger, chain in limb.bones.fingers.items():
-        name = f"{finger}.{limb.side}"
-        frame = quat.multiply(control, rotations[name])
-        pose.attach(chain[0], end, frame)
-        joints = quat.multiply(quat.about(Y, controls.scalars[name])[:, None], rotations[f"{name}.detail"])
-        for i in range(1, len(chain)):
-            frame = quat.multiply(frame, joints[:, i - 1])
-            pose.attach(chain[i], chain[i - 1], frame)
+        frames = phalanx_frames(controls, f"{finger}.{limb.side}")
+        for bone, parent, frame in zip(chain, (end, *chain), frames, strict=False):
+            pose.attach(bone, parent, quat.multiply(control, frame))
 
 
 def _add_riders(pose: Pose) -> None:

@@ -3,8 +3,10 @@
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, X, Y
+from ..geometry.vectors import Floats, X, Y, ramp
 from .rig import Sole
+
+TOES_STRAIGHTEN = (0.0, 0.08)  # leg lengths
 
 
 def roll_point(sole: Sole, roll: Floats, point: Floats) -> Floats:
@@ -24,3 +26,8 @@ def foot_rotation(roll: Floats) -> Floats:
 def toe_rotation(roll: Floats) -> Floats:
     """(F, 4) the toes against the foot's control. They stay on the floor while the heel lifts."""
     return foot_rotation(np.minimum(roll, [0, np.inf]))
+
+
+def relaxed_toe(roll: Floats, height: Floats) -> Floats:
+    """(F, 4) the toe control of toes that lie on the floor, and straighten as the foot rises to (F,) `height`."""
+    return quat.about(X, np.maximum(roll[:, 0], 0) * ramp(height, *TOES_STRAIGHTEN))

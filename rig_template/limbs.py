@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry import quaternions as quat
 from ..geometry import two_bone
-from ..geometry.vectors import Floats, X, Y, angle_between, length
+from ..geometry.vectors import Floats, X, Y, Z, angle_between, length
 from .controls import Controls
 from .foot_roll import foot_rotation, roll_point
 from .rig import RigLimb
@@ -21,10 +21,6 @@ class Reach:
 
     frame: Floats  # (F, 4): X is the hinge, Z halves the angle of the two bones, and Y points out of the bend
     bend: Floats  # (F,) radians from straight
-
-    def bone_frames(self) -> tuple[Floats, Floats]:
-        half = quat.about(X, self.bend / 2)
-        return quat.multiply(self.frame, quat.inverse(half)), quat.multiply(self.frame, half)
 
     def joints(self, limb: RigLimb) -> tuple[Floats, Floats]:
         """(F, 3) the middle joint and the end, from the limb's root."""
@@ -48,6 +44,14 @@ def place_limb(limb: RigLimb, controls: Controls, root: Floats, reach: Reach) ->
     middle, end = reach.joints(limb)
     pole = root + middle + POLE_DISTANCE * quat.rotate(reach.frame, Y)
     return Controls({limb.control: root + end - control_to_joint(limb, controls), limb.pole: pole})
+
+
+def bone_frames(limb: RigLimb, reach: Reach, controls: Controls) -> tuple[Floats, Floats]:
+    """(F, 4) the anatomical frames of the upper and the lower bone."""
+    half, roll = quat.about(X, reach.bend / 2), controls.scalars[f"{limb.pole}.detail"]
+    twist = 0 if limb.sole else controls.scalars[f"forearm.{limb.side}.detail"]
+    upper = quat.multiply(reach.frame, quat.inverse(half), quat.about(Z, roll))
+    return upper, quat.multiply(reach.frame, half, quat.about(Z, roll + twist))
 
 
 def control_to_joint(limb: RigLimb, controls: Controls) -> Floats:

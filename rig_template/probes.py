@@ -27,6 +27,10 @@ class Patch:
         """(3, F, P) places of the points, or (F, P) along one axis. Linear skinning is one matrix product."""
         return np.concatenate([pose.matrices(bone)[axis] for bone in self.bones], -1) @ self.binding
 
+    def points(self, pose: Pose) -> Floats:
+        """(F, P, 3) the same as `coordinates`, laid out for picking single points."""
+        return self.binding.T @ np.concatenate([pose.matrices(bone) for bone in self.bones], -1).transpose(1, 2, 0)
+
     def lowest(self, pose: Pose) -> Floats:
         """(F, 3) the lowest point."""
         rows = np.concatenate([pose.matrices(bone) for bone in self.bones], -1)
@@ -76,16 +80,20 @@ def bind(rig: Rig, bone: int, vertices: Ints) -> Patch:
     return bind_points(rig, bone, rig.surface.skin.vertices[vertices], vertices[:, None], np.ones((len(vertices), 1)))
 
 
-def bind_points(rig: Rig, bone: int, points: Floats, corners: Ints, shares: Floats) -> Patch:
+def bind_points(rig: Rig, bone: int, points: Floats, corners: Ints, shares: Floats, arms: bool = True) -> Patch:
     """A patch of (P, 3) points, each skinned as a (P, C) mix of vertices is.
 
-    Only a hand's or a foot's own patch follows fingers and toes.
+    Only a hand's or a foot's own patch follows fingers and toes. Without `arms`, no point follows those at all.
     """
     skin = rig.surface.skin
     moved_by = np.arange(len(rig.rest))
     for limb in rig.roles.legs + rig.roles.arms:
         if limb.end != bone:
             moved_by[[*limb.toes, *(digit for chain in limb.fingers.values() for digit in chain)]] = limb.end
+    for arm in () if arms else rig.roles.arms:
+        moved_by[np.isin(moved_by, [arm.upper, *arm.upper_twists, arm.lower, *arm.lower_twists, arm.end])] = (
+            rig.roles.base_of(arm)
+        )
     weights = np.zeros((len(rig.rest), len(points)))
     cells = moved_by[skin.bones[corners]], np.arange(len(points))[:, None, None]
     np.add.at(weights, cells, skin.weights[corners] * shares[..., None])

@@ -13,8 +13,9 @@ from .cones import Cone, Grid, fit_cone
 from .samples import sample_skin
 from .spheres import Spheres, chin_sphere, end_spheres, segment_spheres
 
-TRUNK, HEAD, LEG = Grid(16, 6, 32), Grid(2, 6, 20), Grid(8, 3, 16)
-SAMPLES_A_CELL = 16
+TRUNK, HEAD = Grid(16, 6, 32), Grid(2, 6, 20)
+LEG = Grid(8, 4, 16, flattest=1.5)  # it tapers away inside its neighbour, and so leaves no rim for a hand to catch on
+SAMPLES_A_CELL = 12
 BELOW_SHOULDERS = 0.15  # of the trunk's length: where its upper dome starts
 
 T = TypeVar("T")
@@ -44,9 +45,11 @@ def _present(parts: dict[str, T | None]) -> dict[str, T]:
 
 def _cones(rig: Rig) -> dict[str, Cone | None]:
     roles = rig.roles
+    # The stub of an outstretched arm is no part of the trunk: it goes when the arm comes down.
+    arms = tuple(bone for arm in roles.arms for bone in (arm.upper, *arm.upper_twists))
 
     def fit(bones: tuple[int, ...], skin_of: tuple[int, ...], ends: Floats, grid: Grid) -> Cone | None:
-        samples = sample_skin(rig.surface, skin_of, SAMPLES_A_CELL * grid.rows * grid.columns)
+        samples = sample_skin(rig.surface, skin_of, SAMPLES_A_CELL * grid.rows * grid.columns, arms)
         return fit_cone(rig, bones, samples, ends, quat.rotate(rig.frames[bones[0]], X), grid)
 
     spine = (roles.hips, *roles.spine)

@@ -9,10 +9,11 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, dot, length, ramp, unit
 from .posed import PosedBody
 from .shells import FAR
-from .touches import CLOSED, EASING, TOUCHING, middle_of, size_ratio
+from .touches import EASING, PRESS, TOUCHING, middle_of, size_ratio
 
 # Leg lengths, from "not at all" to "surely".
 NEAR = (0.3, 0.06)
+APPROACH = (0.3, 0.12)
 MEETING_GUESSED = (0.17, 0.11)  # between the middles of the palms
 IN_STEP = (0.5, 0.2)  # the hands' speed against each other, over their own: two hands on one thing move together
 HOLDING = (0.5, 0.35)  # the farthest apart that they do so
@@ -24,9 +25,10 @@ HANDS = ("hand.L", "hand.R")
 class Clasp:
     near: Floats  # (F,) 0 to 1
     touching: Floats  # (F,) 0 to 1
+    approach: Floats  # (F,) 0 to 1: how much `gap` matters
     apart: Floats  # (F, 3) from the middle of the target's right hand to its left's
     line: Floats  # (F, 3) the way in which the left hand leaves the right
-    gap: Floats  # (F,) along that line, while they touch
+    gap: Floats  # (F,) between their skins
     least: Floats  # (F,) along that line, at any time
 
 
@@ -42,6 +44,7 @@ def find_clasp(source: PosedBody, target: PosedBody, fps: float, clean_up: bool)
     gap, along = closest_gap(source) / rig.size, gap_along(source, line)
 
     touching = ramp(length(left - right), *MEETING_GUESSED) if rig.estimated else ramp(gap, *TOUCHING)
+    approach = touching if rig.estimated else np.maximum(touching, 0.7 * ramp(gap, *APPROACH))
     speeds = [curves.smooth(length(curves.velocity(each, fps)), 3 * EASING, fps) for each in (left - right, left)]
     in_step = ramp(speeds[0] / (speeds[1] + 1e-6), *IN_STEP) * ramp(length(left - right) / rig.size, *HOLDING)
     near = np.maximum(ramp(gap, *NEAR) ** 2, in_step * ramp(speeds[1], 0.1, 0.3))
@@ -52,10 +55,12 @@ def find_clasp(source: PosedBody, target: PosedBody, fps: float, clean_up: bool)
     least = np.minimum(along, 0) * ratio
     if clean_up:
         least *= ramp(-along, INTERLOCKED / 2, INTERLOCKED) * (1 - facing) * (not rig.estimated)
-        gap = np.maximum(gap, 0) * (1 - touching if rig.estimated else ramp(gap, *CLOSED))
-    else:
-        gap = gap * rig.size
-    return Clasp(curves.smooth(near, EASING, fps), touching, apart, line, gap, least)
+        least -= 2 * PRESS  # each hand gives
+        # A clap is over in a frame. The frames beside it close by as much, or it would come late and leave early.
+        closing = curves.widen(touching * (np.maximum(gap, 0) + 2 * PRESS), EASING, fps)
+        gap = np.maximum(gap - curves.smooth(closing, EASING / 2, fps), -2 * PRESS)
+        gap += touching * (-2 * PRESS - gap)
+    return Clasp(curves.smooth(near, EASING, fps), touching, approach, apart, line, gap * rig.size, least)
 
 
 def _pairs(posed: PosedBody) -> tuple[np.ndarray, Floats, Floats]:
@@ -76,7 +81,7 @@ def closest_gap(posed: PosedBody) -> Floats:
 
 
 def gap_along(posed: PosedBody, line: Floats) -> Floats:
-    """(F,) how far the hands could close along `line` before they meet; negative once they have, however far through."""
+    """(F,) how far the hands could close along `line` before they meet; negative however far through they are."""
     near, offsets, radii = _pairs(posed)
     along = (offsets @ line[near, :, None])[..., 0]
     spare = radii**2 - (dot(offsets, offsets) - along**2)

@@ -7,7 +7,8 @@ import numpy as np
 from ..geometry.vectors import Floats, length, unit
 from .body import rest_pose
 from .posed import Gap, PosedBody, least_gap
-from .touches import touchable
+from .spheres import Spheres
+from .touches import PRESS, touchable
 
 ARM = ("upper_arm", "elbow", "forearm", "hand")
 LIMBS_AGAINST = [("thigh", "thigh"), ("shin", "shin"), ("foot", "foot"), ("shin", "thigh"), ("thigh", "shin")]
@@ -56,8 +57,15 @@ def find_clearances(source: PosedBody, target: PosedBody, margin: float, clean_u
         if shared and (not clean_up or (is_cone and margin > 0 and not source.body.rig.estimated)):
             theirs = Clearance(name, obstacle, is_cone, _allowed(resting[0], name, obstacle, is_cone), least)
             least = np.minimum(least, np.maximum(theirs.gap(source).size, 0 if clean_up else -np.inf))
+        if clean_up and is_cone:
+            least = least - _give(spheres[name], name) * (least <= 0)
         clearances.append(Clearance(name, obstacle, is_cone, _allowed(resting[1], name, obstacle, is_cone), least))
     return clearances
+
+
+def _give(spheres: Spheres, name: str) -> float:
+    """How far an arm may press into the body. Most of all the upper arm does, against the flank."""
+    return max(PRESS, GIVE * float(spheres.radii.mean()) * (2 if name.startswith("upper_arm") else 1))
 
 
 def _allowed(resting: PosedBody, spheres: str, obstacle: str, is_cone: bool) -> Floats:

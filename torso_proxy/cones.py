@@ -9,8 +9,8 @@ from functools import cache
 
 import numpy as np
 from scipy import sparse
+from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, median_filter
-from scipy.sparse.linalg import spsolve
 from scipy.spatial import cKDTree
 
 from ..geometry import quaternions as quat
@@ -31,6 +31,7 @@ class Grid:
     slices: int
     dome: int  # rows in each
     columns: int
+    flattest: float = 0.4  # a dome's least height over its width
 
     @property
     def rows(self) -> int:
@@ -101,7 +102,8 @@ def fit_cone(rig: Rig, bones: tuple[int, ...], samples: Samples, ends: Floats, l
 
     own = np.flatnonzero(on_body)
     nearest = own[cKDTree(samples.points[own], balanced_tree=False, compact_nodes=False).query(points)[1]]
-    patch = bind_points(rig, bones[0], points, samples.corners[nearest], samples.shares[nearest])
+    # An armpit that followed the arm would fold over, and turn the surface inside out there.
+    patch = bind_points(rig, bones[0], points, samples.corners[nearest], samples.shares[nearest], arms=False)
     joints = np.vstack([rig.rest[list(bones)], ends[1]])
     stations = (joints[:-1] + joints[1:]) / 2 if len(bones) > 1 else ends.mean(0, keepdims=True)
     return Cone(bones, axis, radii, patch, stations, float(length(points[:, None] - stations).min(1).max()))
@@ -119,7 +121,7 @@ def _fit_axis(points: Floats, ends: Floats, left: Floats, grid: Grid) -> Axis:
     low, high = gaussian_filter1d(np.array(bounds), 0.7, axis=0, mode="nearest").swapaxes(0, 1)
     widths = np.maximum(high - low, 0.2 * (high - low).max() + 1e-3) / 2
     bottom, top = np.percentile(local[:, 2], [1, 99])
-    domes = np.clip([-bottom, top - span], 0.4 * widths[[0, -1]].min(1), 1.5 * widths[[0, -1]].max(1))
+    domes = np.clip([-bottom, top - span], grid.flattest * widths[[0, -1]].min(1), 2 * widths[[0, -1]].max(1))
     return Axis(grid, ends[0], axes, span, np.hstack([(low + high) / 2, widths]), (domes[0], domes[1]))
 
 
@@ -139,8 +141,9 @@ def _fit_sections(axis: Axis, points: Floats) -> tuple[Floats, np.ndarray]:
     means = np.where(counts, np.bincount(cells[outer], radii[outer], size) / np.maximum(counts, 1), 1)
 
     def least_squares(weights: Floats) -> Floats:
-        system = sparse.diags(weights + 1e-4) + STIFFNESS * _bending(grid)
-        return spsolve(system.tocsc(), weights * means + 1e-4).reshape(grid.rows, grid.columns)
+        bands = STIFFNESS * _bending(grid)
+        bands[0] += weights + 1e-4
+        return solveh_banded(bands, weights * means + 1e-4, lower=True).reshape(grid.rows, grid.columns)
 
     # A lone pit is a mouth or an eye seen from inside; a lone spike is an ear or a buckle.
     usual = median_filter(np.pad(least_squares((counts > 0) * 1.0), ((0, 0), (1, 1)), "wrap"), 3)[:, 1:-1]
@@ -159,9 +162,10 @@ def _joined_to_innermost(cells: Ints, radii: Floats, gap: float) -> np.ndarray:
 
 
 @cache
-def _bending(grid: Grid) -> sparse.csr_matrix:
-    """The quadratic form that measures how uneven a grid of radii is."""
+def _bending(grid: Grid) -> Floats:
+    """The quadratic form that measures how uneven a grid of radii is, as its lower bands."""
     along = sparse.kron(np.diff(np.eye(grid.rows), axis=0), sparse.eye(grid.columns))
     around = sparse.kron(sparse.eye(grid.rows), np.eye(grid.columns) - np.roll(np.eye(grid.columns), 1, 0))
     slopes = along.T @ along + around.T @ around
-    return sparse.csr_matrix(slopes @ slopes + 0.5 * slopes)
+    form = slopes @ slopes + 0.5 * slopes
+    return np.array([np.pad(form.diagonal(-offset), (0, offset)) for offset in range(2 * grid.columns + 1)])

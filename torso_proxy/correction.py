@@ -21,7 +21,7 @@ from .touches import Touch, find_touches
 
 # Costs are relative to swinging a limb by one radian.
 SWING, BEND = Freedom(3, 1.0, 0.08), Freedom(1, 0.4, 0.08)
-SHOULDER, HAND, NECK = Freedom(3, 1.5, 0.12), Freedom(3, 2.0, 0.08), Freedom(3, 2.0, 0.12)
+SHOULDER, HAND, NECK = Freedom(3, 0.8, 0.14), Freedom(3, 2.0, 0.08), Freedom(3, 2.0, 0.12)
 STANCE = Freedom(3, 1.0, 0.25)
 HARMLESS = 1e-3  # leg lengths
 
@@ -94,6 +94,7 @@ def correct_body(figure: Figure, plan: Plan, pinned: dict[str, Floats], fps: flo
             yield from demands.keep_clasped(moved, posed, plan.clasp)
         yield from demands.keep_contacts(moved, plan.target.pose, on_keys)
         yield from demands.keep_wrists(moved)
+        yield from demands.keep_recognisable(moved)
 
     displacement = solve(figure, freedoms, wanted, fps)
     moved = displace(figure, {name: strength * values for name, values in displacement.items()})

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..geometry.vectors import Floats, Z, ramp
+from ..geometry.vectors import Floats, Z, length, ramp, unit
 from ..rig_template.displacement import Displacement, Figure, gradient
 from ..rig_template.pose import Pose
 from ..rig_template.solver import SKIN, Demand, keep_out
@@ -16,11 +16,12 @@ from .touches import NEAR, Touch, middle_of
 
 # Each is a stiffness and the most force. A force of 1 swings a hanging arm by some 30 degrees, so where a body leaves
 # no room the pose gives way only so far.
-OUT_OF_BODY, OUT_OF_LIMB = (1500.0, 2.5), (500.0, 0.8)
-TOUCH, PLACE = (800.0, 1.5), (25.0, 0.6)
-CLAP, APART = (3000.0, 4.0), (300.0, 2.0)
+OUT_OF_BODY, OUT_OF_LIMB = (1500.0, 4.0), (500.0, 0.8)
+TOUCH, PLACE = (800.0, 2.0), (60.0, 2.0)
+CLAP, APART = (3000.0, 3.0), (300.0, 1.2)
 PINNED = (2e4, 30.0)
 FOLLOW_SKIN, FOLLOW_ARM = 3.0, 0.8  # how firmly a hand turns with the skin that it lies on, or with its forearm
+MOST_SWING, PAST_MOST_SWING = np.radians(32), 20.0
 LOW = 0.15  # leg lengths: a joint this near the floor goes no lower
 
 
@@ -31,7 +32,8 @@ def keep_clear(figure: Figure, posed: PosedBody, clearance: Clearance) -> Iterat
         slopes = gradient(figure, spheres[clearance.spheres].bone, gap.point, gap.normal)
         if not clearance.is_cone:
             slopes = _less(slopes, gradient(figure, spheres[clearance.obstacle].bone, gap.point, gap.normal))
-        yield keep_out(room, slopes, *(OUT_OF_BODY if clearance.is_cone else OUT_OF_LIMB))
+        stiffness, force = OUT_OF_BODY if clearance.is_cone else OUT_OF_LIMB
+        yield keep_out(room, slopes, stiffness, force / figure.rig.size)
 
 
 def keep_touching(figure: Figure, posed: PosedBody, touch: Touch) -> Iterator[Demand]:
@@ -57,9 +59,11 @@ def keep_clasped(figure: Figure, posed: PosedBody, clasp: Clasp) -> Iterator[Dem
     room = gap_along(posed, clasp.line) - clasp.least
     if (room < SKIN).any():
         yield keep_out(room, parting(clasp.line), *CLAP)
-    if clasp.touching.any():
-        miss = np.clip(closest_gap(posed) - clasp.gap, 0, np.maximum(room + 0.02, 0))
-        yield Demand(miss, parting(clasp.line), CLAP[0] * clasp.touching**4, CLAP[1])
+    if clasp.approach.any():
+        # Hands that have gone through each other have a gap again, which is not one to close.
+        gap = closest_gap(posed)
+        stiffness = CLAP[0] * clasp.approach**4 * (room > -0.02) * (gap < FAR)
+        yield Demand(np.maximum(gap - clasp.gap, 0), parting(clasp.line), stiffness, CLAP[1])
     if clasp.near.max() > 0.01:
         for axis, miss in zip(np.eye(3), (left - right - clasp.apart).T, strict=True):
             yield Demand(miss, parting(axis), APART[0] * clasp.near**3, APART[1])
@@ -93,6 +97,15 @@ def keep_wrists(figure: Figure) -> Iterator[Demand]:
             misses = figure.displacement[arm.control] - figure.displacement[arm.pole]
             for axis, miss in zip(np.eye(3), misses.T, strict=True):
                 yield Demand(miss, {arm.control: axis, arm.pole: -axis}, np.full(len(miss), FOLLOW_ARM), np.inf)
+
+
+def keep_recognisable(figure: Figure) -> Iterator[Demand]:
+    """Where a body leaves no room, it is better to go into it than to turn a pose into another."""
+    for arm in figure.rig.arms:
+        swing = figure.displacement[arm.pole]
+        room = MOST_SWING - length(swing)
+        if (room < 0).any():
+            yield Demand(np.minimum(room, 0), {arm.pole: -unit(swing)}, PAST_MOST_SWING * (room < 0), np.inf)
 
 
 def _turn_hand(figure: Figure, hand: str, turn: Floats, stiffness: Floats) -> Iterator[Demand]:

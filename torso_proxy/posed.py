@@ -1,6 +1,6 @@
 """A proxy over the frames of a clip, which follows the limbs as the solve moves them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, unit
 from ..rig_template.pose import Pose
 from .body import Body
-from .shells import Shell
+from .shells import FAR, Gauge, Shell
 
 SOFTNESS = 0.004  # leg lengths: spheres within about this of the deepest share its demand
 
@@ -26,6 +26,8 @@ class Gap:
 def least_gap(sizes: Floats, points: Floats, normals: Floats) -> Gap:
     """Of (F, N) gaps, with their (F, N, 3) points and normals. Near ties are blended, or the solve would dither."""
     least = sizes.min(1)
+    if least.min() >= FAR:
+        return Gap(least, points[:, 0], normals[:, 0])
     shares = np.exp(np.maximum((least[:, None] - sizes) / SOFTNESS, -30))[:, None]
     return Gap(least, (shares @ points)[:, 0] / shares.sum(2), unit((shares @ normals)[:, 0]))
 
@@ -35,6 +37,8 @@ class PosedBody:
     body: Body
     pose: Pose
     skinned: "PosedBody | None" = None  # the same body as it was skinned, if its limbs have moved since
+    gauges: dict[tuple[str, str], Gauge] = field(default_factory=dict, init=False)
+    _moves: dict[int, tuple[Floats, Floats] | None] = field(default_factory=dict, init=False)
 
     def moved(self, pose: Pose) -> "PosedBody":
         """`pose` needs no fingers or toes."""
@@ -55,16 +59,23 @@ class PosedBody:
         """(F, N, 3) points moved as the bone has since the body was skinned, or moved `back`."""
         if self.skinned is None:
             return points
-        before, after = (self.pose, self.skinned.pose) if back else (self.skinned.pose, self.pose)
-        turn = quat.to_matrix(quat.multiply(before.turns[bone], quat.inverse(after.turns[bone])))
-        return (points - before.positions[bone][:, None]) @ turn + after.positions[bone][:, None]
+        if bone not in self._moves:
+            before, after = self.skinned.pose, self.pose
+            turn = quat.to_matrix(quat.multiply(before.turns[bone], quat.inverse(after.turns[bone])))
+            shift = after.positions[bone][:, None] - before.positions[bone][:, None] @ turn
+            self._moves[bone] = None if max(np.abs(shift).max(), np.abs(turn - np.eye(3)).max()) < 1e-6 else (turn, shift)
+        if (move := self._moves[bone]) is None:
+            return points
+        return (points - move[1]) @ move[0].swapaxes(1, 2) if back else points @ move[0] + move[1]
 
     def sphere_gaps(self, spheres: str, cone: str, within: float) -> tuple[Floats, Floats]:
-        """`Shell.gaps` of a string of spheres. A moved cone is taken to have moved rigidly, and not far."""
-        shell, centres = (self.skinned or self).shells[cone], self.centres[spheres]
+        """`Gauge.gaps` of a string of spheres. A moved cone is taken to have moved rigidly, and not far."""
+        skinned, centres = self.skinned or self, self.centres[spheres]
         if cone != "trunk":
-            centres = self.carried(shell.cone.bones[0], centres, back=True)
-        return shell.gaps(centres, self.body.spheres[spheres].radii, within)
+            centres = self.carried(self.body.cones[cone].bones[0], centres, back=True)
+        if (spheres, cone) not in skinned.gauges:
+            skinned.gauges[spheres, cone] = Gauge(skinned.shells[cone], centres, self.body.spheres[spheres].radii)
+        return skinned.gauges[spheres, cone].gaps(centres, within)
 
     def gap(self, spheres: str, cone: str, within: float, allowed: Floats | float = 0.0) -> Gap:
         """The least gap from a string of spheres to a cone, less what is `allowed` each sphere."""

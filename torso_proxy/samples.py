@@ -17,8 +17,11 @@ class Samples:
     shares: Floats  # (N, 3) of each of those
 
 
-def sample_skin(surface: Surface, bones: tuple[int, ...], count: int) -> Samples:
-    """About `count` points on the skin that these bones move most. A skin with no faces gives its own points."""
+def sample_skin(surface: Surface, bones: tuple[int, ...], count: int, clear_of: tuple[int, ...] = ()) -> Samples:
+    """About `count` points on the skin that these bones move most, and the bones `clear_of` hardly at all.
+
+    A skin with no faces gives its own points.
+    """
     skin = surface.skin
     if not len(skin.triangles):
         own = surface.indices(*bones)
@@ -35,4 +38,6 @@ def sample_skin(surface: Surface, bones: tuple[int, ...], count: int) -> Samples
     u, v = np.sqrt(steps / _PLASTIC % 1), steps / _PLASTIC**2 % 1
     shares = np.stack([1 - u, u * (1 - v), u * v], 1)
     own = (moved[corners] * shares).sum(1) > 0.4
+    if clear_of:
+        own &= (surface.moved_by(*clear_of)[corners] * shares).sum(1) < 0.15
     return Samples(np.einsum("nc,nca->na", shares[own], skin.vertices[corners[own]]), corners[own], shares[own])

@@ -10,6 +10,8 @@ from ..rig_template.pose import Pose
 from .cones import Cone
 
 FAR = 1.0  # leg lengths: stands for any gap too wide to matter
+SMALL_MOVE = 0.015  # leg lengths, over which the surface counts as flat
+CRUMPLING = 0.02  # leg lengths
 LONGEST_SLIDE = 1.5  # cells from the place under a point to the place nearest it
 
 
@@ -21,7 +23,7 @@ class Shell:
     @cached_property
     def _grid(self) -> Floats:
         """(F * points, 3)"""
-        return np.moveaxis(self.cone.patch.coordinates(self.pose), 0, -1).reshape(-1, 3)
+        return self.cone.patch.points(self.pose).reshape(-1, 3)
 
     @cached_property
     def _transforms(self) -> Floats:
@@ -50,29 +52,25 @@ class Shell:
         low, high = a + around * (b - a), c + around * (d - c)
         return low + up * (high - low), high - low, (b - a) + up * (d - c - b + a)
 
-    def gaps(self, centres: Floats, radii: Floats, within: float) -> tuple[Floats, Floats]:
-        """(F, S) gaps from (F, S, 3) spheres to the surface, negative inside, and the (F, S, 3) ways out.
+    def gaps(self, frames: Ints, points: Floats, within: Floats) -> tuple[Floats, Floats]:
+        """(N,) distances from (N, 3) points to the surface, negative inside, and the (N, 3) ways out.
 
-        Gaps much wider than `within` come back as `FAR`.
+        A point that is surely farther than its `within` gets only a lower bound, and a way out of zero.
         """
-        gaps, normals = np.full(centres.shape[:2], FAR), np.zeros(centres.shape)
-        middle = centres[:, centres.shape[1] // 2, None]
-        spread = (length(centres - middle) + radii).max(1)
-        near = np.flatnonzero(length(self._stations - middle).min(1) < self.cone.reach + spread + within)
-        if not len(near):
-            return gaps, normals
-        frames, spheres = np.repeat(near, len(radii)), np.tile(np.arange(len(radii)), len(near))
-        points = centres[near].reshape(-1, 3)
-        rows, columns, out = self.place_under(frames, points)
-
         axis, grid = self.cone.axis, self.cone.axis.grid
+        rows, columns, out = self.place_under(frames, points)
         out -= self.cone.radii[np.clip(np.rint(rows), 0, grid.rows - 1).astype(int), columns.astype(int) % grid.columns]
-        least_width = 0.7 * min(axis.ellipses[:, 2:].min(), *axis.domes)
-        close = np.flatnonzero(out * least_width < within + radii[spheres])
-        frames, spheres = frames[close], spheres[close]
-        distances, normals[frames, spheres] = self._nearest(frames, points[close], rows[close], columns[close])
-        gaps[frames, spheres] = distances - radii[spheres]
-        return gaps, normals
+        widths = [*axis.ellipses[:, 2:].ravel(), *axis.domes]
+        distances, normals = 0.7 * min(widths) * out, np.zeros(points.shape)
+        close = np.flatnonzero(distances < within)
+        exact, normals[close] = self._nearest(frames[close], points[close], rows[close], columns[close])
+        # Where skinning has crumpled the surface its normals mislead; the unskinned place bounds the depth.
+        distances[close] = np.maximum(exact, np.minimum(out[close], 0) * max(widths) - CRUMPLING)
+        return distances, normals
+
+    def least_distance(self, points: Floats) -> Floats:
+        """(F,) a quick lower bound on the distance of one point a frame."""
+        return length(self._stations - points[:, None]).min(1) - self.cone.reach
 
     def _nearest(self, frames: Ints, points: Floats, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
         place, up, around = self.surface_at(frames, rows, columns)
@@ -87,3 +85,29 @@ class Shell:
         # A point well off to the side of its place is not as near as that place's tangent plane is.
         aside = np.maximum(length(offset - height[:, None] * normal) - length(up) - length(around), 0)
         return height + aside * (height > 0), normal
+
+
+class Gauge:
+    """The gaps from a string of spheres to a shell, as a solve moves the spheres about.
+
+    Most spheres are far off, or have hardly moved since they were last measured, and are not measured again.
+    """
+
+    def __init__(self, shell: Shell, centres: Floats, radii: Floats) -> None:
+        self._shell, self._radii, self._centres = shell, radii, centres.copy()
+        middle = centres[:, len(radii) // 2]
+        self._gaps = shell.least_distance(middle)[:, None] - length(centres - middle[:, None]) - radii
+        self._normals, self._exact = np.zeros(centres.shape), np.zeros(self._gaps.shape, bool)
+
+    def gaps(self, centres: Floats, within: float) -> tuple[Floats, Floats]:
+        """(F, S) gaps of (F, S, 3) spheres, `FAR` for some that are wider than `within`, and the ways out."""
+        moves = centres - self._centres
+        moved = length(moves)
+        stale = np.nonzero((self._gaps - moved < within) & ~(self._exact & (moved < SMALL_MOVE)))
+        if len(stale[0]):
+            radii, points = self._radii[stale[1]], centres[stale]
+            distances, normals = self._shell.gaps(stale[0], points, within + radii)
+            self._gaps[stale], self._normals[stale], self._centres[stale] = distances - radii, normals, points
+            self._exact[stale], moves[stale], moved[stale] = normals.any(1), 0, 0
+        known = self._exact & (moved < SMALL_MOVE)
+        return np.where(known, self._gaps + dot(moves, self._normals), FAR), self._normals

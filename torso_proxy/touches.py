@@ -8,15 +8,18 @@ from ..geometry import curves
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, angle_between, cross, length, ramp, unit
 from ..rig_template.rig import RigLimb
-from .body import Body
+from .body import Body, rest_pose
 from .posed import PosedBody
+from .shells import FAR
 
 # Leg lengths, from "not at all" to "surely".
 NEAR = (0.16, 0.03)
 TOUCHING, TOUCHING_GUESSED = (0.055, 0.03), (0.09, 0.04)
 CLOSED = (0.07, 0.02)  # a gap that clean-up closes
+PRESS = 0.005  # skin that touches gives a little
 RESTING_SPEED = (0.5, 0.2)  # a second, over the body
 PLACED = np.radians([25, 60])  # a limb bent this far has put its end there; a straighter one only hangs near
+PLACED_GUESSED = np.radians([50, 75])
 EASING = 0.06  # seconds
 
 
@@ -60,11 +63,14 @@ def size_ratio(source: Body, target: Body, spheres: str) -> float:
 
 def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: bool) -> list[Touch]:
     limbs = {limb.control: limb for limb in source.body.rig.limbs}
-    touches = []
+    resting, touches = PosedBody(source.body, rest_pose(source.body.rig)), []
     for spheres in [name for name in (*limbs, "chin") if name in source.centres and name in target.centres]:
         cones = [cone for cone in touchable(source.body, spheres) if cone in target.body.cones]
         gaps = {cone: source.gap(spheres, cone, NEAR[0] * source.body.rig.size).size for cone in cones}
         for cone, gap in gaps.items():
+            if not spheres.startswith("hand"):  # a chin that is near the chest at rest has not been put there
+                at_rest = resting.gap(spheres, cone, FAR).size[0]
+                gap = gap + NEAR[0] * ramp(gap - at_rest, -2 * TOUCHING[0], -TOUCHING[0])
             if gap.min() < (NEAR if spheres.startswith("hand") else TOUCHING)[0] * source.body.rig.size:
                 nearest = np.min(list(gaps.values()), 0)
                 touches.append(_touch(source, target, (spheres, cone), limbs.get(spheres), gap, nearest, fps, clean_up))
@@ -96,19 +102,24 @@ def _touch(
         root, hinge, end = (
             source.pose.positions[bone] for bone in (limb.bones.upper, limb.bones.lower, limb.bones.end)
         )
-        placed = ramp(angle_between(hinge - root, end - hinge), *PLACED)
+        placed = ramp(angle_between(hinge - root, end - hinge), *(PLACED_GUESSED if rig.estimated else PLACED))
     touching = ramp(gap / rig.size, *TOUCHING)
     if rig.estimated:  # a guessed skin cannot tell a touch from a near miss, but a hand that stays put can
         bone = source.body.cones[cone].bones[0]
         local = quat.unrotate(source.pose.turns[bone], middle - source.pose.positions[bone])
         speed = length(curves.smooth(curves.velocity(local, fps), EASING, fps))
-        touching = ramp(gap, *TOUCHING_GUESSED) * ramp(speed, *RESTING_SPEED) * placed
+        touching = ramp(gap, *TOUCHING_GUESSED) * ramp(curves.widen(speed, 2 * EASING, fps), *RESTING_SPEED) * placed
     near = ramp(gap / rig.size, *NEAR) if spheres.startswith("hand") else touching
-    near = near * (0.1 + 0.9 * placed) * ramp(gap - nearest, 0.05, 0)
+    near = near * np.maximum(0.1 + 0.9 * placed, touching) * ramp(gap - nearest, 0.05, 0)
 
     if clean_up:
-        gap = np.maximum(gap, 0) * (ramp(gap / rig.size, *CLOSED) if not rig.estimated else 1 - touching)
-    near, touching, turned = (curves.smooth(each, EASING, fps) for each in (near, touching, quat.to_rotvec(turn)))
+        gap = (
+            np.maximum(gap, 0) * (ramp(gap / rig.size, *CLOSED) if not rig.estimated else 1 - touching)
+            - PRESS * touching
+        )
+    # The hand has to be on its way before the touch, to be there when it starts.
+    near, touching = (curves.smooth(curves.widen(each, EASING, fps), EASING, fps) for each in (near, touching))
+    turned = curves.smooth(quat.to_rotvec(turn), EASING, fps)
     return Touch(spheres, cone, near, touching, gap, middle_of(target, spheres) + shift, turned)
 
 
