@@ -13,6 +13,7 @@ SWITCHES = {
     "anchors": "let the hips follow the source's, whatever the body stands on",
     "contacts": "do not hold contacts, or keep the skin above the floor",
     "clean_up": "keep the source's own creeping, hovering and tilted contacts, and its drifting floor",
+    "body": "let limbs go into the body, and touches miss",
 }
 
 
@@ -52,6 +53,11 @@ def _parser() -> argparse.ArgumentParser:
     retarget.add_argument("--action", metavar="NAME", help="the source's action, or a part of its name")
     for name, effect in SWITCHES.items():
         retarget.add_argument(f"--no-{name.replace('_', '-')}", dest=name, action="store_false", help=effect)
+    retarget.add_argument(
+        "--body-strength", type=float, default=1.0, metavar="0..1", help="share of the body correction"
+    )
+    retarget.add_argument("--body-margin", type=float, default=0.0, metavar="CM", help="room between arms and body")
+    retarget.add_argument("--report", type=Path, metavar="FILE.json", help="write the quality report")
     retarget.set_defaults(job=_retarget)
 
     demo = verbs.add_parser(
@@ -78,8 +84,10 @@ def _retarget(arguments: argparse.Namespace) -> str:
     from ..retarget import Options
     from .jobs import retarget_file
 
-    options = Options(**{name: getattr(arguments, name) for name in SWITCHES})
-    return retarget_file(arguments.source, arguments.target, arguments.output, arguments.action, options)
+    options = Options(**{name: getattr(arguments, name) for name in (*SWITCHES, "body_strength", "body_margin")})
+    return retarget_file(
+        arguments.source, arguments.target, arguments.output, arguments.action, options, arguments.report
+    )
 
 
 def _demo(arguments: argparse.Namespace) -> str:

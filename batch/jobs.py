@@ -1,30 +1,50 @@
 """One retarget, from files to a file."""
 
-from dataclasses import replace
+import json
+from contextlib import nullcontext
 from pathlib import Path
 
 import bpy
 
 from ..character import RetargetError
 from ..retarget import Options
+from ..retarget.report import report_as_json
 from ..scene import export, files
 from ..scene.retargeting import apply_clip
 from ..scene.timing import set_scene_fps
 
 
-def retarget_file(source: Path, target: Path, output: Path, action: str | None, options: Options) -> str:
-    """Replaces the open scene. Returns a line on what was written."""
-    files.check_readable(source)
-    files.check_readable(target)
-    export.check_writable(output)
-    if output.exists() and any(output.samefile(given) for given in (source, target)):
-        raise RetargetError(f"'{output}' is one of the inputs, and would be lost: write to another file.")
-
+def retarget_file(
+    source: Path, target: Path, output: Path, action: str | None, options: Options, report: Path | None
+) -> str:
+    """Replaces the open scene. Returns what to tell the user."""
+    _check_paths([source, target], output, report)
     clip = files.open_clip(source, action)
-    clip = replace(clip, character=replace(clip.character, name=source.name))
+    others = files.other_clips(source) if action is None else 0
     armature = files.open_character(target)
     export.keep_only(armature)
     set_scene_fps(bpy.context.scene, clip.motion.fps)
-    apply_clip(bpy.context, clip, armature, clip.name.rpartition("|")[2] or clip.name, options, target.name)
-    export.save_character(armature, output)
-    return f"Wrote {output}: {len(clip.motion)} frames at {clip.motion.fps:g} a second."
+    outcome = apply_clip(bpy.context, clip, armature, clip.name, options, target.name)
+
+    warnings = [*outcome.warnings, *export.losses(armature, output)]
+    if others:
+        warnings.append(f"'{source.name}' has {others} more action{'s' * (others > 1)}: pick one with --action.")
+    with export.whole_or_not_at_all(report) if report else nullcontext() as draft:
+        if draft:
+            about = {"source": str(source), "action": clip.name, "target": str(target), "warnings": warnings}
+            draft.write_text(json.dumps(report_as_json(outcome.report) | about, indent=2) + "\n", encoding="utf-8")
+        export.save_character(armature, output)
+
+    lines = [f"Wrote '{clip.name}' to {output}: {len(clip.motion)} frames at {clip.motion.fps:g} a second."]
+    lines += [f"  {measure}" for measure in outcome.report.values()]
+    return "\n".join(lines + [f"Warning: {warning}" for warning in warnings])
+
+
+def _check_paths(inputs: list[Path], output: Path, report: Path | None) -> None:
+    for path in inputs:
+        files.check_readable(path)
+    export.check_writable(output)
+    if report and (report.suffix.lower() != ".json" or report.is_dir()):
+        raise RetargetError(f"'{report}' cannot take the report: name a .json file.")
+    if output.exists() and any(output.samefile(path) for path in inputs):
+        raise RetargetError(f"'{output}' is one of the inputs, and would be lost: write to another file.")

@@ -1,4 +1,4 @@
-"""The demo: one walk, retargeted onto two other bodies."""
+"""The demo: a walk retargeted onto two other bodies, and a clap and hands on hips onto the wide one."""
 
 from pathlib import Path
 
@@ -8,56 +8,89 @@ import numpy as np
 from ..character.model import Motion
 from ..geometry import quaternions as quat
 from ..geometry.vectors import X, Y, Z
+from ..retarget import Options
 from ..scene import retarget_action
 from ..scene.armatures import read_skeleton
 from ..scene.files import empty_scene
 from ..scene.keys import write_action
-from .clips import walk
+from .clips import clap, hands_on_hips, walk
 from .mannequins import AVERAGE, SHORT_WIDE, TALL_THIN, Build, bone_names, mannequin
 from .objects import BEECH, add_character
 from .picture import add_caption, render, set_stage
 
 FPS = 30
-CAST = {AVERAGE: BEECH, SHORT_WIDE: (0.62, 0.12, 0.07), TALL_THIN: (0.04, 0.25, 0.40)}  # the source comes first
+RED, GREY = (0.62, 0.12, 0.07), (0.35, 0.33, 0.33)
+CAST = {AVERAGE: BEECH, SHORT_WIDE: RED, TALL_THIN: (0.04, 0.25, 0.40)}  # the source comes first
 SPACING = 1.9  # metres between the walkers
 HEADING = np.radians(74)  # away from the camera's line: enough to show the feet in profile
+GESTURES = {"Clap": clap, "Hands on hips": hands_on_hips}
+GESTURE_PLACES = np.array([[-2.6, -1.7, -0.7], [0.6, 1.6, 2.6]])
+GESTURE_FRAME = 76  # the third clap
+
+Caption = tuple[float, str, str]
 
 
 def run_demo(folder: Path) -> list[Path]:
-    """Replace the scene with the demo, and write `demo.blend` and `demo.png` into `folder`."""
+    """Write a .blend and a picture of each scene into `folder`. This replaces the open scene."""
     folder.mkdir(parents=True, exist_ok=True)
-    blend, picture = folder / "demo.blend", folder / "demo.png"
-    empty_scene()
-    scene = bpy.context.scene
+    written = []
+    for name, arrange in (("demo", _walkers), ("body", _gestures)):
+        blend, picture = folder / f"{name}.blend", folder / f"{name}.png"
+        empty_scene()
+        captions = arrange()
+        set_stage(bpy.context.scene)
+        blend.unlink(missing_ok=True)  # or Blender would keep it as a .blend1
+        bpy.ops.wm.save_as_mainfile(filepath=str(blend.resolve()), compress=True, copy=True)
+        for caption in captions:
+            add_caption(*caption)
+        render(bpy.context.scene, picture)
+        written += [blend, picture]
+    return written
+
+
+def _walkers() -> list[Caption]:
     armatures = [add_character(mannequin(build), colour) for build, colour in CAST.items()]
     source, *targets = armatures
     frames = len(key_walk(source, AVERAGE))
     for target in targets:
         retarget_action(bpy.context, source, target)
 
-    scene.frame_set(1 + frames // 2)  # a heel strike of the leg nearer the camera
-    places = SPACING * np.array([-1.0, 0.0, 1.0])
-    for armature, build, place in zip(armatures, CAST, places, strict=True):
+    bpy.context.scene.frame_set(1 + frames // 2)  # a heel strike of the leg nearer the camera
+    captions = []
+    for armature, build, place in zip(armatures, CAST, (-SPACING, 0, SPACING), strict=True):
         _line_up(armature, build, place)
-    set_stage(scene)
-    blend.unlink(missing_ok=True)  # or Blender would keep it as demo.blend1
-    bpy.ops.wm.save_as_mainfile(filepath=str(blend.resolve()), compress=True, copy=True)
-
-    for armature, place in zip(armatures, places, strict=True):
         role = "Source" if armature is source else "Retargeted"
-        add_caption(place, role, f"{armature.name}, {len(armature.data.bones)} bones")
-    render(scene, picture)
-    return [blend, picture]
+        captions.append((place, role, f"{armature.name}, {len(armature.data.bones)} bones"))
+    return captions
+
+
+def _gestures() -> list[Caption]:
+    captions = []
+    for (name, clip), places in zip(GESTURES.items(), GESTURE_PLACES.tolist(), strict=True):
+        source = add_character(mannequin(AVERAGE), BEECH)
+        plain, corrected = (add_character(mannequin(SHORT_WIDE), colour) for colour in (GREY, RED))
+        _key(source, AVERAGE, clip(AVERAGE, FPS), name)
+        retarget_action(bpy.context, source, plain, Options(body=False))
+        retarget_action(bpy.context, source, corrected)
+        for armature, place in zip((source, plain, corrected), places, strict=True):
+            armature.location, armature.rotation_euler = place * X, np.radians(12) * Z
+        words = [("Source", name), ("Retargeted", "Body off"), ("Retargeted", "Body on")]
+        captions += [(place, *each) for place, each in zip(places, words, strict=True)]
+    bpy.context.scene.frame_set(GESTURE_FRAME)
+    return captions
 
 
 def key_walk(armature: bpy.types.Object, build: Build) -> Motion:
     """Key the walk from frame 1 on a mannequin that stands at the origin, and set the scene to play it."""
-    motion, skeleton = walk(build, FPS), mannequin(build).skeleton
-    scene = bpy.context.scene
+    return _key(armature, build, walk(build, FPS), "Walk")
+
+
+def _key(armature: bpy.types.Object, build: Build, motion: Motion, name: str) -> Motion:
+    scene, skeleton = bpy.context.scene, mannequin(build).skeleton
     scene.render.fps, scene.frame_start, scene.frame_end = FPS, 1, len(motion)
-    order = [skeleton.index(name) for name in read_skeleton(armature).names]
+    order = [skeleton.index(bone) for bone in read_skeleton(armature).names]
     motion = Motion(motion.positions[:, order], motion.rotations[:, order], FPS)
-    write_action(armature, motion, np.arange(1, len(motion) + 1, dtype=np.float64), "Walk")
+    write_action(armature, motion, np.arange(1, len(motion) + 1, dtype=np.float64), name)
     return motion
 
 

@@ -3,9 +3,9 @@
 import bpy
 
 from .retarget import RIGSPACE_OT_retarget
-from .settings import RIGSPACE_PG_settings
+from .settings import RIGSPACE_PG_measure, RIGSPACE_PG_settings
 
-CLASSES = (RIGSPACE_PG_settings, RIGSPACE_OT_retarget)
+CLASSES = (RIGSPACE_PG_measure, RIGSPACE_PG_settings, RIGSPACE_OT_retarget)
 
 
 def register() -> None:

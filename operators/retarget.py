@@ -4,6 +4,7 @@ import bpy
 
 from ..character import RetargetError
 from ..scene.retargeting import retarget_action
+from .settings import options_of, store_report
 
 
 class RIGSPACE_OT_retarget(bpy.types.Operator):
@@ -16,9 +17,12 @@ class RIGSPACE_OT_retarget(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         settings = context.scene.rigspace
         try:
-            action = retarget_action(context, settings.source, settings.target)
+            outcome = retarget_action(context, settings.source, settings.target, options_of(settings))
         except RetargetError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}
-        self.report({"INFO"}, f"Created action '{action.name}'")
+        store_report(settings, outcome.report)
+        for warning in outcome.warnings:
+            self.report({"WARNING"}, warning)
+        self.report({"INFO"}, f"Created action '{outcome.action.name}'")
         return {"FINISHED"}

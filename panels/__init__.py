@@ -2,9 +2,9 @@
 
 import bpy
 
-from .sidebar import RIGSPACE_PT_main
+from .sidebar import RIGSPACE_PT_main, RIGSPACE_PT_options, RIGSPACE_PT_report
 
-CLASSES = (RIGSPACE_PT_main,)
+CLASSES = (RIGSPACE_PT_main, RIGSPACE_PT_options, RIGSPACE_PT_report)
 
 
 def register() -> None:

@@ -2,5 +2,6 @@
 
 from .options import Options
 from .pipeline import Result, retarget
+from .report import Measure
 
-__all__ = ["Options", "Result", "retarget"]
+__all__ = ["Measure", "Options", "Result", "retarget"]

@@ -119,7 +119,7 @@ def _demands(
             yield Demand(np.minimum(gap, point[:, 2] - goal.height), slopes, stiffness, FIRM_FORCE)
         elif goal:
             level = np.min([other[:, 2] for each, other in lowest.items() if part_of(each) == part_of(name)], 0)
-            stiffness = RESTING * goal.near**2 * (point[:, 2] <= level)
+            stiffness = np.where(point[:, 2] <= level, RESTING * goal.near**2, 0.0)
             yield Demand(np.minimum(gap, point[:, 2] - goal.height), slopes, stiffness, RESTING_FORCE)
 
     limb_ends = [limb.bones.end for limb in figure.rig.limbs]

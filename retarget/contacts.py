@@ -161,7 +161,7 @@ def _grip(pose: Pose, arm: RigLimb, floor: dict[str, Contact], fps: float, clean
             hangs = unsupported[held].sum() >= SHORTEST_HOLD * fps and (stray < 2 * GRIP_SWAY or overhead[held].any())
             # On its way back, a walker's hand stands still for a moment too.
             lasts = len(held) >= LEANING_HOLD * fps or not on_floor[held].all()
-            planted[run] = still[run] * (hangs or (lasts and sway > max(GRIP_SWAY, 4 * stray)))
+            planted[run] = ramp(still[run], 0, 0.6) * (hangs or (lasts and sway > max(GRIP_SWAY, 4 * stray)))
     holds = np.minimum(planted[1:], planted[:-1])
     creep = _creeping(steps, holds, size, fps)
     return Contact(planted, zeros, zeros, palm[:, 2], palm[:, :2], speed, steps, holds, creep, creep * clean_up)

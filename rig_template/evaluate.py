@@ -92,7 +92,8 @@ def twist_to_share(turn: Floats, axis: Floats) -> Floats:
     """
     twist = quat.twist_angle(turn, axis)
     for run in runs(np.abs(twist) > MOST_TWIST):
-        twist[run] = np.linspace(*np.copysign(MOST_TWIST, twist[[run.start, run.stop - 1]]), run.stop - run.start)
+        before, after = np.copysign(MOST_TWIST, twist[[run.start, run.stop - 1]])
+        twist[run] = np.linspace(before, after, run.stop - run.start)
     return twist
 
 

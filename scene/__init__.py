@@ -1,5 +1,5 @@
 """Blender to arrays and back: armatures, skins, actions and files."""
 
-from .retargeting import retarget_action
+from .retargeting import Outcome, retarget_action
 
-__all__ = ["retarget_action"]
+__all__ = ["Outcome", "retarget_action"]

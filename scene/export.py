@@ -1,7 +1,8 @@
 """Writing one character, with one clip, to a file of any supported kind."""
 
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from math import pi
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from mathutils import Matrix
 from ..character import RetargetError
 from .curves import read_keys
 from .files import last_line
+from .skins import attached_meshes
 from .versions import active_curves, name_gltf_animation
 
 ANIMATED_DATA = ("objects", "armatures", "meshes", "shape_keys")
@@ -20,12 +22,33 @@ def _save_glb(armature: bpy.types.Object, path: str) -> None:
     # Linear quaternion keys can be written as they are, which is three times as fast as sampling the scene.
     plain = all(bone.rotation_mode == "QUATERNION" and not bone.constraints for bone in armature.pose.bones)
     plain &= all(bone.use_inherit_rotation and bone.use_local_location for bone in armature.data.bones)
+    render = bpy.context.scene.render
+    if (
+        plain and render.fps_base != 1
+    ):  # the exporter mistimes such a rate, 29.97 for one, so the keys are moved instead
+        _scale_keys(active_curves(armature), (render.fps_base, 1))
+        render.fps_base = 1
     bpy.ops.export_scene.gltf(
         filepath=path,
         export_format="GLB",
         export_force_sampling=not plain,
+        export_apply=bool(_modified_meshes(armature)),
+        use_active_scene=True,
         **name_gltf_animation(armature.animation_data.action.name),
     )
+
+
+def _modified_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    return [
+        mesh
+        for mesh in attached_meshes(armature)
+        if any(m.type != "ARMATURE" and m.show_viewport for m in mesh.modifiers)
+    ]
+
+
+def _scale_keys(curves: list[bpy.types.FCurve], factors: tuple[float, float]) -> None:
+    for curve in curves:
+        curve.keyframe_points.foreach_set("co", (read_keys(curve) * factors).ravel())
 
 
 def _save_fbx(armature: bpy.types.Object, path: str) -> None:
@@ -35,7 +58,7 @@ def _save_fbx(armature: bpy.types.Object, path: str) -> None:
         add_leaf_bones=False,
         bake_anim_use_all_actions=False,
         bake_anim_use_nla_strips=False,
-        bake_anim_simplify_factor=0,
+        bake_anim_simplify_factor=1e-6,  # at 0, every still object and shape key gets an action too
         path_mode="COPY",
         embed_textures=True,
     )
@@ -46,9 +69,8 @@ def _save_bvh(armature: bpy.types.Object, path: str) -> None:
     to_file = Matrix.Rotation(-pi / 2, 4, "X") @ armature.matrix_world
     armature.data.transform(to_file)
     armature.data.update_tag()
-    for curve in active_curves(armature):
-        if curve.data_path.endswith(".location"):
-            curve.keyframe_points.foreach_set("co", (read_keys(curve) * [1, to_file.median_scale]).ravel())
+    locations = [curve for curve in active_curves(armature) if curve.data_path.endswith(".location")]
+    _scale_keys(locations, (1, to_file.median_scale))
     bpy.context.view_layer.objects.active = armature
     bpy.context.view_layer.update()
     scene = bpy.context.scene
@@ -76,6 +98,16 @@ def check_writable(path: Path) -> None:
         raise RetargetError(f"'{path}' is a folder: name a file to write.")
 
 
+def losses(armature: bpy.types.Object, path: Path) -> list[str]:
+    """Warnings of what this kind of file will not hold."""
+    keyed = [mesh.name for mesh in _modified_meshes(armature) if mesh.data.shape_keys]
+    if path.suffix.lower() not in (".glb", ".fbx"):
+        return []
+    return [
+        f"'{name}' loses its shape keys, as its modifiers are applied: write a .blend to keep both." for name in keyed
+    ]
+
+
 def keep_only(armature: bpy.types.Object) -> None:
     """Reduce the scene to this character at rest: its parents and what it moves, and no animation."""
     armature_users = bpy.data.user_map(subset=[armature], value_types={"OBJECT"})[armature]
@@ -101,12 +133,20 @@ def save_character(armature: bpy.types.Object, path: Path) -> None:
     scene.frame_start, scene.frame_end = (round(frame) for frame in armature.animation_data.action.frame_range)
     scene.frame_set(scene.frame_start)
     try:
+        with whole_or_not_at_all(path) as draft:
+            SAVERS[path.suffix.lower()](armature, str(draft))
+    except RuntimeError as error:
+        raise RetargetError(f"Blender could not write '{path.name}' ({last_line(error)}): try another kind.") from error
+
+
+@contextmanager
+def whole_or_not_at_all(path: Path) -> Iterator[Path]:
+    """A draft to write to, which takes the place of `path` if nothing goes wrong."""
+    try:
         path.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=path.parent, prefix=".rigspace-") as folder:
             draft = Path(folder, "draft" + path.suffix.lower()).resolve()
-            SAVERS[path.suffix.lower()](armature, str(draft))
+            yield draft
             draft.replace(path)
     except OSError as error:
         raise RetargetError(f"'{path}' cannot be written ({error.strerror}): pick another place.") from error
-    except RuntimeError as error:
-        raise RetargetError(f"Blender could not write '{path.name}' ({last_line(error)}): try another kind.") from error

@@ -1,5 +1,6 @@
 """Opening a file of any supported kind in an empty scene, and finding the character and the clip in it."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -13,10 +14,11 @@ from .characters import Clip, read_clip
 from .curves import key_times
 from .skins import attached_meshes
 from .timing import ON_GRID, baked_step, clip_frames, playing_strips, scene_fps, set_scene_fps
-from .versions import active_curves, assign_action, curves_of, slots_of
+from .versions import active_curves, assign_action, curves_of, gltf_animation_name, slots_of
 
 GLTF_FPS = 30  # glTF has no frame rate: its keys are in seconds
 USUAL_RATES = (30, 24, 25, 60, 48, 50, 120)
+UNTELLING = re.compile(r"Base ?(Layer|Animation)|^Layer ?\d|^Take \d|^mixamo\.com$|^Scene$")
 RATE_ROUNDING = 5e-4  # a BVH frame time of .00833 means 120 frames a second
 
 
@@ -69,6 +71,10 @@ def open_character(path: Path) -> bpy.types.Object:
         OPENERS[path.suffix.lower()](str(path.resolve()))
     except RuntimeError as error:
         raise RetargetError(f"Blender could not read '{path.name}' ({last_line(error)}): export it again.") from error
+    return _main_armature(path)
+
+
+def _main_armature(path: Path) -> bpy.types.Object:
     armatures = [thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE"]
     if not armatures:
         raise RetargetError(f"'{path.name}' has no armature: export the character with its skeleton.")
@@ -94,7 +100,19 @@ def open_clip(path: Path, action: str | None = None) -> Clip:
     fps = round(fps) if abs(fps - round(fps)) < RATE_ROUNDING * fps else fps
     start = 0 if path.suffix.lower() == ".bvh" else round(frames[0] / scene_rate * fps)  # its importer starts at 1
     numbers = start + np.arange(len(frames), dtype=float)
-    return replace(clip, motion=replace(clip.motion, fps=float(fps)), frames=numbers)
+    character, name = replace(clip.character, name=path.name), _clip_name(clip.name, armature, path)
+    return replace(clip, name=name, character=character, motion=replace(clip.motion, fps=float(fps)), frames=numbers)
+
+
+def other_clips(path: Path) -> int:
+    """How many more actions the file that was just opened has."""
+    return max(0, len(_playable(_main_armature(path))) - 1)
+
+
+def _clip_name(action: str, armature: bpy.types.Object, path: Path) -> str:
+    """An action's name without what importers add to it; the file's, if that leaves nothing telling."""
+    parts = [part for part in action.split("|") if part != armature.name and not UNTELLING.search(part)]
+    return gltf_animation_name(parts[-1], armature) if parts else path.stem
 
 
 def last_line(error: Exception) -> str:
@@ -132,7 +150,8 @@ def _playable(armature: bpy.types.Object) -> dict[str, Any]:
 
 def _play_named(armature: bpy.types.Object, wanted: str, path: Path) -> bpy.types.Object:
     playable = _playable(armature)
-    matches = sorted((name for name in playable if wanted in name), key=len)
+    matches = [name for name in playable if wanted in name]
+    matches = sorted(matches or [name for name in playable if wanted.lower() in name.lower()], key=len)
     if not playable:
         raise RetargetError(f"'{path.name}' has no animation: pick a source with a clip in it.")
     if not matches:

@@ -1,12 +1,14 @@
 """Retargeting from one armature in the scene to another."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 import bpy
+import numpy as np
 
 from ..character import Character, RetargetError
 from ..character.roles import find_roles
-from ..retarget import Options, retarget
+from ..retarget import Measure, Options, retarget
 from .characters import Clip, read_character, read_clip
 from .keys import write_action
 
@@ -22,9 +24,16 @@ HOLDING = {
 }
 
 
+@dataclass(frozen=True)
+class Outcome:
+    action: bpy.types.Action
+    report: dict[str, Measure]  # with the scene's frame numbers
+    warnings: tuple[str, ...]
+
+
 def retarget_action(
     context: bpy.types.Context, source: bpy.types.Object, target: bpy.types.Object, options: Options | None = None
-) -> bpy.types.Action:
+) -> Outcome:
     """Put what `source` plays on `target`, as a new action. A `RetargetError` leaves the scene as it was."""
     if reason := why_not_ready(context, source, target):
         raise RetargetError(reason)
@@ -39,12 +48,21 @@ def apply_clip(
     action_name: str,
     options: Options | None = None,
     target_name: str = "",
-) -> bpy.types.Action:
+) -> Outcome:
     """Messages call the target `target_name`, if one is given."""
     character = replace(read_character(context, target), name=target_name or target.name)
     _refuse_control_rig(target, character)
     result = retarget(clip.character, clip.motion, character, options)
-    return write_action(target, result.motion, clip.frames, action_name, result.keyed)
+    action = write_action(target, result.motion, clip.frames, action_name, result.keyed)
+    return Outcome(action, result.report(clip.frames), tuple(_warnings(target, character.name)))
+
+
+def _warnings(target: bpy.types.Object, name: str) -> Iterator[str]:
+    scales = np.linalg.svd(np.array(target.matrix_world)[:3, :3], compute_uv=False)
+    if scales.max() > 1.01 * scales.min():
+        yield f"'{name}' is scaled unevenly, so its limbs stretch as they turn and contacts slip: apply its scale."
+    if target.data.pose_position == "REST":
+        yield f"'{name}' shows its rest position: switch it to Pose Position to see the animation."
 
 
 def why_not_ready(context: bpy.types.Context, source: bpy.types.Object | None, target: bpy.types.Object | None) -> str:

@@ -62,3 +62,8 @@ def assign_action(owner: bpy.types.Object, action: bpy.types.Action, slot: Any =
 def name_gltf_animation(name: str) -> dict[str, str]:
     """Options of the glTF exporter that write the active action alone, as one animation called `name`."""
     return {"export_animation_mode": "ACTIVE_ACTIONS", "export_nla_strips_merged_animation_name": name}
+
+
+def gltf_animation_name(action: str, armature: bpy.types.Object) -> str:
+    """Before slots, the glTF importer put the armature's name after each animation's."""
+    return action if HAS_SLOTS else action.removesuffix(f"_{armature.name}")

@@ -107,3 +107,18 @@ def distance(a, b):
 
 def degrees_between(a, b):
     return np.degrees(quat.angle(quat.relative(a, b)))
+
+
+def depth_inside(points, skin, triangles, own):
+    """About how deep the deepest of (N, 3) points is inside the surface of the vertices `own`, by winding number."""
+    a, b, c = skin[triangles[np.isin(triangles, own).all(1)].T][:, None] - points[:, None]
+    la, lb, lc = (np.linalg.norm(corner, axis=-1) for corner in (a, b, c))
+    below = la * lb * lc + (a * b).sum(-1) * lc + (b * c).sum(-1) * la + (c * a).sum(-1) * lb
+    inside = np.arctan2((a * np.cross(b, c)).sum(-1), below).sum(1) > np.pi
+    if not inside.any():
+        return 0.0
+    a, b, c = a[inside], b[inside], c[inside]
+    normals = np.cross(b - a, c - a)
+    planes = np.abs((a * normals).sum(-1)) / np.maximum(np.linalg.norm(normals, axis=-1), 1e-12)
+    nearest = np.linalg.norm(a + b + c, axis=-1).argmin(1)
+    return planes[np.arange(len(nearest)), nearest].max()

@@ -55,11 +55,11 @@ def find_clasp(source: PosedBody, target: PosedBody, fps: float, clean_up: bool)
     least = np.minimum(along, 0) * ratio
     if clean_up:
         least *= ramp(-along, INTERLOCKED / 2, INTERLOCKED) * (1 - facing) * (not rig.estimated)
-        least -= 2 * PRESS  # each hand gives
+        least -= PRESS
         # A clap is over in a frame. The frames beside it close by as much, or it would come late and leave early.
-        closing = curves.widen(touching * (np.maximum(gap, 0) + 2 * PRESS), EASING, fps)
-        gap = np.maximum(gap - curves.smooth(closing, EASING / 2, fps), -2 * PRESS)
-        gap += touching * (-2 * PRESS - gap)
+        closing = curves.widen(touching * (np.maximum(gap, 0) + PRESS), EASING, fps)
+        gap = np.maximum(gap - curves.smooth(closing, EASING / 2, fps), -PRESS)
+        gap += touching * (-PRESS - gap)
     return Clasp(curves.smooth(near, EASING, fps), touching, approach, apart, line, gap * rig.size, least)
 
 

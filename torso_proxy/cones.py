@@ -91,14 +91,8 @@ def fit_cone(rig: Rig, bones: tuple[int, ...], samples: Samples, ends: Floats, l
     if len(samples.points) < FEWEST_SAMPLES:
         return None
     axis = _fit_axis(samples.points, ends, left, grid)
-    for _ in range(2):  # the first sections tell the body from what hangs about it, which gives better ellipses
-        radii, on_body = _fit_sections(axis, samples.points)
-        points = axis.surface(radii).reshape(-1, 3)
-        if on_body.mean() > 0.97:
-            break
-        axis, fitted = _fit_axis(samples.points[on_body], ends, left, grid), axis
-    else:
-        axis = fitted
+    radii, on_body = _fit_sections(axis, samples.points)
+    points = axis.surface(radii).reshape(-1, 3)
 
     own = np.flatnonzero(on_body)
     nearest = own[cKDTree(samples.points[own], balanced_tree=False, compact_nodes=False).query(points)[1]]
@@ -113,6 +107,12 @@ def _fit_axis(points: Floats, ends: Floats, left: Floats, grid: Grid) -> Axis:
     axes = quat.to_matrix(quat.from_axes(left, ends[1] - ends[0]))
     local, span = (points - ends[0]) @ axes, float(length(ends[1] - ends[0]))
     count = grid.slices // 2 + 1
+    # What hangs about the body must not widen the ellipses that are to tell it from the body.
+    out = np.hypot(local[:, 0], local[:, 1])
+    around = np.rint(np.arctan2(local[:, 1], local[:, 0]) / (2 * np.pi) * grid.columns) % grid.columns
+    cells = (np.rint(local[:, 2] / span * grid.slices) * grid.columns + around).astype(int)
+    usual = max(float(np.median(out)), 1e-6)
+    local = local[_joined_to_innermost(cells - cells.min(), out / usual, max(LAYER_GAP[0] / usual, LAYER_GAP[1]), 0.4)]
     slab = np.rint(local[:, 2] / span * (count - 1))
     bounds = [
         np.percentile(own[:, :2] if len(own := local[slab == i]) >= FEWEST_SAMPLES else local[:, :2], [2, 98], axis=0)
@@ -131,7 +131,7 @@ def _fit_sections(axis: Axis, points: Floats) -> tuple[Floats, np.ndarray]:
     rows, columns, radii = axis.locate(points)
     cells = (np.clip(np.rint(rows), 0, grid.rows - 1) * grid.columns + np.rint(columns) % grid.columns).astype(int)
     gap = max(LAYER_GAP[0] / axis.ellipses[:, 2:].mean(), LAYER_GAP[1])
-    on_body = _joined_to_innermost(cells, radii, gap) & (radii < FARTHEST)
+    on_body = _joined_to_innermost(cells, radii, gap, 1 - gap) & (radii < FARTHEST)
 
     size = grid.rows * grid.columns
     outermost = np.zeros(size)
@@ -150,9 +150,9 @@ def _fit_sections(axis: Axis, points: Floats) -> tuple[Floats, np.ndarray]:
     return np.maximum(least_squares((counts > 0) * (np.abs(means - usual.ravel()) < gap / 2) * 1.0), 0.1), on_body
 
 
-def _joined_to_innermost(cells: Ints, radii: Floats, gap: float) -> np.ndarray:
-    """Going outwards in each cell, the points up to the first wide gap. What lies deep inside does not count."""
-    radii = np.maximum(radii, 1 - gap)
+def _joined_to_innermost(cells: Ints, radii: Floats, gap: float, core: float) -> np.ndarray:
+    """Going outwards in each cell, the points up to the first wide gap. What lies inside `core` makes no gap."""
+    radii = np.maximum(radii, core)
     order = np.lexsort((radii, cells))
     starts = np.diff(cells[order], prepend=-1) > 0
     layers = np.cumsum(starts | (np.diff(radii[order], prepend=0) > gap))

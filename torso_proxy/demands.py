@@ -17,7 +17,7 @@ from .touches import NEAR, Touch, middle_of
 # Each is a stiffness and the most force. A force of 1 swings a hanging arm by some 30 degrees, so where a body leaves
 # no room the pose gives way only so far.
 OUT_OF_BODY, OUT_OF_LIMB = (1500.0, 4.0), (500.0, 0.8)
-TOUCH, PLACE = (800.0, 2.0), (60.0, 2.0)
+TOUCH, PLACE = (800.0, 2.0), (60.0, 1.6)
 CLAP, APART = (3000.0, 3.0), (300.0, 1.2)
 PINNED = (2e4, 30.0)
 FOLLOW_SKIN, FOLLOW_ARM = 3.0, 0.8  # how firmly a hand turns with the skin that it lies on, or with its forearm
@@ -42,8 +42,8 @@ def keep_touching(figure: Figure, posed: PosedBody, touch: Touch) -> Iterator[De
     for axis, miss in zip(np.eye(3), (middle - place).T, strict=True):
         yield Demand(miss, gradient(figure, bone, middle, axis), PLACE[0] * touch.near**2, PLACE[1])
     if touch.touching.max() > 0.05:
-        gap = posed.gap(touch.spheres, touch.cone, NEAR[0])
-        stiffness = TOUCH[0] * touch.touching**4 * (gap.size < FAR)
+        gap = posed.gap(touch.spheres, touch.cone, 2 * NEAR[0] * figure.rig.size)
+        stiffness = np.where(gap.size < FAR, TOUCH[0] * touch.touching**4, 0.0)
         yield Demand(gap.size - touch.gap, gradient(figure, bone, gap.point, gap.normal), stiffness, TOUCH[1])
         if touch.spheres in HANDS:
             yield from _turn_hand(figure, touch.spheres, touch.turn, FOLLOW_SKIN * touch.touching * touch.near)
@@ -62,7 +62,7 @@ def keep_clasped(figure: Figure, posed: PosedBody, clasp: Clasp) -> Iterator[Dem
     if clasp.approach.any():
         # Hands that have gone through each other have a gap again, which is not one to close.
         gap = closest_gap(posed)
-        stiffness = CLAP[0] * clasp.approach**4 * (room > -0.02) * (gap < FAR)
+        stiffness = np.where((room > -0.02) & (gap < FAR), CLAP[0] * clasp.approach**4, 0.0)
         yield Demand(np.maximum(gap - clasp.gap, 0), parting(clasp.line), stiffness, CLAP[1])
     if clasp.near.max() > 0.01:
         for axis, miss in zip(np.eye(3), (left - right - clasp.apart).T, strict=True):

@@ -63,7 +63,9 @@ class PosedBody:
             before, after = self.skinned.pose, self.pose
             turn = quat.to_matrix(quat.multiply(before.turns[bone], quat.inverse(after.turns[bone])))
             shift = after.positions[bone][:, None] - before.positions[bone][:, None] @ turn
-            self._moves[bone] = None if max(np.abs(shift).max(), np.abs(turn - np.eye(3)).max()) < 1e-6 else (turn, shift)
+            self._moves[bone] = (
+                None if max(np.abs(shift).max(), np.abs(turn - np.eye(3)).max()) < 1e-6 else (turn, shift)
+            )
         if (move := self._moves[bone]) is None:
             return points
         return (points - move[1]) @ move[0].swapaxes(1, 2) if back else points @ move[0] + move[1]

@@ -61,11 +61,11 @@ class Shell:
         rows, columns, out = self.place_under(frames, points)
         out -= self.cone.radii[np.clip(np.rint(rows), 0, grid.rows - 1).astype(int), columns.astype(int) % grid.columns]
         widths = [*axis.ellipses[:, 2:].ravel(), *axis.domes]
-        distances, normals = 0.7 * min(widths) * out, np.zeros(points.shape)
-        close = np.flatnonzero(distances < within)
+        # Where skinning has crumpled the surface its normals mislead; the unskinned place bounds the distance.
+        distances = out * np.where(out > 0, 0.7 * min(widths), max(widths)) - CRUMPLING
+        normals, close = np.zeros(points.shape), np.flatnonzero(distances < within)
         exact, normals[close] = self._nearest(frames[close], points[close], rows[close], columns[close])
-        # Where skinning has crumpled the surface its normals mislead; the unskinned place bounds the depth.
-        distances[close] = np.maximum(exact, np.minimum(out[close], 0) * max(widths) - CRUMPLING)
+        distances[close] = np.maximum(exact, distances[close])
         return distances, normals
 
     def least_distance(self, points: Floats) -> Floats:
@@ -100,7 +100,7 @@ class Gauge:
         self._normals, self._exact = np.zeros(centres.shape), np.zeros(self._gaps.shape, bool)
 
     def gaps(self, centres: Floats, within: float) -> tuple[Floats, Floats]:
-        """(F, S) gaps of (F, S, 3) spheres, `FAR` for some that are wider than `within`, and the ways out."""
+        """(F, S) gaps of (F, S, 3) spheres, `FAR` for those wider than `within`, and the ways out."""
         moves = centres - self._centres
         moved = length(moves)
         stale = np.nonzero((self._gaps - moved < within) & ~(self._exact & (moved < SMALL_MOVE)))
@@ -109,5 +109,5 @@ class Gauge:
             distances, normals = self._shell.gaps(stale[0], points, within + radii)
             self._gaps[stale], self._normals[stale], self._centres[stale] = distances - radii, normals, points
             self._exact[stale], moves[stale], moved[stale] = normals.any(1), 0, 0
-        known = self._exact & (moved < SMALL_MOVE)
-        return np.where(known, self._gaps + dot(moves, self._normals), FAR), self._normals
+        gaps = self._gaps + dot(moves, self._normals)
+        return np.where(self._exact & (moved < SMALL_MOVE) & (gaps < within), gaps, FAR), self._normals

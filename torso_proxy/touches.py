@@ -7,7 +7,6 @@ import numpy as np
 from ..geometry import curves
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, angle_between, cross, length, ramp, unit
-from ..rig_template.rig import RigLimb
 from .body import Body, rest_pose
 from .posed import PosedBody
 from .shells import FAR
@@ -16,11 +15,13 @@ from .shells import FAR
 NEAR = (0.16, 0.03)
 TOUCHING, TOUCHING_GUESSED = (0.055, 0.03), (0.09, 0.04)
 CLOSED = (0.07, 0.02)  # a gap that clean-up closes
+NEARER = 0.05  # a part that is this much farther off than another has no say
 PRESS = 0.005  # skin that touches gives a little
 RESTING_SPEED = (0.5, 0.2)  # a second, over the body
 PLACED = np.radians([25, 60])  # a limb bent this far has put its end there; a straighter one only hangs near
 PLACED_GUESSED = np.radians([50, 75])
 EASING = 0.06  # seconds
+TOUCHERS = ("hand.L", "hand.R", "foot.L", "foot.R", "chin")
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,65 +63,61 @@ def size_ratio(source: Body, target: Body, spheres: str) -> float:
 
 
 def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: bool) -> list[Touch]:
-    limbs = {limb.control: limb for limb in source.body.rig.limbs}
-    resting, touches = PosedBody(source.body, rest_pose(source.body.rig)), []
-    for spheres in [name for name in (*limbs, "chin") if name in source.centres and name in target.centres]:
+    rig = source.body.rig
+    resting, touches = PosedBody(source.body, rest_pose(rig)), []
+    for spheres in [name for name in TOUCHERS if name in source.centres and name in target.centres]:
         cones = [cone for cone in touchable(source.body, spheres) if cone in target.body.cones]
-        gaps = {cone: source.gap(spheres, cone, NEAR[0] * source.body.rig.size).size for cone in cones}
+        gaps = {cone: source.gap(spheres, cone, NEAR[0] * rig.size).size for cone in cones}
         for cone, gap in gaps.items():
+            if gap.min() > NEAR[0] * rig.size:
+                continue
+            near, touching = _nearness(source, spheres, cone, gap, fps)
             if not spheres.startswith("hand"):  # a chin that is near the chest at rest has not been put there
-                at_rest = resting.gap(spheres, cone, FAR).size[0]
-                gap = gap + NEAR[0] * ramp(gap - at_rest, -2 * TOUCHING[0], -TOUCHING[0])
-            if gap.min() < (NEAR if spheres.startswith("hand") else TOUCHING)[0] * source.body.rig.size:
-                nearest = np.min(list(gaps.values()), 0)
-                touches.append(_touch(source, target, (spheres, cone), limbs.get(spheres), gap, nearest, fps, clean_up))
+                closer = resting.gap(spheres, cone, FAR).size[0] - gap
+                near = touching = touching * ramp(closer, TOUCHING[0], 2 * TOUCHING[0])
+            near = near * ramp(gap - np.min(list(gaps.values()), 0), NEARER, 0)
+            if max(near.max(), touching.max()) < 0.01:
+                continue
+            wanted = gap
+            if clean_up:
+                wanted = np.maximum(gap, 0) * (1 - touching if rig.estimated else ramp(gap / rig.size, *CLOSED))
+                wanted -= PRESS * touching
+            # The hand has to be on its way before the touch, to be there when it starts.
+            near, touching = (curves.smooth(curves.widen(each, EASING, fps), EASING, fps) for each in (near, touching))
+            place, turn = _matching_place(source, target, spheres, cone, gap, fps)
+            touches.append(Touch(spheres, cone, near, touching * (gap < FAR), wanted, place, turn))
     return touches
 
 
-def _touch(
-    source: PosedBody,
-    target: PosedBody,
-    names: tuple[str, str],
-    limb: RigLimb | None,
-    gap: Floats,
-    nearest: Floats,
-    fps: float,
-    clean_up: bool,
-) -> Touch:
-    spheres, cone = names
-    rig, middle, frames = source.body.rig, middle_of(source, spheres), np.arange(len(gap))
-    rows, columns, _ = source.shells[cone].place_under(frames, middle)
+def _nearness(source: PosedBody, spheres: str, cone: str, gap: Floats, fps: float) -> tuple[Floats, Floats]:
+    """(F,) from 0 to 1: how much the place matters, and whether it is touched."""
+    rig, pose = source.body.rig, source.pose
+    placed = np.ones(len(gap))
+    for limb in (limb for limb in rig.limbs if limb.control == spheres):
+        root, hinge, end = (pose.positions[bone] for bone in (limb.bones.upper, limb.bones.lower, limb.bones.end))
+        placed = ramp(angle_between(hinge - root, end - hinge), *(PLACED_GUESSED if rig.estimated else PLACED))
+    touching = ramp(gap / rig.size, *TOUCHING)
+    if rig.estimated:  # a guessed skin cannot tell a touch from a near miss, but a hand that stays put can
+        bone = source.body.cones[cone].bones[0]
+        local = quat.unrotate(pose.turns[bone], middle_of(source, spheres) - pose.positions[bone])
+        speed = curves.widen(length(curves.smooth(curves.velocity(local, fps), EASING, fps)), 2 * EASING, fps)
+        touching = ramp(gap, *TOUCHING_GUESSED) * ramp(speed, *RESTING_SPEED) * placed
+    return ramp(gap / rig.size, *NEAR) * np.maximum(0.1 + 0.9 * placed, touching), touching
+
+
+def _matching_place(
+    source: PosedBody, target: PosedBody, spheres: str, cone: str, gap: Floats, fps: float
+) -> tuple[Floats, Floats]:
+    """Unskin the source's point, find its place on the cone, and rebuild it over that place on the target's."""
+    middle, ours_now = middle_of(source, spheres), middle_of(target, spheres)
+    rows, columns, _ = source.shells[cone].place_under(np.arange(len(gap)), middle)
     (theirs, their_normal), (ours, our_normal) = (_place(each, cone, rows, columns) for each in (source, target))
     turn = quat.between(their_normal, our_normal)
     # The gap keeps its size; the rest of the way to the hand's middle goes with the size of the hand.
     kept = np.clip(gap, 0, NEAR[0])[:, None] * their_normal
     offset = kept + (middle - theirs - kept) * size_ratio(source.body, target.body, spheres)
-    shift = curves.smooth(ours + quat.rotate(turn, offset) - middle_of(target, spheres), EASING, fps)
-
-    placed = np.ones(len(gap))
-    if limb:
-        root, hinge, end = (
-            source.pose.positions[bone] for bone in (limb.bones.upper, limb.bones.lower, limb.bones.end)
-        )
-        placed = ramp(angle_between(hinge - root, end - hinge), *(PLACED_GUESSED if rig.estimated else PLACED))
-    touching = ramp(gap / rig.size, *TOUCHING)
-    if rig.estimated:  # a guessed skin cannot tell a touch from a near miss, but a hand that stays put can
-        bone = source.body.cones[cone].bones[0]
-        local = quat.unrotate(source.pose.turns[bone], middle - source.pose.positions[bone])
-        speed = length(curves.smooth(curves.velocity(local, fps), EASING, fps))
-        touching = ramp(gap, *TOUCHING_GUESSED) * ramp(curves.widen(speed, 2 * EASING, fps), *RESTING_SPEED) * placed
-    near = ramp(gap / rig.size, *NEAR) if spheres.startswith("hand") else touching
-    near = near * np.maximum(0.1 + 0.9 * placed, touching) * ramp(gap - nearest, 0.05, 0)
-
-    if clean_up:
-        gap = (
-            np.maximum(gap, 0) * (ramp(gap / rig.size, *CLOSED) if not rig.estimated else 1 - touching)
-            - PRESS * touching
-        )
-    # The hand has to be on its way before the touch, to be there when it starts.
-    near, touching = (curves.smooth(curves.widen(each, EASING, fps), EASING, fps) for each in (near, touching))
-    turned = curves.smooth(quat.to_rotvec(turn), EASING, fps)
-    return Touch(spheres, cone, near, touching, gap, middle_of(target, spheres) + shift, turned)
+    shift = curves.smooth(ours + quat.rotate(turn, offset) - ours_now, EASING, fps)
+    return ours_now + shift, curves.smooth(quat.to_rotvec(turn), EASING, fps)
 
 
 def _place(posed: PosedBody, cone: str, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:

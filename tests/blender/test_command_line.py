@@ -1,5 +1,6 @@
 """`rigspace retarget`, from every kind of file to every kind."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -141,3 +142,25 @@ def test_the_demo_leaves_a_scene_and_a_picture(tmp_path):
     bpy.ops.wm.open_mainfile(filepath=str(tmp_path / "demo" / "demo.blend"))
     armatures = [thing for thing in bpy.data.objects if thing.type == "ARMATURE"]
     assert len(armatures) >= 3 and all(distance(*joints(each, [1, 15])).max() > 0.1 for each in armatures)
+
+
+def test_the_report_is_printed_and_written(folder, tmp_path, capfd):
+    words = ["retarget", str(folder / "wide.blend"), str(folder / "walk.glb"), "-o", str(tmp_path / "out.bvh")]
+    capfd.readouterr()
+    assert run([*words, "--no-contacts", "--report", str(tmp_path / "report.json")]) == 0
+    printed, report = capfd.readouterr().out, json.loads((tmp_path / "report.json").read_text())
+    assert (report["format"], report["version"], report["action"]) == ("rigspace-report", 1, "Old squat")
+    assert list(report["figures"]) == ["slide", "floor_depth", "penetration", "missed_touch", "unreached"]
+    assert f"Slide: {report['figures']['slide']['mean']:.1f} cm/s" in printed
+    assert "Wrote 'Old squat'" in printed and "2 more actions" in printed
+
+
+def test_a_glb_keeps_a_mirrored_half_and_a_broadcast_frame_rate(tmp_path):
+    files.empty_scene()
+    armature = walker(cycles=10)
+    bpy.context.scene.render.fps_base = 1.001
+    armature.children[0].modifiers.new("Mirror", "MIRROR").use_mirror_merge = False
+    export.save_character(armature, tmp_path / "out.glb")
+    clip = files.open_clip(tmp_path / "out.glb")
+    assert len(clip.character.skin.triangles) == 2 * len(mannequin(AVERAGE).skin.triangles)
+    assert bpy.data.actions[0].frame_range[1] - bpy.data.actions[0].frame_range[0] == pytest.approx(300.3, abs=0.01)

@@ -10,7 +10,7 @@ import rigspace
 from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE, SHORT_WIDE, TALL_THIN, mannequin
 from rigspace.retarget import retarget
-from rigspace.scene import keys
+from rigspace.scene import keys, retarget_action
 
 
 def empty_armature(name):
@@ -108,3 +108,21 @@ def test_the_tab_comes_and_goes_with_the_add_on():
     assert (bpy.types.RIGSPACE_PT_main.bl_category, bpy.types.RIGSPACE_PT_main.bl_region_type) == ("RigSpace", "UI")
     rigspace.unregister()
     assert not hasattr(bpy.types, "RIGSPACE_PT_main") and not hasattr(bpy.context.scene, "rigspace")
+
+
+def test_the_report_is_kept_with_the_scenes_frames_and_follows_the_options(addon):
+    bpy.context.scene.render.fps = 30
+    addon.source, addon.target = add(AVERAGE), add(SHORT_WIDE)
+    key(addon.source, AVERAGE, clips.clap(AVERAGE))
+    bpy.ops.rigspace.retarget()
+    assert len(addon.report) == 5 and not any(measure.flagged for measure in addon.report)
+    addon.body = False
+    bpy.ops.rigspace.retarget()
+    missed = addon.report["missed_touch"]
+    assert missed.flagged and all(abs(int(frame) % 30 - 16) <= 5 for frame in missed.worst_frames.split(","))
+
+
+def test_an_unevenly_scaled_target_is_warned_of(addon):
+    source, target = walker(), add(TALL_THIN)
+    target.scale = (1, 1, 1.3)
+    assert "apply its scale" in retarget_action(bpy.context, source, target).warnings[0]

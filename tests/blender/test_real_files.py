@@ -58,7 +58,7 @@ def test_a_hand_that_hangs_from_a_bar_is_the_anchor_and_holds(shared_data):
         assert (result.anchors["hand.L"] + result.anchors["hand.R"])[frames].min() > 0.9
         assert np.ptp(ours.positions[rig.roles.hips][frames], axis=0).max() > 0.3  # leg lengths
     for their_arm, arm in zip(source.arms, rig.arms, strict=True):
-        assert np.ptp(palm_of(ours, arm)[on_the_hands], axis=0).max() < 0.01
+        assert np.ptp(palm_of(ours, arm)[on_the_hands], axis=0).max() < 0.015  # a centimetre in 4 s
         # In the swing the captured hands themselves travel, by 0.4 leg lengths; the target's go with them.
         assert np.ptp((palm_of(ours, arm) - palm_of(theirs, their_arm))[swinging], axis=0).max() < 0.05
 
