@@ -34,7 +34,7 @@ def find_faults(
         "floor_depth": np.maximum(contacts.ground[keys] - np.min(list(heights.values()), 0), 0),
         "unreached": np.fmax.reduce(gaps),
     }
-    faults["penetration"], faults["missed_touch"] = body_faults(plan, pose)
+    faults |= body_faults(plan, pose)
     nearest_key = np.searchsorted((keys[1:] + keys[:-1]) / 2, np.arange(len(controls)), side="right")
     return {name: values[nearest_key] / rig.centimetre for name, values in faults.items()}
 

@@ -12,10 +12,11 @@ FORMAT_VERSION = 1
 MOST_FRAMES = 5
 # Each figure's label, its unit, and the mean and the worst value above which it is flagged.
 KINDS = {
-    "slide": ("Slide", "cm/s", 2.0, 30.0),
+    "slide": ("Slide", "cm/s", 3.0, 30.0),
     "floor_depth": ("Floor depth", "cm", 1.0, 2.5),
-    "penetration": ("Penetration", "cm", 1.2, 5.0),
-    "missed_touch": ("Missed touches", "cm", 2.0, 6.0),
+    "penetration": ("Penetration", "cm", 2.0, 8.0),
+    "limb_overlap": ("Limb overlap", "cm", 3.0, 8.0),
+    "missed_touch": ("Missed touches", "cm", 2.0, 8.0),
     "unreached": ("Unreachable goals", "cm", 1.0, 4.0),
 }
 

@@ -236,7 +236,8 @@ def test_the_report_flags_what_each_stage_would_have_mended():
 
     assert flagged(clips.walk, None) == flagged(clips.clap, None) == set()
     assert "missed_touch" in flagged(clips.clap, OFF)
-    assert "penetration" in flagged(clips.clap, OFF, BIG_HANDS)
+    assert "penetration" in flagged(clips.walk, OFF, replace(SHORT_WIDE, girth=1.7))
+    assert "limb_overlap" in flagged(catwalk, OFF, replace(THICK_THIGHS, thighs=1.0, girth=1.4))
     bare = Options(anchors=False, contacts=False)
     assert {"slide", "floor_depth"} <= flagged(clips.walk, bare)
     assert "unreached" in flagged(clips.push_up, bare, replace(AVERAGE, arm_length=0.4))

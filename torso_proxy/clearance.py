@@ -31,6 +31,7 @@ class Clearance:
     obstacle: str
     is_cone: bool
     allowed: Floats  # the gap of each sphere, or pair of them, that counts as none
+    give: float  # how far the spheres may press in
     least: Floats  # (F,) the gap to keep
 
     def gap(self, posed: PosedBody) -> Gap:
@@ -52,14 +53,15 @@ def find_clearances(source: PosedBody, target: PosedBody, margin: float, clean_u
     resting = [PosedBody(each.body, rest_pose(each.body.rig)) for each in (source, target)]
     clearances = []
     for name, obstacle, is_cone in (each for each in wanted if arms or not each[0].startswith(ARM)):
-        least = np.full(len(target.pose), margin if is_cone else 0.0)
+        give, least = _give(spheres[name], name) if is_cone else 0.0, np.full(len(target.pose), margin * is_cone)
         shared = name in source.centres and obstacle in (source.body.cones if is_cone else source.centres)
         if shared and (not clean_up or (is_cone and margin > 0 and not source.body.rig.estimated)):
-            theirs = Clearance(name, obstacle, is_cone, _allowed(resting[0], name, obstacle, is_cone), least)
+            theirs = Clearance(name, obstacle, is_cone, _allowed(resting[0], name, obstacle, is_cone), give, least)
             least = np.minimum(least, np.maximum(theirs.gap(source).size, 0 if clean_up else -np.inf))
-        if clean_up and is_cone:
-            least = least - _give(spheres[name], name) * (least <= 0)
-        clearances.append(Clearance(name, obstacle, is_cone, _allowed(resting[1], name, obstacle, is_cone), least))
+        least = least - give * (least <= 0)
+        clearances.append(
+            Clearance(name, obstacle, is_cone, _allowed(resting[1], name, obstacle, is_cone), give, least)
+        )
     return clearances
 
 

@@ -116,16 +116,24 @@ def _with_ends_back(moved: Figure, start: Figure, pinned: dict[str, Floats]) -> 
     return Figure(moved.rig, moved.turns, reaches)
 
 
-def body_faults(plan: Plan, pose: Pose) -> tuple[Floats, Floats]:
-    """On the key frames: how deep a limb is in the body, and how wide a touch gapes (NaN where none is due)."""
+def body_faults(plan: Plan, pose: Pose) -> dict[str, Floats]:
+    """On the key frames: how deep an arm is in the body and one limb in another, and how wide a touch gapes.
+
+    What flesh is allowed to give does not count. A touch's gap is NaN where none is due.
+    """
     posed = PosedBody(plan.target.body, pose)
-    depths = [np.zeros(len(pose)), *(-each.gap(posed).size for each in plan.clearances)]
-    misses = [np.full(len(pose), np.nan)]
+    in_body, in_limb, misses = [np.zeros(len(pose))], [np.zeros(len(pose))], [np.full(len(pose), np.nan)]
+    for each in plan.clearances:
+        (in_body if each.is_cone else in_limb).append(-each.give - each.gap(posed).size)
     for touch in plan.touches:
         gap = posed.gap(touch.spheres, touch.cone, FAR).size
         misses.append(np.where(touch.touching > 0.9, np.maximum(gap - np.maximum(touch.gap, 0), 0), np.nan))
     if clasp := plan.clasp:
         gap = closest_gap(posed)
-        depths.append(np.minimum(clasp.least - gap_along(posed, clasp.line), -gap))
+        in_limb.append(np.minimum(clasp.least - gap_along(posed, clasp.line), -gap))
         misses.append(np.where(clasp.touching > 0.9, np.maximum(gap - np.maximum(clasp.gap, 0), 0), np.nan))
-    return np.max(depths, 0), np.fmax.reduce(misses)
+    return {
+        "penetration": np.max(in_body, 0),
+        "limb_overlap": np.max(in_limb, 0),
+        "missed_touch": np.fmax.reduce(misses),
+    }

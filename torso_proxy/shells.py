@@ -63,14 +63,15 @@ class Shell:
         widths = [*axis.ellipses[:, 2:].ravel(), *axis.domes]
         # Where skinning has crumpled the surface its normals mislead; the unskinned place bounds the distance.
         distances = out * np.where(out > 0, 0.7 * min(widths), max(widths)) - CRUMPLING
+        distances = np.maximum(distances, self.least_distance(frames, points))
         normals, close = np.zeros(points.shape), np.flatnonzero(distances < within)
         exact, normals[close] = self._nearest(frames[close], points[close], rows[close], columns[close])
         distances[close] = np.maximum(exact, distances[close])
         return distances, normals
 
-    def least_distance(self, points: Floats) -> Floats:
-        """(F,) a quick lower bound on the distance of one point a frame."""
-        return length(self._stations - points[:, None]).min(1) - self.cone.reach
+    def least_distance(self, frames: Ints | slice, points: Floats) -> Floats:
+        """(N,) quick lower bounds on the distances of (N, 3) points."""
+        return length(self._stations[frames] - points[:, None]).min(1) - self.cone.reach
 
     def _nearest(self, frames: Ints, points: Floats, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
         place, up, around = self.surface_at(frames, rows, columns)
@@ -96,7 +97,7 @@ class Gauge:
     def __init__(self, shell: Shell, centres: Floats, radii: Floats) -> None:
         self._shell, self._radii, self._centres = shell, radii, centres.copy()
         middle = centres[:, len(radii) // 2]
-        self._gaps = shell.least_distance(middle)[:, None] - length(centres - middle[:, None]) - radii
+        self._gaps = shell.least_distance(slice(None), middle)[:, None] - length(centres - middle[:, None]) - radii
         self._normals, self._exact = np.zeros(centres.shape), np.zeros(self._gaps.shape, bool)
 
     def gaps(self, centres: Floats, within: float) -> tuple[Floats, Floats]:

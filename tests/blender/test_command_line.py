@@ -150,7 +150,7 @@ def test_the_report_is_printed_and_written(folder, tmp_path, capfd):
     assert run([*words, "--no-contacts", "--report", str(tmp_path / "report.json")]) == 0
     printed, report = capfd.readouterr().out, json.loads((tmp_path / "report.json").read_text())
     assert (report["format"], report["version"], report["action"]) == ("rigspace-report", 1, "Old squat")
-    assert list(report["figures"]) == ["slide", "floor_depth", "penetration", "missed_touch", "unreached"]
+    assert set(report["figures"]) > {"slide", "floor_depth", "penetration", "missed_touch", "unreached"}
     assert f"Slide: {report['figures']['slide']['mean']:.1f} cm/s" in printed
     assert "Wrote 'Old squat'" in printed and "2 more actions" in printed
 
