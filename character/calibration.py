@@ -38,9 +38,13 @@ def calibrate_trunk(skeleton: Skeleton, roles: Roles, frames: dict[int, Floats],
         better = {
             bone: quat.relative(quat.power(against_chest(bone)[0], share), chest) for bone in (*roles.neck, roles.head)
         }
-    # With the arms hanging, the shoulders are at ease.
+    # Upright and with the arms hanging, the shoulders are at ease.
+    lean = quat.rotate(
+        motion.rotations[:, roles.chest], quat.unrotate(skeleton.rotations[roles.chest], quat.rotate(chest, Z))
+    )
+    upright = ramp(angle_between(lean, Z), *HANGING)
     for arm, direction in zip(roles.arms, arms, strict=True):
-        hanging = ramp(angle_between(direction, -Z), *HANGING)
+        hanging = ramp(angle_between(direction, -Z), *HANGING) * upright
         if arm.shoulder >= 0 and hanging.mean() > 0.1:
             usual = np.average(quat.to_rotvec(against_chest(arm.shoulder)), 0, hanging)
             better[arm.shoulder] = quat.relative(quat.from_rotvec(usual * ramp(np.linalg.norm(usual), *SLUMP)), chest)

@@ -9,7 +9,8 @@ FINGERS = ("thumb", "index", "middle", "ring", "little")
 
 # The first pattern found in a name, without its side, digits and separators, gives the roles that it may mean.
 MEANINGS = {
-    "heel|skirt|cape|cloak|hair|tail|wing|breast|bust|weapon|slot|socket|prop|attach|hipjoint|buttock": "other",
+    "cape|cloak|hair|(?<!de)tail|(?<!s)wing|weapon|sword|shield|backpack|slot|socket|prop|attach": "other prop",
+    "heel|skirt|breast|bust|hipjoint|buttock|armou?r|spring|string|earring": "other",
     "eye|jaw|tongue|teeth|metatars": "other",
     "toe|ball|つま先|足先": "toe",
     "metacarp|carpal|inhand|fingerbase|middlehand": "metacarpal",

@@ -115,7 +115,7 @@ def _demands(
         if (gap < SKIN).any():
             yield keep_out(gap, slopes, *BARRIER)
         if goal and name in ends:
-            stiffness = FIRM * goal.resting**4 + CLEARANCE * goal.near**2
+            stiffness = np.asarray(FIRM * goal.resting**4 + CLEARANCE * goal.near**2, float)
             yield Demand(np.minimum(gap, point[:, 2] - goal.height), slopes, stiffness, FIRM_FORCE)
         elif goal:
             level = np.min([other[:, 2] for each, other in lowest.items() if part_of(each) == part_of(name)], 0)

@@ -11,7 +11,7 @@ from ..geometry.vectors import Floats, length, ramp
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
 from ..rig_template.rig import RigLimb
-from .touch import Touch, contact_speed, find_touch, pivot_steps, speed_of
+from .footprint import Footprint, contact_speed, find_footprint, pivot_steps, speed_of
 
 # Lengths are in leg lengths, speeds in leg lengths a second. Pairs run from "not at all" to "surely".
 PLANTED_SPEED = (0.5, 0.25)
@@ -67,7 +67,7 @@ def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, clean_up: b
         names = [name for name in patches if part_of(name) == part]
         band = NEAR_FLOOR if part.startswith("hand") else ON_FLOOR_GUESSED
         if part.startswith("foot") or min(heights[name].min() for name in names) < band[0] * pose.rig.size:
-            touch = find_touch(pose, [patches[name] for name in names])
+            touch = find_footprint(pose, [patches[name] for name in names])
             floor[part] = _floor_contact(pose, part, touch, fps, clean_up)
 
     grips = {arm.control: _grip(pose, arm, floor, fps, clean_up) for arm in pose.rig.arms}
@@ -79,7 +79,7 @@ def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, clean_up: b
     return Contacts(floor, {name: grip for name, grip in grips.items() if grip.planted.any()}, depth, deepest)
 
 
-def _floor_contact(pose: Pose, part: str, touch: Touch, fps: float, clean_up: bool) -> Contact:
+def _floor_contact(pose: Pose, part: str, touch: Footprint, fps: float, clean_up: bool) -> Contact:
     size, foot = pose.rig.size, part.startswith("foot")
     pivot = pivot_steps(touch, touch.steps, fps)
     step_speed, height = contact_speed(touch, pivot, fps) / size, touch.height

@@ -11,7 +11,7 @@ from ..rig_template.probes import Patch, part_of
 from ..rig_template.solver import key_rate
 from ..torso_proxy.correction import Plan, body_faults
 from .contacts import Contact, Contacts, palm_of
-from .touch import find_touch, pivot_steps
+from .footprint import find_footprint, pivot_steps
 
 SURE = 0.9
 
@@ -51,7 +51,7 @@ def _slide(pose: Pose, patches: dict[str, Patch], contacts: Contacts, keys: Ints
 
     for limb in pose.rig.limbs:
         if limb.control in contacts.floor and (patch := patches.get(f"{limb.control}/")):
-            touch = find_touch(pose, [patch])
+            touch = find_footprint(pose, [patch])
             add(contacts.floor[limb.control], pivot_steps(touch, touch.steps, key_rate(fps)))
         if limb.control in contacts.grips:
             add(contacts.grips[limb.control], np.diff(palm_of(pose, limb), axis=0))

@@ -8,7 +8,7 @@ from ..geometry import curves
 from ..geometry.vectors import Floats
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch
-from .touch import contact_speed, find_touch, pivot_steps
+from .footprint import contact_speed, find_footprint, pivot_steps
 
 # Lengths are in leg lengths.
 STANDING_SPEED = 0.25  # a second
@@ -18,6 +18,7 @@ STEP = 0.055  # a change of level from one stance to the next that is a step, no
 SLOPE = 0.025  # what drift may add to that over the distance between them
 RAMP = 0.25  # a floor that rises more than this in all is meant to
 AUTHORED = 0.12  # a skinned character that stands within this of its rest pose's floor is standing on that one
+HARDLY = 0.6  # of the clip's frames, for both feet together
 DRIFT_SECONDS = 0.5
 
 
@@ -41,7 +42,7 @@ class _Stance:
 def find_floor(pose: Pose, patches: dict[str, Patch], fps: float) -> Floor:
     """A character with a skin has its floor under its rest pose, unless the clip stands elsewhere.
 
-    For others it is the lowest level stood on; if they never stand, it is where the body comes lowest.
+    For a capture it is the lowest level stood on; if it never stands, it is where the body comes lowest.
     """
     rig = pose.rig
     # A capture's hands often point straight through the floor that they lie on.
@@ -52,10 +53,12 @@ def find_floor(pose: Pose, patches: dict[str, Patch], fps: float) -> Floor:
     means = np.array([each.mean() for each in heights])
     no_drift = np.zeros(len(pose))
 
+    origin = (rig.character.origin_height - rig.root.position[2]) / rig.root.scale
+    # A rest pose that stands on its origin was made for that floor, and a clip that hardly stands may hang or swim.
+    authored = not rig.estimated or rig.on_origin
+    if authored and sum(map(len, heights)) <= HARDLY * len(pose) * rig.estimated:
+        return Floor(origin if rig.estimated else 0.0, no_drift)
     if not rig.estimated:
-        if not levels:
-            return Floor(0.0, no_drift)
-        origin = (rig.character.origin_height - rig.root.position[2]) / rig.root.scale
         for level in (0.0, origin):
             nearest = int(np.abs(means - level).argmin())
             if abs(means[nearest] - level) < AUTHORED * rig.size:
@@ -76,7 +79,7 @@ def _stances(pose: Pose, patches: dict[str, Patch], lowest: Floats, fps: float) 
     rig, stances = pose.rig, []
     hips = pose.carry(rig.roles.hips, rig.hips_pivot)[:, 2]
     for leg in rig.legs:
-        touch = find_touch(pose, [patches[f"{leg.control}/"]])
+        touch = find_footprint(pose, [patches[f"{leg.control}/"]])
         speed = contact_speed(touch, pivot_steps(touch, touch.steps, fps), fps)
         still = curves.least_beside(speed) < STANDING_SPEED * rig.size
         bearing = still & (touch.height < hips - UNDER_HIPS) & (touch.height < lowest + STEP * rig.size)

@@ -33,17 +33,23 @@ class Pairing:
     twins: bool  # they have one and the same skeleton, so every bone has a counterpart
 
 
-def pair_up(source: Character, motion: Motion, target: Character) -> Pairing:
+def pair_up(source: Character, motion: Motion, target: Character, clean_up: bool) -> Pairing:
     _check(source, motion)
-    theirs, ours = fit_rig(source, motion), fit_rig(target)
+    theirs, ours = fit_rig(source, motion, clean_up), fit_rig(target)
     twins = source.skeleton.names == target.skeleton.names and bool(
         np.abs((theirs.rest - theirs.hips_pivot) - (ours.rest - ours.hips_pivot)).max() < SAME_JOINT
     )
-    if twins and (ours.estimated or _same_skin(theirs, ours)):
-        # What the clip has shown of the source, such as its flat feet, holds for the target too.
-        root = replace(ours.root, position=ours.root.to_world(ours.hips_pivot - theirs.hips_pivot))
-        ours = replace(theirs, character=target, root=root)
+    if twins and theirs.estimated and not ours.estimated:  # a clip saved without its skin, for the skin that it had
+        theirs = _lent(ours, theirs)
+    elif twins and (ours.estimated or _same_skin(theirs, ours)):  # what the clip has shown holds for both
+        ours = _lent(theirs, ours)
     return Pairing(_fitted(theirs), _fitted(ours), twins)
+
+
+def _lent(rig: Rig, twin: Rig) -> Rig:
+    """A rig's fit, for its twin where that stands."""
+    root = replace(twin.root, position=twin.root.to_world(twin.hips_pivot - rig.hips_pivot))
+    return replace(rig, character=twin.character, root=root)
 
 
 def _fitted(rig: Rig) -> Fitted:

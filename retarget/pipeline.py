@@ -22,7 +22,7 @@ from .levelling import level, mend_hands
 from .options import Options
 from .pairing import Pairing, pair_up, put_back, start_of
 from .report import Report, make_report
-from .shots import Shot, find_loop, find_shots, join_shots
+from .shots import Shot, find_drawings, find_loop, find_shots, join_shots
 from .slips import find_slips
 from .transfer import transfer
 
@@ -43,18 +43,21 @@ class Result:
 
 def retarget(source: Character, motion: Motion, target: Character, options: Options | None = None) -> Result:
     """Move the source's motion onto the target. Raises `RetargetError` if either is no biped."""
-    options, fps = options or Options(), motion.fps
-    pair = pair_up(source, motion, target)
+    options = options or Options()
+    pair = pair_up(source, motion, target, options.clean_up)
     pose = pose_of(pair.source.rig, motion)
+    drawn, shown = find_drawings(pose)
+    pose, fps = pose[drawn], motion.fps / (np.diff(drawn).max(initial=1))
     floor = find_floor(pose, pair.source.patches, fps)
     start = start_of(pose, floor.level)
     pose = pose.changed(lambda positions: positions - start)
 
     shot = join_shots([_shot(pair, pose[frames], floor.drift[frames], fps, options) for frames in find_shots(pose)])
+    shot = shot[shown]
 
     rig = pair.target.rig
     controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
-    result = motion_of(evaluate(rig, controls, riders=True), fps)
+    result = motion_of(evaluate(rig, controls, riders=True), motion.fps)
     return Result(result, keyed_bones(rig, controls), shot.anchors, shot.contacts, controls, shot.faults)
 
 

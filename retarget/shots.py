@@ -1,17 +1,18 @@
 """Cuts and loops: where smoothing must not reach across frames, and where it must reach round the ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise, repeat
 
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, length
+from ..geometry.vectors import Floats, Ints, length
 from ..rig_template.controls import Controls, concatenate
 from ..rig_template.pose import Pose
 
 CUT_JUMP = 0.08  # leg lengths that the joints jump on average, at the least
 CUT_RATIO = 6  # times what they move on the frames before and after
+HELD_POSE = 1e-6  # leg lengths
 SAME_POSE = 0.004  # leg lengths
 LEAST_TRAVEL = 0.15  # leg lengths a cycle; less is creep
 LEAD = 3.0  # seconds of further cycles on either side of a loop
@@ -24,11 +25,20 @@ def _main_joints(pose: Pose) -> Floats:
     return np.stack([pose.positions[bone] for bone in (roles.hips, roles.head, *limbs)], 1) / pose.rig.size
 
 
+def find_drawings(pose: Pose) -> tuple[Ints, Ints]:
+    """The frames to solve, and which of those each frame shows. A clip stepped on twos or threes repeats its poses."""
+    changes = np.flatnonzero(length(np.diff(_main_joints(pose), axis=0)).max(1) > HELD_POSE) + 1
+    step = int(np.gcd.reduce(np.diff(changes))) if len(changes) > FEWEST_LOOP_FRAMES else 1
+    shown = (np.arange(len(pose)) + (-changes[0] % step if step > 1 else 0)) // step
+    return np.flatnonzero(np.diff(shown, prepend=-1)), shown
+
+
 def find_shots(pose: Pose) -> list[slice]:
     """The stretches between cuts, such as the one after a T pose that was put in as the first frame."""
     jumps = length(np.diff(_main_joints(pose), axis=0)).mean(1)
-    beside = np.pad(jumps, 1)
-    cuts = np.flatnonzero((jumps > CUT_JUMP) & (jumps > CUT_RATIO * np.maximum(beside[:-2], beside[2:]))) + 1
+    changes = np.flatnonzero(jumps > HELD_POSE)
+    jumps, beside = jumps[changes], np.pad(jumps[changes], 1)
+    cuts = changes[(jumps > CUT_JUMP) & (jumps > CUT_RATIO * np.maximum(beside[:-2], beside[2:]))] + 1
     edges = [0, *cuts.tolist(), len(pose)]
     return [slice(start, stop) for start, stop in pairwise(edges)]
 
@@ -41,6 +51,10 @@ class Shot:
     anchors: dict[str, Floats]
     contacts: dict[str, Floats]
     faults: dict[str, Floats]
+
+    def __getitem__(self, frames: slice | Ints) -> "Shot":
+        tables = ({name: values[frames] for name, values in table.items()} for table in self.tables)
+        return Shot(self.controls[frames], *tables)
 
     @property
     def tables(self) -> tuple[dict[str, Floats], ...]:
@@ -96,8 +110,7 @@ class Loop:
             ours, theirs = controls.rotations[name], source.rotations[name]
             seam = quat.relative(ours[last], quat.multiply(ours[first], quat.relative(theirs[first], theirs[last])))
             closed.rotations[name] = quat.multiply(kept.rotations[name], quat.power(seam, share))
-        tables = ({name: values[self.own_frames] for name, values in table.items()} for table in shot.tables)
-        return Shot(kept | closed, *tables)
+        return replace(shot[self.own_frames], controls=kept | closed)
 
 
 def find_loop(pose: Pose, fps: float) -> Loop | None:

@@ -8,7 +8,7 @@ from ..geometry.vectors import Floats
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
 from .contacts import Contact, Contacts, palm_of
-from .touch import find_touch, pivot_steps
+from .footprint import find_footprint, pivot_steps
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,12 +26,14 @@ def find_slips(pose: Pose, patches: dict[str, Patch], contacts: Contacts, fps: f
     slips = []
     for part, contact in contacts.floor.items():
         if own := [patch for name, patch in patches.items() if part_of(name) == part]:
-            touch, wanted = find_touch(pose, own), contact.steps[:, :2]
+            touch, wanted = find_footprint(pose, own), contact.steps[:, :2]
             creep = pivot_steps(touch, wanted, fps) * contact.locked[:, None]
             steps = np.column_stack([wanted - creep - touch.steps, np.zeros(len(wanted))])
             slips.append(Slip(part, contact, False, steps, contact.height - touch.height))
     for arm in pose.rig.arms:
         if grip := contacts.grips.get(arm.control):
             wanted = grip.steps * (1 - grip.locked)[:, None]
-            slips.append(Slip(arm.control, grip, True, wanted - np.diff(palm_of(pose, arm), axis=0), grip.near))
+            slips.append(
+                Slip(arm.control, grip, True, wanted - np.diff(palm_of(pose, arm), axis=0), np.zeros(len(pose)))
+            )
     return slips

@@ -6,23 +6,28 @@ import numpy as np
 
 from ..character import Character, Motion, Skeleton, Skin, feet, hands, reference
 from ..character.calibration import calibrate_trunk
+from ..character.names import read_names
 from ..character.reference import Stance, limb_joints
 from ..character.roles import SIDES, Limb, Roles, find_roles
 from ..character.surface import NO_SKIN, Surface
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Ints, X, Y, Z, along_segment, length
+from ..geometry.vectors import Bools, Floats, Ints, X, Y, Z, along_segment, length
 from .estimated_body import estimate_body
 from .rig import Rig, RigLimb, Root, Sole
 
 LEFTNESS = (1, -1)
 APPENDAGE = 0.3  # leg lengths: a chain of extra bones this long is a tail, a cape or hair, and holds no body up
+HELD = 1.5  # forearm lengths: what reaches this far from the wrist is in the hand, not of it
 HIPS_ON_ORIGIN = 0.4  # leg lengths
+ANKLE_HEIGHTS = (0.02, 0.2)  # leg lengths over a floor that is stood on
+ALOFT = 0.4  # leg lengths: ankles that stay this high never show a flat foot
 
 
-def fit_rig(character: Character, motion: Motion | None = None) -> Rig:
+def fit_rig(character: Character, motion: Motion | None = None, clean_up: bool = True) -> Rig:
     """Find the character's roles and fit the template to it.
 
-    A clip of a character that has no skin, or that does not stand in its rest pose, shows what its flat feet are.
+    A clip of a character that has no skin, or that does not stand in its rest pose, shows what its flat feet are;
+    with `clean_up`, also how its head and shoulders sit.
     """
     roles = find_roles(character)
     stance = reference.find_stance(character.skeleton, roles)
@@ -30,7 +35,15 @@ def fit_rig(character: Character, motion: Motion | None = None) -> Rig:
     carriers = _carriers(skeleton, roles)
     surface = _body_surface(character.skin, skeleton, roles, carriers, stance.leg_length)
     estimated = surface.skin is NO_SKIN
-    frames = _anatomical_frames(skeleton, roles, stance, surface, motion)
+    ankles = [leg.end for leg in roles.legs]
+    ankle_height = (skeleton.positions[ankles, 2].min() - character.origin_height) / stance.leg_length
+    on_origin = bool(stance.upright and stance.straight and ANKLE_HEIGHTS[0] < ankle_height < ANKLE_HEIGHTS[1])
+    lands = motion is not None and (
+        motion.positions[:, ankles, 2].min() < character.origin_height + ALOFT * stance.leg_length or not on_origin
+    )
+    frames = _anatomical_frames(skeleton, roles, stance, surface, motion if lands else None)
+    if motion is not None and estimated and clean_up:
+        frames |= calibrate_trunk(skeleton, roles, frames, motion)
 
     left = quat.rotate(stance.frame, X)
     hips = skeleton.positions[[leg.upper for leg in roles.legs]].mean(0)
@@ -49,7 +62,17 @@ def fit_rig(character: Character, motion: Motion | None = None) -> Rig:
     legs = [_fit_leg(leg, side, rest, frames, surface) for leg, side in zip(roles.legs, SIDES, strict=True)]
     arms = [_fit_arm(arm, side, rest, frames, surface) for arm, side in zip(roles.arms, SIDES, strict=True)]
     return Rig(
-        character, root, roles, rest, frames, carriers, (legs[0], legs[1]), (arms[0], arms[1]), surface, estimated
+        character,
+        root,
+        roles,
+        rest,
+        frames,
+        carriers,
+        (legs[0], legs[1]),
+        (arms[0], arms[1]),
+        surface,
+        estimated,
+        on_origin,
     )
 
 
@@ -91,18 +114,30 @@ def _body_surface(skin: Skin | None, skeleton: Skeleton, roles: Roles, carriers:
     """The skin of the body proper, bound to driven bones. It is `NO_SKIN` unless there is some on both feet."""
     if skin is None:
         return Surface(NO_SKIN)
-    # How far each bone is along a chain of bones that only ride.
-    out = np.zeros(len(skeleton))
-    for bone, parent in enumerate(skeleton.parents):
-        if carriers[bone] != bone and parent >= 0 and carriers[parent] not in (parent, -1):
-            out[bone] = out[parent] + length(skeleton.positions[bone] - skeleton.positions[parent])
-    weights = np.where(((carriers >= 0) & (out < APPENDAGE * leg_length))[skin.bones], skin.weights, 0)
+    of_body = (carriers >= 0) & ~_extras(Surface(skin), skeleton, roles, carriers, leg_length)
+    weights = np.where(of_body[skin.bones], skin.weights, 0)
     total = weights.sum(1, keepdims=True)
     kept = total[:, 0] > 0.5
     triangles = (np.cumsum(kept) - 1)[skin.triangles[kept[skin.triangles].all(1)]]
     bones = np.where(weights > 0, carriers[skin.bones], roles.hips)
     surface = Surface(Skin(skin.vertices[kept], triangles, bones[kept], weights[kept] / total[kept]))
     return surface if all(len(surface.indices(leg.end, *leg.toes)) for leg in roles.legs) else Surface(NO_SKIN)
+
+
+def _extras(surface: Surface, skeleton: Skeleton, roles: Roles, carriers: Ints, leg_length: float) -> Bools:
+    """(J,) bones that ride on the body but are no part of it: by name, a long chain, a long thing in a hand."""
+    riding = carriers != np.arange(len(skeleton))
+    extras = riding & ["prop" in hint.roles for hint in read_names(skeleton.names)]
+    out = np.zeros(len(skeleton))
+    for bone, parent in enumerate(skeleton.parents):
+        if riding[bone] and parent >= 0 and riding[parent] and carriers[parent] >= 0:
+            out[bone] = out[parent] + length(skeleton.positions[bone] - skeleton.positions[parent])
+            extras[bone] |= extras[parent]
+    for arm in roles.arms:
+        elbow, wrist = skeleton.positions[[arm.lower, arm.end]]
+        for bone in np.flatnonzero(riding & (carriers == arm.end)):
+            extras[bone] |= length(surface.of(bone)[0] - wrist).max(initial=0) > HELD * length(wrist - elbow)
+    return extras | (out >= APPENDAGE * leg_length)
 
 
 def _anatomical_frames(
@@ -119,8 +154,6 @@ def _anatomical_frames(
         frames |= {arm.upper: upper, arm.lower: lower, arm.end: hand}
         for chain in arm.fingers.values():
             frames |= hands.finger_frames(skeleton, chain, surface, hand)
-    if motion is not None and surface.skin is NO_SKIN:
-        frames |= calibrate_trunk(skeleton, roles, frames, motion)
     return frames
 
 

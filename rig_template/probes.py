@@ -25,11 +25,8 @@ class Patch:
 
     def coordinates(self, pose: Pose, axis: int | slice = slice(None)) -> Floats:
         """(3, F, P) places of the points, or (F, P) along one axis. Linear skinning is one matrix product."""
-        return np.concatenate([pose.matrices(bone)[axis] for bone in self.bones], -1) @ self.binding
-
-    def points(self, pose: Pose) -> Floats:
-        """(F, P, 3) the same as `coordinates`, laid out for picking single points."""
-        return self.binding.T @ np.concatenate([pose.matrices(bone) for bone in self.bones], -1).transpose(1, 2, 0)
+        rows = np.concatenate([pose.matrices(bone)[axis] for bone in self.bones], -1)
+        return (rows.reshape(-1, len(self.binding)) @ self.binding).reshape(*rows.shape[:-1], -1)
 
     def lowest(self, pose: Pose) -> Floats:
         """(F, 3) the lowest point."""

@@ -78,7 +78,8 @@ class Rig:
     legs: tuple[RigLimb, RigLimb]
     arms: tuple[RigLimb, RigLimb]
     surface: Surface  # the skin, bound to driven bones only
-    estimated: bool  # the character has no skin, so `surface` is a guess
+    estimated: bool  # `surface` is a guess, as the character has no skin, or none on its feet
+    on_origin: bool  # the rest pose stands upright at the height of its object
 
     @property
     def limbs(self) -> tuple[RigLimb, ...]:

@@ -22,6 +22,20 @@ def setting(owner: Any, name: str, value: Any) -> Iterator[None]:
 
 
 @contextmanager
+def evaluated(scene: bpy.types.Scene, thing: bpy.types.Object) -> Iterator[None]:
+    """Blender freezes the pose of an object that is disabled, or whose collection is."""
+    with setting(thing, "hide_viewport", False):
+        if thing.visible_get() or scene.collection.objects.get(thing.name):
+            yield
+            return
+        scene.collection.objects.link(thing)
+        try:
+            yield
+        finally:
+            scene.collection.objects.unlink(thing)
+
+
+@contextmanager
 def current_frame(scene: bpy.types.Scene) -> Iterator[None]:
     frame, subframe = scene.frame_current, scene.frame_subframe
     try:

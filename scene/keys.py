@@ -1,6 +1,7 @@
 """A `Motion` written as a new action."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -45,6 +46,7 @@ def _channels(
     to_armature = np.linalg.inv(np.array(armature.matrix_world)[:3, :3])
     size = np.ptp(skeleton.positions @ to_armature.T, axis=0).max()
     turns = quat.multiply(motion.rotations, quat.inverse(skeleton.rotations))
+    motion = _travel_on_parents(armature, skeleton, motion, turns)
     for i in range(len(skeleton)) if keyed is None else np.flatnonzero(keyed):
         bone = armature.pose.bones[skeleton.names[i]]
         parent = skeleton.parents[i]
@@ -55,6 +57,17 @@ def _channels(
         unposed = quat.multiply(turns[:, parent], skeleton.rotations[i]) if inherits else skeleton.rotations[i]
         yield bone, *_in_rotation_mode(quat.relative(unposed, motion.rotations[:, i]), bone.rotation_mode)
         yield bone, "scale", np.ones((1, 3))
+
+
+def _travel_on_parents(armature: bpy.types.Object, skeleton: Skeleton, motion: Motion, turns: Floats) -> Motion:
+    """Blender ignores the location of a connected bone. If its parent is a root that never turns, that carries it."""
+    positions = motion.positions.copy()
+    moved = replace(motion, positions=positions)
+    for i, bone in reversed(list(enumerate(armature.data.bones))):
+        parent = skeleton.parents[i]
+        if bone.use_connect and parent >= 0 and quat.angle(turns[:, parent]).max() < 1e-5:
+            positions[:, parent] += _shift_from_parent(skeleton, moved, turns, i)
+    return moved
 
 
 def _shift_from_parent(skeleton: Skeleton, motion: Motion, turns: Floats, bone: int) -> Floats:

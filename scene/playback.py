@@ -108,7 +108,7 @@ def _poses_from_scene(context: bpy.types.Context, armature: bpy.types.Object, fr
     world, poses = np.empty((len(frames), 4, 4)), np.empty((len(frames), len(order), 4, 4))
     with ExitStack() as stack:
         stack.enter_context(borrow.current_frame(context.scene))
-        stack.enter_context(borrow.setting(armature, "hide_viewport", False))  # hidden, its pose would be frozen
+        stack.enter_context(borrow.evaluated(context.scene, armature))
         stack.enter_context(borrow.setting(armature.data, "pose_position", "POSE"))
         for mesh in attached_meshes(armature):
             for modifier in mesh.modifiers:  # deforming the skin would take most of the time

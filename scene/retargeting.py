@@ -8,9 +8,12 @@ import numpy as np
 
 from ..character import Character, RetargetError
 from ..character.roles import find_roles
+from ..geometry.vectors import Bools
 from ..retarget import Measure, Options, retarget
 from .characters import Clip, read_character, read_clip
 from .keys import write_action
+from .timing import playing_strips
+from .versions import curves_of, slots_of
 
 HOLDING = {
     "IK",
@@ -54,10 +57,17 @@ def apply_clip(
     _refuse_control_rig(target, character)
     result = retarget(clip.character, clip.motion, character, options)
     action = write_action(target, result.motion, clip.frames, action_name, result.keyed)
-    return Outcome(action, result.report(clip.frames), tuple(_warnings(target, character.name)))
+    return Outcome(action, result.report(clip.frames), tuple(_warnings(target, character, result.keyed)))
 
 
-def _warnings(target: bpy.types.Object, name: str) -> Iterator[str]:
+def _warnings(target: bpy.types.Object, character: Character, keyed: Bools) -> Iterator[str]:
+    name = character.name
+    if held := [constraint for bone, constraint in _held_bones(target, character).items() if keyed[bone]]:
+        yield f"'{name}' has constraints that overrule some keys, such as {held[0]}: turn off any that should not."
+    actions = [strip.action for strip in playing_strips(target) if strip.action]
+    curves = [curve for action in actions for slot in slots_of(action) for curve in curves_of(action, slot)]
+    if any(curve.data_path.startswith(("location", "rotation_")) for curve in curves):
+        yield f"'{name}' is also moved by an NLA strip, which will make its feet slide: mute that strip."
     scales = np.linalg.svd(np.array(target.matrix_world)[:3, :3], compute_uv=False)
     if scales.max() > 1.01 * scales.min():
         yield f"'{name}' is scaled unevenly, so its limbs stretch as they turn and contacts slip: apply its scale."
@@ -86,13 +96,19 @@ def why_not_ready(context: bpy.types.Context, source: bpy.types.Object | None, t
     return ""
 
 
+def _held_bones(target: bpy.types.Object, character: Character) -> dict[int, str]:
+    """The constraint that overrules a bone's keys, by the bone's index."""
+    return {
+        i: f"'{constraint.name}' on '{name}'"
+        for i, name in enumerate(character.skeleton.names)
+        for constraint in target.pose.bones[name].constraints
+        if constraint.type in HOLDING and constraint.enabled and constraint.influence > 0 and constraint.is_valid
+    }
+
+
 def _refuse_control_rig(target: bpy.types.Object, character: Character) -> None:
     """Keys would do nothing on a body whose bones are held by constraints. A few helper bones may be."""
-    held = {}
-    for i, name in enumerate(character.skeleton.names):
-        for constraint in target.pose.bones[name].constraints:
-            if constraint.type in HOLDING and constraint.enabled and constraint.influence > 0 and constraint.is_valid:
-                held[i] = f"'{constraint.name}' on '{name}'"
+    held = _held_bones(target, character)
     if not held:
         return
     try:

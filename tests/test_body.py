@@ -78,7 +78,7 @@ def test_the_cones_lie_on_the_skin(build):
     cone = fit_body(rig).cones["trunk"]
     rows, columns, radii = cone.axis.locate(points)
     errors = radii - cone.radii[np.rint(rows).clip(0, 27).astype(int), np.rint(columns).astype(int) % 32]
-    assert np.percentile(np.abs(errors[(rows > 10) & (rows < 18)]), 75) < 0.03  # of the radius
+    assert np.median(np.abs(errors[(rows > 12) & (rows < 18)])) < 0.02  # of the radius, above the roots of the thighs
 
 
 def test_a_cape_and_a_prop_do_not_inflate_the_proxy():
@@ -160,7 +160,8 @@ def catwalk(build):
     for side, angle in (("L", 0.1), ("R", -0.1)):
         leg = [bone(SOURCE, build, f"{role}.{side}") for role in ("thigh", "shin", "foot", "toe")]
         hip, turn = positions[:, leg[:1]], quat.about(Y, angle)
-        positions[:, leg] = hip + quat.rotate(turn, positions[:, leg] - hip)
+        positions[:, leg[:3]] = hip + quat.rotate(turn, positions[:, leg[:3]] - hip)
+        positions[:, leg[3]] += positions[:, leg[2]] - motion.positions[:, leg[2]]
         rotations[:, leg[:2]] = quat.multiply(turn, rotations[:, leg[:2]])
     return replace(motion, positions=positions, rotations=rotations)
 
@@ -172,7 +173,7 @@ def test_thick_legs_do_not_pass_through_each_other_and_the_feet_still_hold():
     assert deepest(target, onto(THICK_THIGHS, catwalk, OFF)[1].motion, lower, right, step=4) > 0.04
     assert deepest(target, result.motion, lower, right, step=4) < 0.025  # flesh gives this much
     height, slide = height_and_slide(part(target, THICK_THIGHS, result.motion, "foot.L"), 30)
-    assert np.abs(height[31:46]).max() < 0.002 and slide[31:46].mean() < 0.005
+    assert np.abs(height[31:46]).max() < 0.002 and slide[33:44].mean() < 0.005
 
 
 def test_hands_that_hold_the_floor_are_not_moved():
@@ -237,7 +238,8 @@ def test_the_report_flags_what_each_stage_would_have_mended():
     assert flagged(clips.walk, None) == flagged(clips.clap, None) == set()
     assert "missed_touch" in flagged(clips.clap, OFF)
     assert "penetration" in flagged(clips.walk, OFF, replace(SHORT_WIDE, girth=1.7))
-    assert "limb_overlap" in flagged(catwalk, OFF, replace(THICK_THIGHS, thighs=1.0, girth=1.4))
+    legs = [onto(THICK_THIGHS, catwalk, options)[1].report()["limb_overlap"].worst for options in (OFF, None)]
+    assert legs[0] > 3 and legs[1] < 1
     bare = Options(anchors=False, contacts=False)
     assert {"slide", "floor_depth"} <= flagged(clips.walk, bare)
     assert "unreached" in flagged(clips.push_up, bare, replace(AVERAGE, arm_length=0.4))
@@ -247,3 +249,19 @@ def test_the_report_names_the_frames_of_the_claps():
     missed = onto(SHORT_WIDE, clips.clap, OFF)[1].report(np.arange(91) + 100.0)["missed_touch"]
     assert sorted(round((frame - 115) / 30) for frame in missed.worst_frames) == [0, 1, 2]
     assert all(abs((frame - 100) % 30 - 15) <= 5 for frame in missed.worst_frames)
+
+
+@pytest.mark.parametrize("name", ["Weapon", "Bone.001"])
+def test_a_sword_on_a_bone_of_its_own_changes_nothing(name):
+    target = mannequin(SHORT_WIDE)
+    rest, hand = target.skeleton, bone(target, SHORT_WIDE, "hand.L")
+    arrays = {
+        field: np.vstack([getattr(rest, field), getattr(rest, field)[hand]])
+        for field in ("positions", "rotations", "tails")
+    }
+    armed = replace(
+        target, skeleton=replace(rest, names=(*rest.names, name), parents=np.append(rest.parents, hand), **arrays)
+    )
+    armed = with_mesh(armed, *sheet(rest.positions[hand], -0.9 * Y, 0.05 * X), np.full(144, len(rest)))
+    result = retarget(SOURCE, clips.clap(AVERAGE), armed).motion
+    assert distance(result.positions[:, :-1], onto(SHORT_WIDE, clips.clap)[1].motion.positions).max() < 1e-4

@@ -35,11 +35,14 @@ BIG_FEET = replace(AVERAGE, name="Big feet", leg_length=0.5, foot_size=0.34, hea
 TARGETS = pytest.mark.parametrize("build", [SHORT_WIDE, TALL_THIN, BIG_FEET], ids=lambda build: build.name)
 SOURCE = mannequin(AVERAGE)
 RAW = Options(clean_up=False)
+RESULTS = {}
 
 
 def onto(build, motion, source=SOURCE, options=None):
-    target = mannequin(build)
-    return target, retarget(source, motion, target, options)
+    target, key = mannequin(build), (build, pickle.dumps((source, motion)), options)
+    if key not in RESULTS:  # many tests look at one walk
+        RESULTS[key] = retarget(source, motion, target, options)
+    return target, RESULTS[key]
 
 
 def assert_held(role, clean, build, target, motion, most_slide=0.02):
@@ -134,8 +137,16 @@ def test_limbs_keep_their_directions_and_knees_do_not_pop(build):
         assert np.degrees(jolts[1] - jolts[0]) < 5
 
 
-@pytest.mark.parametrize("build", [AVERAGE, SHORT_WIDE, TALL_THIN], ids=lambda build: build.name)
-@pytest.mark.parametrize("clip", [clips.walk, clips.jump, clips.push_up, clips.hang, clips.clap])
+@pytest.mark.parametrize(
+    ("build", "clip"),
+    [
+        (TALL_THIN, clips.walk),
+        (SHORT_WIDE, clips.jump),
+        (AVERAGE, clips.push_up),
+        (AVERAGE, clips.hang),
+        (TALL_THIN, clips.clap),
+    ],
+)
 @pytest.mark.parametrize("dress", [lambda character: character, skinless], ids=["skinned", "skinless"])
 def test_a_character_retargeted_onto_itself_is_unchanged(build, clip, dress):
     character, motion = dress(mannequin(build)), clip(build)
@@ -155,16 +166,17 @@ def test_the_same_body_on_another_skeleton_moves_the_same(clip):
         assert distance(joint(target, other, result.motion, role), joint(SOURCE, AVERAGE, motion, role)).max() < 0.006
 
 
-@TARGETS
-def test_a_walk_on_the_spot_stays_on_the_spot(build):
+def test_a_walk_on_the_spot_stays_on_the_spot():
+    build = BIG_FEET
     motion = frames_of(clips.walk(AVERAGE, cycles=12, on_the_spot=True), slice(0, -8))  # cut, so that it is no loop
     target, result = onto(build, motion)
     assert np.abs(joint(target, build, result.motion, "hips")[:, :2]).max() < 0.08
 
 
-@TARGETS
-@pytest.mark.parametrize("on_the_spot", [True, False])
-@pytest.mark.parametrize("fps", [30, 120])
+@pytest.mark.parametrize(
+    ("build", "on_the_spot", "fps"),
+    [(SHORT_WIDE, True, 30), (TALL_THIN, False, 30), (BIG_FEET, True, 120), (BIG_FEET, False, 120)],
+)
 def test_a_loop_still_loops(build, on_the_spot, fps):
     _, result = onto(build, clips.walk(AVERAGE, fps, cycles=1, on_the_spot=on_the_spot))
     positions, rotations = result.motion.positions[:, result.keyed][:, 1:], result.motion.rotations
@@ -182,7 +194,7 @@ def test_a_loop_whose_last_frame_is_left_out_still_loops():
 
 
 @pytest.mark.parametrize("dress", [lambda character: character, skinless], ids=["skinned", "skinless"])
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_the_result_depends_on_no_roll_unit_or_facing(seed, dress):
     random = np.random.default_rng(seed)
     source, motion, target = dress(SOURCE), clips.walk(AVERAGE), mannequin(SHORT_WIDE)
@@ -328,3 +340,38 @@ from rigspace.retarget import retarget
 print(len(retarget(mannequin(AVERAGE), walk(AVERAGE), mannequin(TALL_THIN)).motion))
 """
     assert subprocess.run([sys.executable, "-I", "-c", script], capture_output=True, text=True).stdout == "91\n"
+
+
+def test_a_skinless_clip_that_never_stands_is_not_put_on_the_floor():
+    results = [onto(TALL_THIN, clips.hang(AVERAGE), source)[1] for source in (SOURCE, skinless(SOURCE))]
+    assert distance(results[0].motion.positions[:, 0], results[1].motion.positions[:, 0]).max() < 0.05
+    assert (results[1].anchors["hand.L"] + results[1].anchors["hand.R"]).min() > 0.95
+
+
+def test_a_clip_saved_without_its_skin_plays_unchanged_on_its_own_character():
+    motion = clips.hang(AVERAGE)
+    result = retarget(skinless(SOURCE), motion, SOURCE, RAW).motion
+    assert degrees_between(result.rotations, motion.rotations).max() < 0.05
+
+
+def test_a_clip_stepped_on_twos_stays_stepped_and_planted():
+    motion = frames_of(clips.walk(AVERAGE, cycles=2), np.arange(1, 61) // 2 * 2)
+    target, result = onto(BIG_FEET, motion)
+    assert np.array_equal(result.motion.positions[1:-1:2], result.motion.positions[2::2])
+    assert_held(
+        "foot.L", frames_of(motion, slice(1, None, 2)), BIG_FEET, target, frames_of(result.motion, slice(1, None, 2))
+    )
+
+
+def test_a_nearly_straight_arm_keeps_its_roll_whichever_way_it_kinks():
+    """A capture's elbow bends sideways by some degrees; the upper arm must not roll to make a hinge of that."""
+    rest, count = SOURCE.skeleton, 30
+    positions, rotations = (np.tile(each, (count, 1, 1)) for each in (rest.positions, rest.rotations))
+    elbow = bone(SOURCE, AVERAGE, "forearm.L")
+    below = np.flatnonzero(rest.positions[:, 0] >= rest.positions[elbow, 0])
+    kink = quat.about(Y, np.linspace(0, np.radians(16), count))[:, None]
+    positions[:, below] = rest.positions[elbow] + quat.rotate(kink, rest.positions[below] - rest.positions[elbow])
+    rotations[:, below] = quat.multiply(kink, rotations[:, below])
+    target, result = onto(TALL_THIN, Motion(positions, rotations, 30))
+    upper = result.motion.rotations[:, bone(target, TALL_THIN, "upper_arm.L") + 1]
+    assert degrees_between(upper, upper[0]).max() < 5

@@ -13,7 +13,7 @@ from rigspace.geometry.vectors import X, Z
 from rigspace.inversion.rules import invert, offsets
 from rigspace.rig_template.controls import Controls
 from rigspace.rig_template.displacement import displace, figure_of, gradient
-from rigspace.rig_template.evaluate import evaluate
+from rigspace.rig_template.evaluate import evaluate, twist_to_share
 from rigspace.rig_template.fit import fit_rig
 from rigspace.rig_template.pose import motion_of, pose_of
 
@@ -152,3 +152,9 @@ def test_gradients_match_finite_differences(name):
         assert (slope * change).sum() == pytest.approx(
             ((moved.pose.carry(each, point) - start) @ direction)[0], abs=5e-7
         )
+
+
+def test_a_shared_twist_does_not_jump_where_it_wraps_round():
+    angles = np.radians(np.concatenate([np.linspace(0, 200, 41), np.linspace(200, 0, 41)]))
+    shared = np.degrees(twist_to_share(quat.about(Z, angles), Z))
+    assert np.abs(np.diff(shared)).max() < 5.01 and shared[40] == pytest.approx(110)

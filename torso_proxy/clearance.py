@@ -20,6 +20,7 @@ LIMBS_AGAINST += [
     ("forearm", "elbow"),
 ]
 GIVE = 0.12  # the share of their thickness by which two limbs may press into each other
+FARTHEST_MOVE = 0.3  # leg lengths
 WATCHED = 0.03  # leg lengths: a wider gap is not measured
 
 
@@ -39,6 +40,14 @@ class Clearance:
             return posed.gap(self.spheres, self.obstacle, WATCHED + max(0.0, self.least.max()), self.allowed)
         sizes, points, offsets = _pair_gaps(posed, self.spheres, self.obstacle)
         return least_gap(sizes - self.allowed, points, unit(offsets))
+
+    def within_reach(self, posed: PosedBody) -> bool:
+        """Whether a correction could ever bring the two together."""
+        if not self.is_cone:
+            return bool(self.gap(posed).size.min() < FARTHEST_MOVE)
+        centres = posed.centres[self.spheres]
+        nearest = posed.shells[self.obstacle].least_distance(slice(None), centres[:, centres.shape[1] // 2]).min()
+        return bool(nearest < FARTHEST_MOVE * posed.body.rig.size)
 
     @property
     def of_legs(self) -> bool:

@@ -74,7 +74,7 @@ def correct_body(figure: Figure, plan: Plan, pinned: dict[str, Floats], fps: flo
     """`pinned` tells, by part and frame, how firmly a contact holds it."""
     rig, on_keys = figure.rig, {part: weights[plan.keys] for part, weights in pinned.items()}
     legs = _unmet([each for each in plan.clearances if each.of_legs], plan.target)
-    clearances = legs + [each for each in plan.clearances if not each.of_legs]
+    clearances = legs + [each for each in plan.clearances if not each.of_legs and each.within_reach(plan.target)]
     touched = {touch.spheres for touch in plan.touches}
 
     freedoms = {"neck": NECK} if "chin" in touched else {}
@@ -121,7 +121,7 @@ def body_faults(plan: Plan, pose: Pose) -> dict[str, Floats]:
 
     What flesh is allowed to give does not count. A touch's gap is NaN where none is due.
     """
-    posed = PosedBody(plan.target.body, pose)
+    posed = plan.target.moved(pose)
     in_body, in_limb, misses = [np.zeros(len(pose))], [np.zeros(len(pose))], [np.full(len(pose), np.nan)]
     for each in plan.clearances:
         (in_body if each.is_cone else in_limb).append(-each.give - each.gap(posed).size)

@@ -21,7 +21,7 @@ TOUCH, PLACE = (800.0, 2.0), (60.0, 1.6)
 CLAP, APART = (3000.0, 3.0), (300.0, 1.2)
 PINNED = (2e4, 30.0)
 FOLLOW_SKIN, FOLLOW_ARM = 3.0, 0.8  # how firmly a hand turns with the skin that it lies on, or with its forearm
-MOST_SWING, PAST_MOST_SWING = np.radians(32), 20.0
+MOST_SWING, PAST_MOST_SWING = np.radians(29), 20.0
 LOW = 0.15  # leg lengths: a joint this near the floor goes no lower
 
 
@@ -102,10 +102,12 @@ def keep_wrists(figure: Figure) -> Iterator[Demand]:
 def keep_recognisable(figure: Figure) -> Iterator[Demand]:
     """Where a body leaves no room, it is better to go into it than to turn a pose into another."""
     for arm in figure.rig.arms:
-        swing = figure.displacement[arm.pole]
-        room = MOST_SWING - length(swing)
+        bend = f"{arm.pole}.bend"  # it turns each bone by half as much
+        change = np.column_stack([figure.displacement[arm.pole], figure.displacement[bend] / 2])
+        room, back = MOST_SWING - length(change), -unit(change)
         if (room < 0).any():
-            yield Demand(np.minimum(room, 0), {arm.pole: -unit(swing)}, PAST_MOST_SWING * (room < 0), np.inf)
+            slopes = {arm.pole: back[:, :3], bend: back[:, 3:] / 2}
+            yield Demand(np.minimum(room, 0), slopes, PAST_MOST_SWING * (room < 0), np.inf)
 
 
 def _turn_hand(figure: Figure, hand: str, turn: Floats, stiffness: Floats) -> Iterator[Demand]:

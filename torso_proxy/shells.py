@@ -22,8 +22,8 @@ class Shell:
 
     @cached_property
     def _grid(self) -> Floats:
-        """(F * points, 3)"""
-        return self.cone.patch.points(self.pose).reshape(-1, 3)
+        """(3, F * points)"""
+        return self.cone.patch.coordinates(self.pose).reshape(3, -1)
 
     @cached_property
     def _transforms(self) -> Floats:
@@ -45,12 +45,12 @@ class Shell:
         grid = self.cone.axis.grid
         rows = np.clip(rows, 0, grid.rows - 1 - 1e-9)
         row, column = rows.astype(int), np.floor(columns).astype(int)
-        up, around = (rows - row)[:, None], (columns - column)[:, None]
+        up, around = rows - row, columns - column
         start = (frames * grid.rows + row) * grid.columns
         left, right = start + column % grid.columns, start + (column + 1) % grid.columns
-        a, b, c, d = (self._grid.take(corner, 0) for corner in (left, right, left + grid.columns, right + grid.columns))
+        a, b, c, d = (self._grid.take(corner, 1) for corner in (left, right, left + grid.columns, right + grid.columns))
         low, high = a + around * (b - a), c + around * (d - c)
-        return low + up * (high - low), high - low, (b - a) + up * (d - c - b + a)
+        return (low + up * (high - low)).T, (high - low).T, ((b - a) + up * (d - c - b + a)).T
 
     def gaps(self, frames: Ints, points: Floats, within: Floats) -> tuple[Floats, Floats]:
         """(N,) distances from (N, 3) points to the surface, negative inside, and the (N, 3) ways out.

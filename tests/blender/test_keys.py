@@ -13,6 +13,7 @@ from rigspace.demo.mannequins import AVERAGE, SHORT_WIDE, mannequin
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import X, Z, unit
 from rigspace.scene.characters import read_character, read_clip
+from rigspace.scene.keys import write_action
 
 pytestmark = pytest.mark.usefixtures("empty_scene")
 MODES = ["QUATERNION", "XYZ", "ZXY", "YZX", "AXIS_ANGLE"]
@@ -99,3 +100,34 @@ def test_a_mirrored_half_is_read_as_the_whole_body():
     rest = mannequin(AVERAGE).skin.vertices
     assert len(skin.vertices) == 2 * len(rest) and distance(skin.vertices[: len(rest)], rest).max() < 1e-5
     assert all(modifier.show_viewport for modifier in mesh.modifiers)
+
+
+def test_hips_that_are_connected_to_a_root_still_travel():
+    armature, motion = add(SHORT_WIDE), clips.walk(SHORT_WIDE, cycles=1)
+    bpy.context.view_layer.objects.active = armature
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = armature.data.edit_bones
+    bones["root"].tail = bones["pelvis"].head
+    bones["pelvis"].use_connect = True
+    bpy.ops.object.mode_set(mode="OBJECT")
+    names = [bone.name for bone in armature.data.bones]
+    order = [mannequin(SHORT_WIDE).skeleton.index(name) for name in names]
+    rotations = motion.rotations[:, order]
+    rotations[:, 0] = read_character(bpy.context, armature).skeleton.rotations[0]
+    write_action(
+        armature, replace(motion, positions=motion.positions[:, order], rotations=rotations), np.arange(1.0, 32), "Walk"
+    )
+    assert distance(joints(armature, range(1, 32)), motion.positions[:, order])[:, 1:].max() < 1e-4
+
+
+def test_a_source_in_an_excluded_collection_is_still_read():
+    armature = walker()
+    armature.pose.bones[3].constraints.new("LIMIT_ROTATION")  # so that the scene has to be stepped through
+    hidden = bpy.data.collections.new("Hidden")
+    bpy.context.scene.collection.children.link(hidden)
+    for thing in (armature, *armature.children):
+        thing.users_collection[0].objects.unlink(thing)
+        hidden.objects.link(thing)
+    bpy.context.view_layer.layer_collection.children["Hidden"].exclude = True
+    assert np.ptp(read_clip(bpy.context, armature).motion.positions[:, 0, 1]) > 0.5
+    assert armature.users_collection == (hidden,)

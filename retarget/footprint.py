@@ -16,7 +16,7 @@ JITTER = 0.02  # seconds, to either side, over which a capture's noise averages 
 
 
 @dataclass(frozen=True, eq=False)
-class Touch:
+class Footprint:
     """The lowest skin of a part over F frames. Points of skin are followed, so a rolling foot does not move."""
 
     height: Floats  # (F,)
@@ -26,7 +26,7 @@ class Touch:
     shares: Floats  # (F - 1, P) how much of the contact each point bears
 
 
-def find_touch(pose: Pose, patches: list[Patch]) -> Touch:
+def find_footprint(pose: Pose, patches: list[Patch]) -> Footprint:
     bearing = BEARING * (2 if pose.rig.estimated else 1)
     points = np.concatenate([patch.coordinates(pose) for patch in patches], -1)
     height = points[2].min(1)
@@ -34,10 +34,10 @@ def find_touch(pose: Pose, patches: list[Patch]) -> Touch:
     shares /= shares.sum(1, keepdims=True)
     between, point_steps = curves.between_frames(shares), np.diff(points[:2], axis=1)
     place, steps = np.einsum("afp,fp->fa", points[:2], shares), np.einsum("afp,fp->fa", point_steps, between)
-    return Touch(height, place, steps, point_steps, between)
+    return Footprint(height, place, steps, point_steps, between)
 
 
-def pivot_steps(touch: Touch, steps: Floats, fps: float) -> Floats:
+def pivot_steps(touch: Footprint, steps: Floats, fps: float) -> Floats:
     """(F - 1, 2) steps of the stillest low point, were the contact as a whole to take `steps`.
 
     A foot that turns on its ball moves as a whole, yet does not slide.
@@ -65,6 +65,6 @@ def _jitter_width(fps: float) -> int:
     return 2 * int(JITTER * fps) + 1
 
 
-def contact_speed(touch: Touch, pivot: Floats, fps: float) -> Floats:
+def contact_speed(touch: Footprint, pivot: Floats, fps: float) -> Floats:
     """Rising counts half: the lowest point of a guessed sole bobs as the foot rolls."""
     return speed_of(np.column_stack([pivot, np.diff(touch.height) / 2]), fps)
