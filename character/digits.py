@@ -1,5 +1,7 @@
 """Finding the fingers under a hand, and the toes under a foot."""
 
+from itertools import zip_longest
+
 import numpy as np
 
 from ..geometry.vectors import angle_between, length, unit
@@ -21,6 +23,14 @@ def find_fingers(tree: Tree, holder: int) -> dict[str, tuple[int, ...]]:
     return {name: found[name] for name in FINGERS if found.get(name)}
 
 
+def finger_from(tree: Tree, given: tuple[int, ...]) -> tuple[int, ...]:
+    """The phalanges of a finger of which the first, or all, are given."""
+    chain = list(given)
+    while len(given) == 1 and (onward := [bone for bone in tree.children[chain[-1]] if not tree.hints[bone].tip]):
+        chain.append(max(onward, key=lambda bone: tree.reach[bone]))
+    return tuple(_one_for_each_joint(tree, chain)[:PHALANGES])
+
+
 def find_toes(tree: Tree, foot: int, leg_length: float) -> tuple[int, ...]:
     """The bones that bend at the ball: one, or one for each toe."""
 
@@ -31,8 +41,19 @@ def find_toes(tree: Tree, foot: int, leg_length: float) -> tuple[int, ...]:
 
     named = [bone for bone in tree.below(foot)[1:] if tree.named(bone, "toe") and real(bone)]
     firsts = [bone for bone in named if set(named).isdisjoint(tree.above(bone)[1:])]
-    unnamed = [bone for bone in tree.children[foot] if real(bone) and not tree.named(bone, "other")]
-    return tuple(firsts or sorted(unnamed, key=lambda bone: tree.reach[bone] + tree.distance(foot, bone))[-1:])
+    return tuple(firsts) or _toes_by_shape(tree, foot, [bone for bone in tree.below(foot)[1:] if real(bone)])
+
+
+def _toes_by_shape(tree: Tree, foot: int, bones: list[int]) -> tuple[int, ...]:
+    """The first joints in the far half of the foot, and in the direction of the farthest."""
+    bones = [bone for bone in bones if not tree.named(bone, "other")]
+    offsets = tree.positions[bones] - tree.positions[foot]
+    if not bones:
+        return ()
+    farthest = offsets[length(offsets).argmax()]
+    ahead = (length(offsets) > 0.5 * length(farthest)) & (angle_between(offsets, farthest) < np.radians(35))
+    far = [bone for bone, is_ahead in zip(bones, ahead, strict=True) if is_ahead]
+    return tuple(bone for bone in far if set(far).isdisjoint(tree.above(bone)[1:]))
 
 
 def _digit_chains(tree: Tree, holder: int) -> list[list[int]]:
@@ -67,17 +88,30 @@ def _named_by_shape(
         thumb = int(oddness.argmax())
     others = [i for i in range(len(chains)) if i != thumb]
     if thumb is not None and others:
-        knuckles = np.array([tree.positions[chain[len(chain) // 3]] for chain in chains])
+        knuckles = tree.positions[[_knuckle(tree, holder, chain) for chain in chains]]
         first = min(others, key=lambda i: np.linalg.norm(knuckles[i] - middles[thumb]))
         others = sorted(others, key=lambda i: np.linalg.norm(knuckles[i] - knuckles[first]))[:4]
     order = ([] if thumb is None else [thumb]) + others
     return [chains[i] for i in order], ["thumb"] * (thumb is not None) + list(BY_COUNT.get(len(others), ()))
 
 
+def _knuckle(tree: Tree, holder: int, chain: list[int]) -> int:
+    return next(bone for bone in chain if tree.distance(holder, bone) >= 0.4 * tree.distance(holder, chain[-1]))
+
+
+def _one_for_each_joint(tree: Tree, chain: list[int]) -> list[int]:
+    """Of bones that start at one joint, such as a driven twin and the true bone, the last."""
+    return [bone for bone, after in zip_longest(chain, chain[1:]) if after is None or not tree.coincide(bone, after)]
+
+
 def _phalanges(tree: Tree, holder: int, chain: list[int], name: str) -> tuple[int, ...]:
-    bones = [bone for bone in chain if not tree.hints[bone].tip]
+    bones = _one_for_each_joint(tree, [bone for bone in chain if not tree.hints[bone].tip])
     if name != "thumb" and len(bones) > 1:
         near_wrist = tree.distance(holder, bones[0]) < 0.5 * tree.distance(holder, bones[1])
-        if tree.named(bones[0], "metacarpal") or (near_wrist and len(bones) > PHALANGES):
+        if (
+            tree.named(bones[0], "metacarpal")
+            or (near_wrist and len(bones) > PHALANGES)
+            or tree.coincide(holder, bones[0])
+        ):
             bones = bones[1:]
     return tuple(bones[:PHALANGES])

@@ -1,10 +1,11 @@
 """The reference pose of a foot: which way is up when it stands flat, and which way it points."""
 
 import numpy as np
+from scipy.spatial import ConvexHull, QhullError
 
 from ..geometry import curves
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, X, Y, Z, angle_between, cross, dot, length, ramp, reject, unit
+from ..geometry.vectors import Floats, X, Y, Z, angle_between, cross, dot, length, ramp, reject, signed_angle, unit
 from .model import Motion, Skeleton
 from .reference import Stance
 from .roles import Limb
@@ -12,6 +13,8 @@ from .surface import Surface, principal_axes
 
 USUAL_INSTEP = np.radians(27)  # how steeply the line from ankle to ball falls on a flat foot
 FLAT_SPREAD = np.radians(5)  # how closely the frames of a flat foot agree
+POSED_FOOT = np.radians(55)  # how far a posed sole may lie from where its joints suggest
+BENT_TOES = np.radians(15)
 LEAST_STANDING = 0.04  # seconds of flat stance that it takes to overrule the rest pose
 SOLE = 0.25  # the lowest share of the foot's height
 LONG = 1.3  # length over width, above which a footprint shows where the foot points
@@ -26,10 +29,12 @@ def foot_frames(
     shin: Floats,
     motion: Motion | None,
 ) -> dict[int, Floats]:
-    """The frames of one foot and its toes. A skin that stands in its rest pose has flat feet; else the clip tells."""
+    """The frames of one foot and its toes. A skin that stands has flat feet; else its soles tell, or the clip."""
     leg, skinned = legs[side], bool(len(surface.owners))
     up, toe_bend = _resting_up(skeleton, leg, stance, shin, skinned), quat.IDENTITY
-    if motion is not None and not (skinned and stance.neutral):
+    if skinned and not (stance.neutral and stance.square):
+        up, toe_bend = _up_by_skin(surface, leg, up, quat.rotate(shin, X))
+    elif motion is not None and not skinned:
         flat = _flat_frames(motion, skeleton, legs, side, up)
         if flat.any():
             up = unit(flat @ _up_in_rest_pose(motion, skeleton, leg.end))
@@ -50,6 +55,31 @@ def _resting_up(skeleton: Skeleton, leg: Limb, stance: Stance, shin: Floats, ski
         return quat.rotate(shin, -Z)
     instep = unit(skeleton.positions[list(leg.toes)].mean(0) - skeleton.positions[leg.end])
     return unit(cross(quat.rotate(quat.about(left, -USUAL_INSTEP), instep), left))
+
+
+def _up_by_skin(surface: Surface, leg: Limb, guess: Floats, left: Floats) -> tuple[Floats, Floats]:
+    """The foot's up direction, and the turn of toes that are bent, as in mid-stride."""
+    up = _resting_face(surface.of(leg.end)[0], guess, left)
+    bent = _resting_face(surface.of(*leg.toes)[0], quat.rotate(quat.about(left, -POSED_FOOT / 2), up), left)
+    if leg.toes and signed_angle(bent, up, left) > BENT_TOES and len(surface.indices(*leg.toes)) > 3:
+        return up, quat.between(up, bent)
+    return _resting_face(surface.of(leg.end, *leg.toes)[0], up, left), quat.IDENTITY
+
+
+def _resting_face(points: Floats, guess: Floats, left: Floats) -> Floats:
+    """The up direction with which these points would stand firmest: on the widest flat of their hull."""
+    try:
+        hull = ConvexHull(points)
+    except (QhullError, ValueError):
+        return guess
+    a, b, c = points[hull.simplices.T]
+    ups, areas = -hull.equations[:, :3], length(cross(b - a, c - a))
+    near = (angle_between(ups, guess) < POSED_FOOT) & (np.abs(ups @ left) < 0.5)
+    if not near.any():
+        return guess
+    ups, areas = ups[near], areas[near]
+    agreeing = areas * np.exp((ups @ ups.T - 1) / (FLAT_SPREAD / 2) ** 2)
+    return unit(agreeing[agreeing.sum(1).argmax()] @ ups)
 
 
 def _flat_frames(motion: Motion, skeleton: Skeleton, legs: tuple[Limb, Limb], side: int, up: Floats) -> Floats:

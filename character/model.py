@@ -1,10 +1,11 @@
 """Characters and their motion as plain arrays: world space, Z up, `wxyz` quaternions, any one unit of length."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from ..geometry.vectors import Floats, Ints, cross, length
+from .role_names import BoneMap
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,6 +55,8 @@ class Character:
     skeleton: Skeleton
     skin: Skin | None = None
     origin_height: float = 0.0  # the floor, if the rest pose does not stand on one
+    bone_map: BoneMap = field(default_factory=dict)  # a user's corrections to the roles that are found
+    file_roles: BoneMap = field(default_factory=dict)  # the roles that its file states, as a VRM does
 
 
 def vertex_areas(skin: Skin) -> Floats:

@@ -35,7 +35,7 @@ MEANINGS = {
     "pelvis|下半身": "hips",
     "hip": "hips thigh",
     "neck|首": "neck",
-    "head|頭": "head",
+    "(?<!fore)head|頭": "head",
     "spine|chest|abdomen|torso|waist|back|thorax|上半身": "spine",
 }
 SIDES = {"l": "L", "left": "L", "左": "L", "r": "R", "right": "R", "右": "R"}
@@ -43,6 +43,7 @@ TIP_WORDS = {"end", "nub", "tip", "leaf", "site", "top", "vertex"}
 CONTROL_WORDS = {"ik", "pole", "target", "ctrl", "control", "effector", "footsteps"}
 HELPER = re.compile("twist|roll|捩|share|helper|part$")
 TWIST = re.compile("twist|roll|捩")
+RIGIFY_TOP = {"spine.004": "neck", "spine.005": "neck", "spine.006": "head"}
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[左右]|[^\W\da-zA-Z_左右]+")
 _JOINED_SIDE = re.compile(
     "(left|right)(.+)|([lr])(hip.*|femur|tibia|foot|toes?|clavicle|humerus|radius|wrist|hand|thumb)"
@@ -58,14 +59,25 @@ class Hint:
     control: bool = False  # a handle for animators
     helper: bool = False  # helps the skin of a main bone
     twist: bool = False
+    stated: bool = False  # role and side were given, so they are more than a hint
 
 
 def read_names(names: tuple[str, ...]) -> list[Hint]:
     words = [_words(name) for name in names]
     # A word in nearly every name is the character's or the maker's, such as "Armature", and not a body part.
     counts = Counter(word for name in words for word in set(name))
-    common = {word for word, count in counts.items() if count > 0.8 * len(names)}
-    return [_hint([word for word in name if word not in common]) for name in words]
+    common = {word for word, count in counts.items() if count > max(8, 0.8 * len(names))}
+    hints = [_hint([word for word in name if word not in common]) for name in words]
+    rigify = _rigify_top(names)
+    return [Hint(rigify[i], roles=frozenset({rigify[i]})) if i in rigify else hint for i, hint in enumerate(hints)]
+
+
+def _rigify_top(names: tuple[str, ...]) -> dict[int, str]:
+    """Rigify counts the neck and the head as the spine's last bones."""
+    prefix = "DEF-" if "DEF-spine" in names else ""
+    if f"{prefix}spine.006" not in names or any(name.lower() == f"{prefix}head".lower() for name in names):
+        return {}
+    return {names.index(prefix + name): part for name, part in RIGIFY_TOP.items() if prefix + name in names}
 
 
 def _words(name: str) -> list[str]:

@@ -11,14 +11,16 @@ import numpy as np
 
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, Z, angle_between, cross, dot, length, perpendicular, ramp, reject, unit
-from .model import Skeleton
+from .model import Motion, Skeleton
 from .roles import Limb, Roles
 
 LEANING = np.radians(15)  # a body within this of a world axis stands along it
 BENT_OVER = np.radians(25)  # trunk against legs
 SURE_BEND = np.radians([15, 35])  # from where a limb's own bend plane starts to count, to where only it does
+POSED_BEND = np.radians([4, 10])
+NOD = np.radians(30)
 LOPSIDED = 0.1  # leg lengths between a joint and its mirror image
-SAME_AXES = np.radians(40)
+SAME_AXES, TRUE_AXIS = np.radians(50), np.radians(8)
 
 _TURNED_AXES = np.array([np.eye(3)[list(p)] * s for p in permutations(range(3)) for s in product((1, -1), repeat=3)])
 _QUARTER_TURNS = quat.from_matrix(_TURNED_AXES[np.linalg.det(_TURNED_AXES) > 0])
@@ -36,6 +38,11 @@ class Stance:
     @property
     def up(self) -> Floats:
         return quat.rotate(self.frame, Z)
+
+    @property
+    def square(self) -> bool:
+        """It stands or lies along an axis of the world."""
+        return bool(np.abs(self.up).max() > 0.999)
 
     @property
     def upright(self) -> bool:
@@ -56,60 +63,94 @@ def find_stance(skeleton: Skeleton, roles: Roles) -> Stance:
     return Stance(quat.from_axes(left, up), leg_length, straight, bool(straight and mirrored))
 
 
-def trunk_frames(skeleton: Skeleton, roles: Roles, stance: Stance) -> dict[int, Floats]:
+def trunk_frames(skeleton: Skeleton, roles: Roles, stance: Stance, skinned: bool) -> dict[int, Floats]:
     """Hips, spine, neck, head and clavicles. They are taken as they stand: aiming them at the next joint tilts them."""
     chain = [roles.hips, *roles.spine, *roles.neck, roles.head]
-    frames = dict.fromkeys(chain, stance.frame) if stance.straight else _bent_trunk_frames(skeleton, roles, chain)
+    if stance.neutral:
+        frames = dict.fromkeys(chain, stance.frame)
+    else:
+        # A skin that stands was modelled so; a bare skeleton's pose is some frame of a clip.
+        frames = _posed_trunk_frames(skeleton, roles, chain, stance.up if stance.straight and skinned else None)
     return frames | {arm.shoulder: frames[roles.chest] for arm in roles.arms if arm.shoulder >= 0}
 
 
-def _bent_trunk_frames(skeleton: Skeleton, roles: Roles, chain: list[int]) -> dict[int, Floats]:
-    """With no neutral pose to go by, the joints give a rough frame, and each bone's own axes refine it."""
+def _posed_trunk_frames(skeleton: Skeleton, roles: Roles, chain: list[int], up: Floats | None) -> dict[int, Floats]:
+    """With no neutral pose to go by, the joints give rough frames, and the bones' own axes refine them."""
     points = skeleton.positions
-    hips, shoulders = (unit(points[left.upper] - points[right.upper]) for left, right in (roles.legs, roles.arms))
-    frames = {}
-    for i, bone in enumerate(chain[:-1]):
-        onward = next((points[b] - points[bone] for b in chain[i + 1 :] if length(points[b] - points[bone]) > 0), Z)
-        share = min(1.0, i / max(1, len(roles.spine)))
-        frames[bone] = _snapped(quat.from_axes(hips + share * (shoulders - hips), onward), skeleton.rotations[bone])
-    frames[roles.head] = by_same_axes(skeleton, roles.head, chain[-2], frames[chain[-2]])
-    return frames
+    hips = unit(points[roles.legs[0].upper] - points[roles.legs[1].upper])
+    left, right = (points[arm.shoulder] if arm.shoulder >= 0 else points[arm.upper] for arm in roles.arms)
+    apart = length(left - right) > 0.02 * length(points[roles.head] - points[roles.hips])
+    shoulders = unit(left - right if apart else points[roles.arms[0].upper] - points[roles.arms[1].upper])
+    onward = [_onward(points, chain, i) if up is None else up for i in range(len(chain))]
+    crown = skeleton.tails[roles.head] - points[roles.head]
+    if up is None and length(crown) > 0 and angle_between(crown, onward[-1]) < NOD:
+        onward[-1] = crown
+    shares = np.minimum(1, np.arange(len(chain)) / max(1, len(roles.spine)))[:, None]
+    rough = quat.from_axes(hips + shares * (shoulders - hips), np.array(onward))
+
+    own = np.concatenate(
+        [
+            _by_own_axes(skeleton, chain[:1], rough[:1], 0),
+            _by_own_axes(skeleton, chain[1:], rough[1:], max(0, len(roles.spine) - 1)),
+        ]
+    )
+    return dict(zip(chain, own if up is None else quat.from_axes(quat.rotate(own, X), up), strict=True))
 
 
-def by_same_axes(skeleton: Skeleton, bone: int, model: int, model_frame: Floats) -> Floats:
-    """The frame that lies in `bone` as `model_frame` lies in the bone `model`."""
-    return quat.multiply(skeleton.rotations[bone], quat.relative(skeleton.rotations[model], model_frame))
+def _onward(points: Floats, chain: list[int], i: int) -> Floats:
+    """From a bone of a chain to the next joint that lies elsewhere; for the last ones, from the one before."""
+    spans = [points[bone] - points[chain[i]] for bone in chain[i + 1 :]]
+    spans += [points[chain[i]] - points[bone] for bone in reversed(chain[:i])]
+    least = 0.02 * length(points[chain[-1]] - points[chain[0]])
+    return next((span for span in spans if length(span) > least), Z)
 
 
-def _snapped(frame: Floats, bone_rotation: Floats) -> Floats:
-    options = quat.multiply(bone_rotation, _QUARTER_TURNS)
-    nearest = options[np.abs(dot(options, frame)).argmax()]
-    return nearest if quat.angle(quat.relative(frame, nearest)) < SAME_AXES else frame
+def _by_own_axes(skeleton: Skeleton, bones: list[int], rough: Floats, known: int) -> Floats:
+    """(N, 4) frames that lie alike in all these bones, if their axes bear that out; else the rough ones.
+
+    The sideways axis of the bone at `known` is no guess, so bones that were rolled at will give themselves away there.
+    """
+    options = quat.multiply(skeleton.rotations[bones], _QUARTER_TURNS[:, None])
+    errors = quat.angle(quat.relative(rough, options))
+    best = int(errors.sum(1).argmin())
+    sideways = angle_between(quat.rotate(options[best], X), quat.rotate(rough, X))
+    fits = sideways[known] < TRUE_AXIS and sideways[: known + 1].max() < 2 * TRUE_AXIS
+    return np.where((fits & (errors[best] < SAME_AXES))[:, None], options[best], rough)
 
 
-def limb_frames(joints: Floats, carrier: Floats, usual_direction: Floats, usual_hinge: Floats) -> Floats:
-    """(2, 4) frames of the bones between three joints. A nearly straight limb has no bend plane of its own.
+def hinge_in_clip(skeleton: Skeleton, limb: Limb, motion: Motion) -> Floats | None:
+    """The axis, in the rest pose, about which a clip bends this knee or elbow; None if it hardly does."""
+    if limb.end >= motion.positions.shape[1]:  # a stand-in for a hand
+        return None
+    upper, lower = np.diff(motion.positions[:, [limb.upper, limb.lower, limb.end]], axis=1).swapaxes(0, 1)
+    weights = ramp(angle_between(upper, lower), *SURE_BEND)
+    if weights.sum() < 1:
+        return None
+    own = weights @ quat.unrotate(motion.rotations[:, limb.upper], unit(cross(upper, lower)))
+    return quat.rotate(skeleton.rotations[limb.upper], unit(own))
 
-    It takes the usual one instead, given in the frame of the pelvis or chest that carries it.
+
+def limb_frames(joints: Floats, usual: Floats, posed: bool) -> Floats:
+    """(2, 4) frames of the bones between three joints.
+
+    A nearly straight limb has no bend plane of its own, and takes the `usual` hinge. A slight bend tells more in a
+    limb that was `posed` than in one that was modelled so.
     """
     upper, lower = unit(np.diff(joints, axis=0))
-    swing = quat.between(quat.rotate(carrier, usual_direction), upper)
-    hinge = quat.rotate(swing, quat.rotate(carrier, usual_hinge))
-    own = unit(cross(upper, lower))
-    bend = angle_between(upper, lower)
-    if dot(own, hinge) < 0 and bend < SURE_BEND[1]:  # overstretched, not bent
+    own, bend = unit(cross(upper, lower)), angle_between(upper, lower)
+    sure = POSED_BEND if posed else SURE_BEND
+    if dot(own, usual) < 0 and bend < sure[1]:  # overstretched, not bent
         own = -own
-    hinge = hinge + ramp(bend, *SURE_BEND) * (own - hinge)
-    return quat.from_axes(hinge, np.stack([upper, lower]))
+    return quat.from_axes(usual + ramp(bend, *sure) * (own - usual), np.stack([upper, lower]))
 
 
-def leg_frames(joints: Floats, pelvis: Floats) -> Floats:
-    return limb_frames(joints, pelvis, -Z, X)
+def usual_hinge(joints: Floats, carrier: Floats, leftness: int) -> Floats:
+    """A knee's if `leftness` is 0, else an elbow's, for a limb swung straight from the T pose, where elbows point back.
 
-
-def arm_frames(joints: Floats, chest: Floats, leftness: int) -> Floats:
-    """`leftness` is 1 or -1. In a T pose the elbow points back."""
-    return limb_frames(joints, chest, leftness * X, -leftness * Z)
+    `carrier` is the frame of the pelvis or the chest.
+    """
+    direction, hinge = quat.rotate(carrier, np.array([leftness * X, -leftness * Z] if leftness else [-Z, X]))
+    return quat.rotate(quat.between(direction, joints[1] - joints[0]), hinge)
 
 
 def limb_joints(positions: Floats, limb: Limb) -> Floats:

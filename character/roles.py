@@ -1,17 +1,18 @@
 """Which bone is which."""
 
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
-import numpy as np
+from ..geometry.vectors import along_segment, distance_to_segment
+from .digits import find_fingers, find_toes, finger_from
+from .limbs import Chain
+from .model import Character
+from .names import FINGERS
+from .reading import Reading, read_biped
+from .role_names import ROLES, SIDES
+from .stated import Stated, check_followed
+from .tree import Tree
 
-from ..geometry.vectors import Floats, along_segment, angle_between, cross, distance_to_segment, reject, unit
-from .digits import find_fingers, find_toes
-from .errors import RetargetError
-from .limbs import Chain, Pair, find_limbs
-from .model import Character, main_bones
-from .tree import Tree, anatomical_tree
-
-SIDES = ("L", "R")
 ON_THE_BONE = 0.1  # of a limb segment's length: how far off its line a twist bone may lie
 
 
@@ -51,181 +52,88 @@ class Roles:
 
 
 def find_roles(character: Character) -> Roles:
-    """Decide from shape, skin and names together. Raises `RetargetError` for what is no biped."""
-    try:
-        return _find_roles(character)
-    except RetargetError:
-        if character.skin is None:
-            raise
-        return _find_roles(replace(character, skin=None))  # the skin may be only a prop
+    """Raises `RetargetError` for what is no biped, and for a bone map that cannot be."""
+    return roles_of(character, read_biped(character))
 
 
-def _find_roles(character: Character) -> Roles:
-    tree = anatomical_tree(character)
-    legs, arms = find_limbs(tree)
-    if legs is None or arms is None:
-        lacks = ["two legs with knees and feet"] * (legs is None) + ["two arms with elbows"] * (arms is None)
-        raise _no_biped(character, "it lacks " + " and ".join(lacks))
-    hips, spine, neck_start = _trunk(tree, legs, arms)
-    neck = _neck_and_head(tree, neck_start, [*legs, *arms])
-    if not neck:
-        raise _no_biped(character, "it lacks a head")
-    if _on_all_fours(tree, legs, arms):
-        raise _no_biped(character, "it stands on four legs")
-
-    legs, arms = _left_first(character, tree, legs, arms)
-    chest = spine[-1] if spine else hips
-    neck = tree.path(chest, neck[-1])
-    return Roles(
-        hips,
-        tuple(spine),
-        tuple(neck[:-1]),
-        neck[-1],
-        (_arm(tree, arms[0]), _arm(tree, arms[1])),
-        (_leg(tree, legs[0]), _leg(tree, legs[1])),
-        _followers(character, tree, hips, chest, neck),
-    )
+def roles_of(character: Character, reading: Reading) -> Roles:
+    tree, trunk, stated = reading.tree, reading.trunk, reading.stated
+    arms = [_arm(tree, chain, side, stated) for chain, side in zip(reading.sided.arms, SIDES, strict=True)]
+    legs = [_leg(tree, chain, side, stated) for chain, side in zip(reading.sided.legs, SIDES, strict=True)]
+    followers = _followers(character, tree, trunk.hips, (trunk.hips, *trunk.spine)[-1], [*trunk.neck, trunk.head])
+    roles = Roles(trunk.hips, trunk.spine, trunk.neck, trunk.head, (arms[0], arms[1]), (legs[0], legs[1]), followers)
+    check_followed(character, stated, bones_by_role(roles))
+    return roles
 
 
-def _no_biped(character: Character, reason: str) -> RetargetError:
-    return RetargetError(f"'{character.name}' is no biped, as {reason}: pick the armature of a humanoid.")
+def bones_by_role(roles: Roles) -> Stated:
+    """Every role's bones; none for one that the skeleton lacks."""
+    table: dict[str, tuple[int, ...]] = {"hips": (roles.hips,), "spine": roles.spine, "chest": (roles.chest,)}
+    table |= {"neck": roles.neck, "head": (roles.head,)}
+    for side, arm, leg in zip(SIDES, roles.arms, roles.legs, strict=True):
+        bones = {"shoulder": arm.shoulder, "upper_arm": arm.upper, "forearm": arm.lower, "hand": arm.end}
+        bones |= {"thigh": leg.upper, "shin": leg.lower, "foot": leg.end}
+        table |= {f"{part}.{side}": (bone,) * (bone >= 0) for part, bone in bones.items()}
+        table |= {f"toe.{side}": leg.toes} | {f"{finger}.{side}": arm.fingers.get(finger, ()) for finger in FINGERS}
+    return {role: table[role] for role in ROLES}
 
 
-def _centre(tree: Tree, pair: Pair) -> Floats:
-    return (tree.positions[pair[0].upper] + tree.positions[pair[1].upper]) / 2
-
-
-def _trunk(tree: Tree, legs: Pair, arms: Pair) -> tuple[int, list[int], int]:
-    """The hips, the spine, and the bone from which the arms and the head branch."""
-    hips, top = tree.parents[legs[0].branch], tree.parents[arms[0].branch]
-    fork = tree.common_ancestor(hips, top)
-    spine = tree.path(fork, top)
-    hip_joints, shoulders = _centre(tree, legs), _centre(tree, arms)
-
-    def height(bone: int) -> float:
-        return float(along_segment(tree.positions[bone], hip_joints, shoulders))
-
-    parent = tree.parents[hips]
-    if hips == fork and parent >= 0 and not tree.named(hips, "hips"):
-        # 3ds Max hangs the thighs from the first spine bone.
-        unnamed = not tree.hints[parent].roles and abs(height(parent)) < 0.1 < height(hips) - 0.05
-        if (tree.named(parent, "hips") and tree.named(hips, "spine")) or unnamed:
-            hips, spine = parent, [hips, *spine]
-    if hips == fork and len(spine) > 1 and height(hips) < -0.7 and abs(height(spine[0])) < 0.3:
-        hips = spine.pop(0)  # the legs hang from a root on the ground
-    # It also hangs the clavicles from the neck.
-    if len(spine) > 1 and (tree.named(top, "neck") or (not tree.hints[top].roles and height(top) > 1.08)):
-        spine.pop()
-    return hips, spine, top
-
-
-def _neck_and_head(tree: Tree, top: int, limbs: list[Chain]) -> list[int]:
-    """The chain from the top of the trunk to the head, which is its last bone."""
-    taken = {bone for limb in limbs for bone in tree.below(limb.branch)}
-    free = [bone for bone in tree.below(top)[1:] if bone not in taken]
-    free = [bone for bone in free if not (tree.hints[bone].tip or tree.hints[bone].side or tree.named(bone, "other"))]
-    if not free:
-        return []
-    named = [bone for bone in free if tree.named(bone, "head")]
-    if named:
-        return tree.path(top, next((bone for bone in named if tree.hints[bone].stem == "head"), named[0]))
-
-    def bulk(bone: int) -> float:
-        return tree.skin_shares[tree.below(bone)].sum() if tree.skinned else len(tree.below(bone))
-
-    chain = [top]
-    while onward := [child for child in tree.children[chain[-1]] if child in free]:
-        chain.append(max(onward, key=bulk))
-    return chain[1 : 2 + _head_in(tree, chain[1:])]
-
-
-def _head_in(tree: Tree, chain: list[int]) -> int:
-    """Where the head is in a chain that runs up the neck and may go on into the crown or the face."""
-    if len(chain) > 1 and tree.has_skin(chain[0]):
-        # The head's joint is the last one under the middle of the skin that this chain moves.
-        bones = tree.below(chain[0])
-        centre = np.average(tree.skin_centres[bones], 0, tree.skin_shares[bones])
-        under = along_segment(tree.positions[chain], tree.positions[chain[0]], centre) < 0.95
-        large = [tree.skin_shares[tree.below(bone)].sum() > 0.2 * tree.skin_shares[bones].sum() for bone in chain]
-        return int(np.flatnonzero(under & large)[-1])
-    forks = [i for i, bone in enumerate(chain) if len(tree.children[bone]) > 1]
-    ends_in_crown = len(chain) > 2 and tree.distance(*chain[-2:]) > 1.4 * tree.distance(*chain[-3:-1])
-    return forks[0] if forks else max(0, len(chain) - 1 - ends_in_crown)
-
-
-def _on_all_fours(tree: Tree, legs: Pair, arms: Pair) -> bool:
-    """Whether all four limbs leave the trunk squarely, the same way, and end on one level."""
-    limbs = [*legs, *arms]
-    ends = tree.positions[[limb.end if limb.end >= 0 else limb.lower for limb in limbs]]
-    spans = ends - tree.positions[[limb.upper for limb in limbs]]
-    down, trunk = spans.mean(0), _centre(tree, arms) - _centre(tree, legs)
-    square = abs(angle_between(down, trunk) - np.pi / 2) < np.radians(30)
-    parallel = angle_between(spans, down).max() < np.radians(25)
-    return bool(square and parallel and np.ptp(ends @ unit(down)) < 0.4 * np.linalg.norm(down))
-
-
-def _left_first(character: Character, tree: Tree, legs: Pair, arms: Pair) -> tuple[Pair, Pair]:
-    """Where the feet point tells left from right. It overrules the names, which a mirrored object gets wrong."""
-    across = unit(tree.positions[legs[0].upper] - tree.positions[legs[1].upper])
-    leftness = sum(_forwardness(character, tree, leg, across) for leg in legs) / 2
-    named = {"L": 1.0, "R": -1.0, "": 0.0}[tree.hints[legs[0].upper].side]
-    if leftness + 0.5 * named < 0:
-        legs, across = legs[::-1], -across
-    sides = [tree.hints[limb.upper].side for limb in (legs[0], arms[0])]
-    on_the_left = np.dot(tree.positions[arms[0].upper] - tree.positions[arms[1].upper], across) > 0
-    return legs, arms if (sides[0] == sides[1] if all(sides) else on_the_left) else arms[::-1]
-
-
-def _forwardness(character: Character, tree: Tree, leg: Chain, left: Floats) -> float:
-    """About 1 if this leg's foot and knee point forward, given that direction for the left; about -1 if backward."""
-    hip, knee, ankle = tree.positions[[leg.upper, leg.lower, leg.end]]
-    foot = tree.below(leg.end)
-    points = tree.positions[foot[1:]] if len(foot) > 1 else character.skeleton.tails[foot]
-    trust = 1.0 if len(foot) > 1 else 0.3
-    if character.skin is not None and (own := np.isin(main_bones(character.skin), foot)).any():
-        points, trust = character.skin.vertices[own], 1.0
-    ahead = (points - ankle) @ cross(left, unit(knee - ankle)) / np.linalg.norm(hip - knee)
-    bent = np.dot(reject(knee - hip, unit(ankle - hip)), cross(left, unit(hip - ankle))) / np.linalg.norm(hip - knee)
-    return float(trust * np.clip(6 * (ahead.max() + ahead.min()), -1, 1) + np.clip(2 * bent, -0.4, 0.4))
-
-
-def _leg(tree: Tree, chain: Chain) -> Limb:
+def _leg(tree: Tree, chain: Chain, side: str, stated: Stated) -> Limb:
     length = tree.distance(chain.upper, chain.lower) + tree.distance(chain.lower, chain.end)
-    return replace(_limb(tree, chain), toes=find_toes(tree, chain.end, length))
+    return replace(_limb(tree, chain), toes=stated.get(f"toe.{side}", find_toes(tree, chain.end, length)))
 
 
-def _arm(tree: Tree, chain: Chain) -> Limb:
-    if chain.end >= 0:
+def _arm(tree: Tree, chain: Chain, side: str, stated: Stated) -> Limb:
+    if chain.end >= 0 and f"hand.{side}" not in stated:
         beside = tree.children[tree.parents[chain.end]]
         near = 0.3 * tree.distance(chain.lower, chain.end)
         if sum(bool(tree.children[bone]) and tree.distance(bone, chain.end) < near for bone in beside) > 2:
             chain = replace(chain, end=-1)  # the fingers grow straight from the forearm
+    given = {finger: finger_from(tree, stated[role]) for finger in FINGERS if (role := f"{finger}.{side}") in stated}
+    taken = {bone for bones in given.values() for bone in bones}
+    found = find_fingers(tree, chain.lower if chain.end < 0 else chain.end)
+    fingers = {finger: bones for finger, bones in found.items() if taken.isdisjoint(bones)} | given
+    return replace(
+        _limb(tree, chain),
+        shoulder=(*stated.get(f"shoulder.{side}", _clavicles(tree, chain)), -1)[0],
+        fingers={finger: fingers[finger] for finger in FINGERS if fingers.get(finger)},
+    )
+
+
+def _clavicles(tree: Tree, chain: Chain) -> tuple[int, ...]:
+    """The likeliest first."""
     links = tree.path(tree.parents[chain.branch], chain.upper)[:-1]
+    # Of bones that start at one joint the last is the true one, and one that starts with the arm only helps that.
+    links = [bone for bone, after in pairwise([*links, chain.upper]) if not tree.coincide(bone, after)]
     side = tree.hints[chain.upper].side
-    loose = [b for b in tree.parents if side and tree.hints[b].side == side and b not in tree.below(chain.upper)]
+    arm = set(tree.below(chain.branch))
+    loose = [bone for bone in tree.parents if side and tree.hints[bone].side == side and bone not in arm]
     named = [bone for bone in links or loose if tree.named(bone, "shoulder") and not tree.hints[bone].helper]
-    fingers = find_fingers(tree, chain.lower if chain.end < 0 else chain.end)
-    return replace(_limb(tree, chain), shoulder=next(iter(named + links), -1), fingers=fingers)
+    return (*named, *links)
 
 
 def _limb(tree: Tree, chain: Chain) -> Limb:
-    lower_twists = _twists(tree, chain.lower, chain.end) if chain.end >= 0 else ()
-    return Limb(chain.upper, chain.lower, chain.end, _twists(tree, chain.upper, chain.lower), lower_twists)
+    lower_twists = _twists(tree, chain, chain.lower, chain.end) if chain.end >= 0 else ()
+    upper_twists = [bone for bone in _twists(tree, chain, chain.upper, chain.lower) if bone not in lower_twists]
+    return Limb(chain.upper, chain.lower, chain.end, tuple(upper_twists), lower_twists)
 
 
-def _twists(tree: Tree, start: int, end: int) -> tuple[int, ...]:
-    """The bones that share a limb segment's twist, whether they lie in its chain or hang off it."""
-    in_chain, beyond = tree.path(start, end), set(tree.below(end))
+def _twists(tree: Tree, chain: Chain, start: int, end: int) -> tuple[int, ...]:
+    """The bones that share a limb segment's twist: in its chain, beside it, or hung from the part above, as in Biped."""
+    in_chain, of_limb = tree.path(start, end), set(tree.below(chain.upper))
+    others = {*tree.above(start), *tree.below(end)}
     a, b = tree.positions[[start, end]]
+    on_it = distance_to_segment(tree.positions, a, b) <= ON_THE_BONE * tree.distance(start, end)
+    along = along_segment(tree.positions, a, b)
 
     def twists(bone: int) -> bool:
-        hint, point = tree.hints[bone], tree.positions[bone]
-        if distance_to_segment(point, a, b) > ON_THE_BONE * tree.distance(start, end) or hint.tip:
-            return False
-        unnamed = not (hint.roles or hint.helper) and tree.has_skin(bone) and 0.1 < along_segment(point, a, b) < 0.9
-        return hint.twist or bone in in_chain or bool(unnamed)
+        hint = tree.hints[bone]
+        unnamed = (
+            not (hint.roles or hint.helper) and bone in of_limb and 0.1 < along[bone] < 0.9 and tree.has_skin(bone)
+        )
+        return not (hint.tip or hint.stated) and (hint.twist or bone in in_chain or bool(unnamed))
 
-    return tuple(bone for bone in tree.below(start)[1:] if bone not in beyond and twists(bone))
+    return tuple(bone for bone in tree.below(-1)[1:] if on_it[bone] and bone not in others and twists(bone))
 
 
 def _followers(character: Character, tree: Tree, hips: int, chest: int, neck: list[int]) -> dict[int, int]:

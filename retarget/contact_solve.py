@@ -7,13 +7,13 @@ from functools import partial
 import numpy as np
 
 from ..geometry import curves
-from ..geometry.vectors import Floats, Ints, Z, ramp
+from ..geometry.vectors import Floats, Ints, Z, cross, dot, length, ramp, unit
 from ..rig_template.displacement import Figure, displace, gradient
-from ..rig_template.evaluate import evaluate
+from ..rig_template.evaluate import evaluate, limb_root
 from ..rig_template.limbs import reach_farther
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
-from ..rig_template.rig import Rig
+from ..rig_template.rig import Rig, RigLimb
 from ..rig_template.solver import SKIN, Demand, Freedom, keep_out, key_frames, solve
 from .contacts import Contacts
 from .slips import Slip, find_slips
@@ -29,6 +29,7 @@ SWING, BEND = Freedom(3, 1.0, 0.06), Freedom(1, 0.3, 0.08)
 FIRM, FIRM_FORCE = 2e4, 30.0  # a planted foot or hand, and the floor against any part
 RESTING, RESTING_FORCE = 600.0, 4.0  # a knee, the seat or another part that lies on the floor
 BARRIER = (3e3, 15.0)
+MOST_SHRUG, SHORTEST_LEVER = 0.15, 0.04  # radians; leg lengths
 CLEARANCE = 40.0  # the height of a foot or hand that passes low over it
 STRAYING = 0.15  # seconds over which a part in the air returns to where the transfer put it
 
@@ -133,7 +134,7 @@ def _demands(
 
 def _touch_up(figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal], deepest: dict[str, Floats]) -> Figure:
     """The solve leaves fractions of a millimetre, and a capture's jitter between its keys: the limbs take those up."""
-    pose, reaches = evaluate(figure.rig, figure.controls), dict(figure.reaches)
+    pose, ends = evaluate(figure.rig, figure.controls), {}
     for limb in figure.rig.limbs:
         if goal := goals.get(limb.control):
             end = pose.positions[limb.bones.end]
@@ -142,5 +143,25 @@ def _touch_up(figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal],
                 height = patch.coordinates(pose, 2).min(1)
                 shift[:, 2] += (goal.height - height) * ramp(goal.resting, 0.3, 0.9)
                 shift[:, 2] = np.maximum(shift[:, 2], deepest[f"{limb.control}/"] - height)
-            reaches[limb.control] = reach_farther(limb, reaches[limb.control], shift)
-    return Figure(figure.rig, figure.turns, reaches)
+            ends[limb] = end + shift
+    figure = _reaching(figure, ends)
+    # An arm that hangs straight cannot give along its length, but its clavicle can.
+    shrugs = {f"shoulder.{arm.side}": _shrug(figure, arm, ends[arm]) for arm in ends if arm.bones.shoulder >= 0}
+    return _reaching(displace(figure, shrugs), ends) if shrugs else figure
+
+
+def _reaching(figure: Figure, ends: dict[RigLimb, Floats]) -> Figure:
+    reaches = {
+        limb.control: reach_farther(limb, figure.reaches[limb.control], end - figure.end_of(limb))
+        for limb, end in ends.items()
+    }
+    return Figure(figure.rig, figure.turns, figure.reaches | reaches)
+
+
+def _shrug(figure: Figure, arm: RigLimb, goal: Floats) -> Floats:
+    """(F, 3) the small turn of the clavicle that makes up what an arm falls short along its length."""
+    root, end = limb_root(figure.trunk, arm), figure.end_of(arm)
+    along = unit(end - root)
+    slope = cross(root - figure.trunk.positions[arm.bones.shoulder], along)
+    turn = dot(goal - end, along) * length(slope) / (dot(slope, slope) + SHORTEST_LEVER**2)
+    return unit(slope) * np.clip(turn, -MOST_SHRUG, MOST_SHRUG)[:, None]

@@ -4,7 +4,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..character import Character, Motion, RetargetError
+from ..character import Character, Motion, RetargetError, Skeleton
+from ..character.up_axis import other_up_axis, stood_up
 from ..geometry.vectors import Floats, Z
 from ..rig_template.controls import OFFSETS, Controls, translate
 from ..rig_template.fit import fit_rig
@@ -31,19 +32,34 @@ class Pairing:
     source: Fitted
     target: Fitted
     twins: bool  # they have one and the same skeleton, so every bone has a counterpart
+    motion: Motion  # the source's, with Z up
+    warnings: tuple[str, ...]
 
 
 def pair_up(source: Character, motion: Motion, target: Character, clean_up: bool) -> Pairing:
     _check(source, motion)
-    theirs, ours = fit_rig(source, motion, clean_up), fit_rig(target)
-    twins = source.skeleton.names == target.skeleton.names and bool(
+    theirs = fit_rig(source, motion, clean_up)
+    if target.skin is None and _same_rest(source.skeleton, target.skeleton):  # what serves the one serves the other
+        target = replace(target, skeleton=theirs.character.skeleton) if theirs.character is not source else target
+    ours = fit_rig(target)
+    twins = (theirs.roles, source.skeleton.names) == (ours.roles, target.skeleton.names) and bool(
         np.abs((theirs.rest - theirs.hips_pivot) - (ours.rest - ours.hips_pivot)).max() < SAME_JOINT
     )
+    warnings: tuple[str, ...] = ()
+    if not twins and (axis := other_up_axis(theirs.character, theirs.roles, motion)):
+        source, motion = stood_up(source, motion, axis)
+        theirs = fit_rig(source, motion, clean_up)
+        warnings = (f"'{source.name}' stands along {axis} all through its clip, so that was taken to be up.",)
+    warnings += () if twins else theirs.doubts + ours.doubts
     if twins and theirs.estimated and not ours.estimated:  # a clip saved without its skin, for the skin that it had
         theirs = _lent(ours, theirs)
     elif twins and (ours.estimated or _same_skin(theirs, ours)):  # what the clip has shown holds for both
         ours = _lent(theirs, ours)
-    return Pairing(_fitted(theirs), _fitted(ours), twins)
+    return Pairing(_fitted(theirs), _fitted(ours), twins, motion, warnings)
+
+
+def _same_rest(a: Skeleton, b: Skeleton) -> bool:
+    return a.names == b.names and np.allclose(a.positions - a.positions[0], b.positions - b.positions[0])
 
 
 def _lent(rig: Rig, twin: Rig) -> Rig:

@@ -33,6 +33,7 @@ class Result:
     keyed: Bools  # (J,) the bones that need keys; the others only ride on their parents
     anchors: dict[str, Floats]  # by part, (F,) weights that sum to 1
     contacts: dict[str, Floats]  # by part, (F,) from 0 to 1: how firmly it is held
+    warnings: tuple[str, ...]  # sentences for the user, such as on a bone that is only a guess
     _controls: Controls
     _faults: dict[str, Floats]
 
@@ -45,7 +46,7 @@ def retarget(source: Character, motion: Motion, target: Character, options: Opti
     """Move the source's motion onto the target. Raises `RetargetError` if either is no biped."""
     options = options or Options()
     pair = pair_up(source, motion, target, options.clean_up)
-    pose = pose_of(pair.source.rig, motion)
+    pose = pose_of(pair.source.rig, pair.motion)
     drawn, shown = find_drawings(pose)
     pose, fps = pose[drawn], motion.fps / (np.diff(drawn).max(initial=1))
     floor = find_floor(pose, pair.source.patches, fps)
@@ -58,7 +59,7 @@ def retarget(source: Character, motion: Motion, target: Character, options: Opti
     rig = pair.target.rig
     controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
     result = motion_of(evaluate(rig, controls, riders=True), motion.fps)
-    return Result(result, keyed_bones(rig, controls), shot.anchors, shot.contacts, controls, shot.faults)
+    return Result(result, keyed_bones(rig, controls), shot.anchors, shot.contacts, pair.warnings, controls, shot.faults)
 
 
 def _shot(pair: Pairing, pose: Pose, drift: Floats, fps: float, options: Options) -> Shot:

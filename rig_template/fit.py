@@ -6,9 +6,12 @@ import numpy as np
 
 from ..character import Character, Motion, Skeleton, Skin, feet, hands, reference
 from ..character.calibration import calibrate_trunk
+from ..character.findings import explain
 from ..character.names import read_names
+from ..character.reading import read_biped
 from ..character.reference import Stance, limb_joints
-from ..character.roles import SIDES, Limb, Roles, find_roles
+from ..character.rest import check_posed, with_usable_rest
+from ..character.roles import SIDES, Limb, Roles, roles_of
 from ..character.surface import NO_SKIN, Surface
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats, Ints, X, Y, Z, along_segment, length
@@ -20,6 +23,7 @@ APPENDAGE = 0.3  # leg lengths: a chain of extra bones this long is a tail, a ca
 HELD = 1.5  # forearm lengths: what reaches this far from the wrist is in the hand, not of it
 HIPS_ON_ORIGIN = 0.4  # leg lengths
 ANKLE_HEIGHTS = (0.02, 0.2)  # leg lengths over a floor that is stood on
+FLAT_FOOT = np.radians(10)
 ALOFT = 0.4  # leg lengths: ankles that stay this high never show a flat foot
 
 
@@ -29,7 +33,10 @@ def fit_rig(character: Character, motion: Motion | None = None, clean_up: bool =
     A clip of a character that has no skin, or that does not stand in its rest pose, shows what its flat feet are;
     with `clean_up`, also how its head and shoulders sit.
     """
-    roles = find_roles(character)
+    character = with_usable_rest(character, motion)
+    reading = read_biped(character)
+    roles = roles_of(character, reading)
+    check_posed(character, roles)
     stance = reference.find_stance(character.skeleton, roles)
     skeleton, roles = _with_both_hands(character, roles)
     carriers = _carriers(skeleton, roles)
@@ -54,8 +61,11 @@ def fit_rig(character: Character, motion: Motion | None = None, clean_up: bool =
     skin = estimate_body(rest, roles, frames) if estimated else skin
 
     origin = (character.origin_height - hips[2]) / root.scale
-    stands = stance.upright and stance.straight and not (estimated and abs(origin) < HIPS_ON_ORIGIN)
+    flat_foot = not estimated and max(quat.rotate(frames[ankle], Z)[2] for ankle in ankles) > np.cos(FLAT_FOOT)
+    stands = stance.upright and (stance.straight or flat_foot) and not (estimated and abs(origin) < HIPS_ON_ORIGIN)
     floor = Z * (Surface(skin).of(*_foot_bones(roles))[0][:, 2].min() if stands else origin)
+    if stance.straight and not stance.upright and not estimated:  # one that lies down gets up over its feet
+        floor[:2] = rest[ankles, :2].mean(0)
     root = replace(root, position=root.to_world(floor))
     rest, surface = rest - floor, Surface(replace(skin, vertices=skin.vertices - floor))
 
@@ -73,6 +83,7 @@ def fit_rig(character: Character, motion: Motion | None = None, clean_up: bool =
         surface,
         estimated,
         on_origin,
+        explain(character, reading).doubts,
     )
 
 
@@ -143,13 +154,20 @@ def _extras(surface: Surface, skeleton: Skeleton, roles: Roles, carriers: Ints, 
 def _anatomical_frames(
     skeleton: Skeleton, roles: Roles, stance: Stance, surface: Surface, motion: Motion | None
 ) -> dict[int, Floats]:
-    frames = reference.trunk_frames(skeleton, roles, stance)
+    frames = reference.trunk_frames(skeleton, roles, stance, surface.skin is not NO_SKIN)
+
+    def limb_frames(limb: Limb, carrier: int, leftness: int) -> Floats:
+        joints = limb_joints(skeleton.positions, limb)
+        seen = None if stance.neutral or motion is None else reference.hinge_in_clip(skeleton, limb, motion)
+        hinge = reference.usual_hinge(joints, frames[carrier], leftness) if seen is None else seen
+        return reference.limb_frames(joints, hinge, posed=not stance.neutral and seen is None)
+
     for side, leg in enumerate(roles.legs):
-        thigh, shin = reference.leg_frames(limb_joints(skeleton.positions, leg), frames[roles.hips])
+        thigh, shin = limb_frames(leg, roles.hips, 0)
         frames |= {leg.upper: thigh, leg.lower: shin}
         frames |= feet.foot_frames(skeleton, roles.legs, side, stance, surface, shin, motion)
     for arm, leftness in zip(roles.arms, LEFTNESS, strict=True):
-        upper, lower = reference.arm_frames(limb_joints(skeleton.positions, arm), frames[roles.chest], leftness)
+        upper, lower = limb_frames(arm, roles.chest, leftness)
         hand = hands.hand_frame(skeleton, arm, surface, lower, leftness)
         frames |= {arm.upper: upper, arm.lower: lower, arm.end: hand}
         for chain in arm.fingers.values():

@@ -80,6 +80,7 @@ class Rig:
     surface: Surface  # the skin, bound to driven bones only
     estimated: bool  # `surface` is a guess, as the character has no skin, or none on its feet
     on_origin: bool  # the rest pose stands upright at the height of its object
+    doubts: tuple[str, ...]  # sentences on roles that are unsure
 
     @property
     def limbs(self) -> tuple[RigLimb, ...]:
