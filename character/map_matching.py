@@ -4,13 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from .errors import RetargetError
-from .findings import explain
+from .findings import LIKELY, SET, SURE, UNSURE, Finding, explain
 from .foreign_maps import Foreign
 from .map_files import Own, read_map_file
 from .model import Character
 from .names import read_names
 from .role_names import CHAINS, ROLES, part_of, spoken
 
+TRUST = {UNSURE: 1, LIKELY: 2, SURE: 3, SET: 3}
 Bones = dict[str, tuple[str, ...]]
 
 
@@ -54,12 +55,12 @@ def _from_foreign(content: Foreign, character: Character, is_source: bool, other
     Such maps often aim at controls that deform nothing, such as IK feet: those have no role here, and are passed over.
     """
     ours = 0 if is_source else 1
-    known = _roles_by_bone(other) if other else {}
+    known = _roles_by_bone(other, character) if other else {}
     by_name = _roles_by_name([pair[1 - ours] for pair in content.pairs])
     claims = [("hips", pair[ours]) for pair in content.roots] + content.aliases
     for pair in content.pairs:
         theirs = pair[1 - ours]
-        if role := known.get(find_bone(theirs, other) or "" if other else "") or by_name.get(theirs):
+        if role := known.get(other and find_bone(theirs, other), by_name.get(theirs)):
             claims.append((role, pair[ours]))
 
     names = character.skeleton.names
@@ -74,12 +75,22 @@ def _from_foreign(content: Foreign, character: Character, is_source: bool, other
     return {role: bones[role] for role in ROLES if role in bones}
 
 
-def _roles_by_bone(character: Character) -> dict[str, str]:
+def _roles_by_bone(other: Character, character: Character) -> dict[object, str]:
+    """The other character's roles; an empty one where they are a poorer guess than this character's own."""
+    ours = {role: TRUST.get(finding.certainty, 0) for role, finding in _findings(character).items()}
+    return {
+        name: role if TRUST.get(finding.certainty, 0) >= ours.get(role, 0) else ""
+        for role, finding in _findings(other).items()
+        if role != "chest"
+        for name in finding.bones
+    }
+
+
+def _findings(character: Character) -> dict[str, Finding]:
     try:
-        found = explain(character).bone_map
+        return explain(character).roles
     except RetargetError:
         return {}
-    return {name: role for role, names in found.items() if role != "chest" for name in names}
 
 
 def _roles_by_name(names: list[str]) -> dict[str, str]:

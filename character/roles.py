@@ -119,7 +119,7 @@ def _limb(tree: Tree, chain: Chain) -> Limb:
 
 
 def _twists(tree: Tree, chain: Chain, start: int, end: int) -> tuple[int, ...]:
-    """The bones that share a limb segment's twist: in its chain, beside it, or hung from the part above, as in Biped."""
+    """The bones that share a limb segment's twist: in its chain, beside it, or hung from the part above."""
     in_chain, of_limb = tree.path(start, end), set(tree.below(chain.upper))
     others = {*tree.above(start), *tree.below(end)}
     a, b = tree.positions[[start, end]]

@@ -7,7 +7,7 @@ from functools import cached_property
 from ..geometry.vectors import Floats
 from .names import Hint
 
-NO_SKIN = 1e-6  # share of the skin's area below which a bone counts as having none
+NO_SKIN = 1e-10  # share of the skin's area below which a bone counts as having none
 SAME_JOINT = 1e-3  # of the longest chain
 
 
