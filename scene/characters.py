@@ -8,7 +8,7 @@ import numpy as np
 from ..character import Character, Motion, RetargetError
 from ..geometry.vectors import Floats
 from .armatures import read_skeleton
-from .playback import read_motion
+from .playback import read_motion, reading_warnings, refresh
 from .skins import read_skin
 from .timing import clip_frames
 
@@ -21,11 +21,12 @@ class Clip:
     character: Character
     motion: Motion
     frames: Floats  # (F,) frame numbers
+    warnings: tuple[str, ...] = ()  # from reading it
 
 
 def read_character(context: bpy.types.Context, armature: bpy.types.Object, world: Floats | None = None) -> Character:
     """The character in its rest pose, placed by the (4, 4) matrix `world`, else where it stands now."""
-    context.view_layer.update()
+    refresh(context, armature)
     placed = np.array(armature.matrix_world) if world is None else world
     if not len(armature.data.bones):
         raise RetargetError(f"'{armature.name}' has no bones: pick the armature of a character.")
@@ -40,5 +41,6 @@ def read_clip(context: bpy.types.Context, armature: bpy.types.Object, frames: Fl
     context.view_layer.update()
     frames = clip_frames(armature) if frames is None else frames
     motion, world = read_motion(context, armature, frames)
-    action = armature.animation_data.action
-    return Clip(action.name if action else armature.name, read_character(context, armature, world), motion, frames)
+    action = armature.animation_data and armature.animation_data.action
+    character = read_character(context, armature, world)
+    return Clip(action.name if action else armature.name, character, motion, frames, reading_warnings(armature))
