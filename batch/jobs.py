@@ -20,15 +20,11 @@ def retarget_file(
     """Replaces the open scene. Returns what to tell the user."""
     _check_paths([source, target], output, report)
     clip = files.open_clip(source, action)
-    others = files.other_clips(source) if action is None else 0
-    armature = files.open_character(target)
-    export.keep_only(armature)
+    armature = export.keep_only(files.open_character(target))
     set_scene_fps(bpy.context.scene, clip.motion.fps)
     outcome = apply_clip(bpy.context, clip, armature, clip.name, options, target.name)
 
     warnings = [*outcome.warnings, *export.losses(armature, output)]
-    if others:
-        warnings.append(f"'{source.name}' has {others} more action{'s' * (others > 1)}: pick one with --action.")
     with export.whole_or_not_at_all(report) if report else nullcontext() as draft:
         if draft:
             about = {"source": str(source), "action": clip.name, "target": str(target), "warnings": warnings}

@@ -1,11 +1,9 @@
 """Puts a character into the current Blender scene."""
 
 import bpy
-import numpy as np
 
 from ..character.model import Character, Skeleton, Skin
-from ..geometry import quaternions as quat
-from ..geometry.vectors import Y, Z, length
+from ..scene.armatures import add_bones
 
 Colour = tuple[float, float, float]  # linear RGB
 
@@ -15,7 +13,7 @@ BEECH: Colour = (0.66, 0.38, 0.16)
 def add_character(character: Character, colour: Colour = BEECH) -> bpy.types.Object:
     """Add an armature, and under it a skinned mesh if the character has a skin. Returns the armature."""
     armature = add_object(character.name, bpy.data.armatures.new(character.name))
-    _add_bones(armature, character.skeleton)
+    add_bones(armature, character.skeleton)
     if character.skin is not None:
         body = add_object(f"{character.name} skin", _mesh(character.name, character.skin))
         body.data.materials.append(plain_material(character.name, colour))
@@ -41,24 +39,6 @@ def plain_material(name: str, colour: Colour, roughness: float = 0.45) -> bpy.ty
     shader.inputs["Base Color"].default_value = (*colour, 1)
     shader.inputs["Roughness"].default_value = roughness
     return material
-
-
-def _add_bones(armature: bpy.types.Object, skeleton: Skeleton) -> None:
-    # A Blender bone points along its own Y axis, so the rotation decides where its tail goes.
-    spans = length(skeleton.tails - skeleton.positions)
-    spans = np.maximum(spans, 0.002 * np.ptp(skeleton.positions, axis=0).max(initial=0.1))
-    tails = skeleton.positions + quat.rotate(skeleton.rotations, spans[:, None] * Y)
-    objects = bpy.context.view_layer.objects
-    was_active, objects.active = objects.active, armature
-    bpy.ops.object.mode_set(mode="EDIT")
-    bones = [armature.data.edit_bones.new(name) for name in skeleton.names]
-    for number, bone in enumerate(bones):
-        bone.head, bone.tail = skeleton.positions[number], tails[number]
-        bone.align_roll(quat.rotate(skeleton.rotations[number], Z))
-        if skeleton.parents[number] >= 0:
-            bone.parent = bones[skeleton.parents[number]]
-    bpy.ops.object.mode_set(mode="OBJECT")
-    objects.active = was_active
 
 
 def _mesh(name: str, skin: Skin) -> bpy.types.Mesh:

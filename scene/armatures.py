@@ -1,16 +1,17 @@
-"""An armature's rest pose as a `Skeleton`."""
+"""An armature's rest pose as a `Skeleton`, and back."""
 
 import bpy
 import numpy as np
 
-from ..character import Skeleton
+from ..character import Skeleton, limits
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Ints, cross, perpendicular, unit
+from ..geometry.vectors import Floats, Ints, Y, Z, cross, length, perpendicular, unit
 
 
 def read_skeleton(armature: bpy.types.Object, world: Floats | None = None) -> Skeleton:
     """The rest pose, placed by the (4, 4) matrix `world`, else where the object stands now."""
     bones = armature.data.bones
+    limits.check_bones(armature.name, len(bones))
     world = np.array(armature.matrix_world) if world is None else world
     positions, rotations = place(world, read_matrices(bones, "matrix_local"))
     tails = np.empty(len(bones) * 3, np.float32)
@@ -22,6 +23,25 @@ def read_skeleton(armature: bpy.types.Object, world: Floats | None = None) -> Sk
         rotations,
         tails.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3],
     )
+
+
+def add_bones(armature: bpy.types.Object, skeleton: Skeleton) -> None:
+    """Give an empty armature, which is in the scene, these bones."""
+    # A Blender bone points along its own Y axis, so the rotation decides where its tail goes.
+    spans = length(skeleton.tails - skeleton.positions)
+    shortest = 0.002 * np.ptp(skeleton.positions, axis=0).max(initial=0.1)  # Blender drops a bone of no length
+    tails = skeleton.positions + quat.rotate(skeleton.rotations, np.maximum(spans, shortest)[:, None] * Y)
+    objects = bpy.context.view_layer.objects
+    was_active, objects.active = objects.active, armature
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = [armature.data.edit_bones.new(name) for name in skeleton.names]
+    for number, (bone, parent) in enumerate(zip(bones, skeleton.parents, strict=True)):
+        bone.head, bone.tail = skeleton.positions[number], tails[number]
+        bone.align_roll(quat.rotate(skeleton.rotations[number], Z))
+        if parent >= 0:
+            bone.parent = bones[parent]
+    bpy.ops.object.mode_set(mode="OBJECT")
+    objects.active = was_active
 
 
 def read_parents(armature: bpy.types.Object) -> Ints:

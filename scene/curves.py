@@ -9,10 +9,10 @@ SAME_FRAME = 2e-3  # frames; key times are single precision
 LINEAR = 1  # Blender's number for that interpolation
 
 
-def read_keys(curve: bpy.types.FCurve) -> Floats:
-    """(K, 2) frames and values."""
+def read_keys(curve: bpy.types.FCurve, part: str = "co") -> Floats:
+    """(K, 2) frames and values: of the keys, or of their handles on one side."""
     flat = np.empty(len(curve.keyframe_points) * 2, np.float32)
-    curve.keyframe_points.foreach_get("co", flat)
+    curve.keyframe_points.foreach_get(part, flat)
     return flat.reshape(-1, 2).astype(np.float64)
 
 
@@ -30,7 +30,7 @@ def sample(curve: bpy.types.FCurve, frames: Floats) -> Floats:
 def key_times(curves: list[bpy.types.FCurve]) -> Floats:
     """The sorted frames on which any of the curves has a key."""
     times = np.unique(np.concatenate([np.zeros(0), *(read_keys(curve)[:, 0] for curve in curves)]))
-    return times[np.diff(times, prepend=-np.inf) > SAME_FRAME]
+    return times[~(np.diff(times, prepend=-np.inf) <= SAME_FRAME)]  # a time that is no number stays, to be refused
 
 
 def _is_linear(curve: bpy.types.FCurve) -> bool:

@@ -2,7 +2,7 @@
 
 import tempfile
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from math import pi
 from pathlib import Path
 
@@ -10,8 +10,10 @@ import bpy
 from mathutils import Matrix
 
 from ..character import RetargetError
+from . import borrow
 from .curves import read_keys
 from .files import last_line
+from .playback import refresh
 from .skins import attached_meshes
 from .versions import active_curves, name_gltf_animation
 
@@ -22,6 +24,7 @@ def _save_glb(armature: bpy.types.Object, path: str) -> None:
     # Linear quaternion keys can be written as they are, which is three times as fast as sampling the scene.
     plain = all(bone.rotation_mode == "QUATERNION" and not bone.constraints for bone in armature.pose.bones)
     plain &= all(bone.use_inherit_rotation and bone.use_local_location for bone in armature.data.bones)
+    _scale_by_a_parent(armature)
     render = bpy.context.scene.render
     if (
         plain and render.fps_base != 1
@@ -36,6 +39,19 @@ def _save_glb(armature: bpy.types.Object, path: str) -> None:
         use_active_scene=True,
         **name_gltf_animation(armature.animation_data.action.name),
     )
+
+
+def _scale_by_a_parent(armature: bpy.types.Object) -> None:
+    """Blender's importer misplaces what hangs from the bones of a scaled armature, but not under a scaled parent."""
+    if abs(max(armature.scale) - 1) < 1e-5 or not any(child.parent_type == "BONE" for child in armature.children):
+        return
+    holder = bpy.data.objects.new(f"{armature.name} scale", None)
+    bpy.context.scene.collection.objects.link(holder)
+    holder.parent = armature.parent
+    holder.matrix_world = armature.matrix_world
+    armature.parent, armature.parent_type = holder, "OBJECT"
+    armature.matrix_parent_inverse = armature.matrix_basis = Matrix()
+    bpy.context.view_layer.update()
 
 
 def _modified_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
@@ -108,8 +124,16 @@ def losses(armature: bpy.types.Object, path: Path) -> list[str]:
     ]
 
 
-def keep_only(armature: bpy.types.Object) -> None:
-    """Reduce the scene to this character at rest: its parents and what it moves, and no animation."""
+def keep_only(armature: bpy.types.Object) -> bpy.types.Object:
+    """Reduce the scene to this character at rest: its parents and what it moves, and no animation.
+
+    Returns the armature, which is a local one if it was linked.
+    """
+    if armature.library or armature.override_library:
+        name = armature.name
+        bpy.ops.object.make_local(type="ALL")
+        armature = bpy.context.scene.objects[name]
+    refresh(bpy.context, armature)
     armature_users = bpy.data.user_map(subset=[armature], value_types={"OBJECT"})[armature]
     kept = {armature, *armature_users, *armature.children_recursive}
     kept |= {bone.custom_shape for bone in armature.pose.bones}
@@ -119,12 +143,15 @@ def keep_only(armature: bpy.types.Object) -> None:
             kept.add(thing)
     bpy.data.batch_remove([thing for thing in bpy.data.objects if thing not in kept])
     for owner in (owner for kind in ANIMATED_DATA for owner in getattr(bpy.data, kind)):
+        if owner.animation_data:
+            owner.animation_data.use_tweak_mode = False
         for track in list(owner.animation_data.nla_tracks) if owner.animation_data else []:
             owner.animation_data.nla_tracks.remove(track)
     bpy.data.batch_remove(list(bpy.data.actions))
     armature.data.pose_position = "POSE"
     for bone in armature.pose.bones:
         bone.matrix_basis = Matrix()
+    return armature
 
 
 def save_character(armature: bpy.types.Object, path: Path) -> None:
@@ -133,7 +160,11 @@ def save_character(armature: bpy.types.Object, path: Path) -> None:
     scene.frame_start, scene.frame_end = (round(frame) for frame in armature.animation_data.action.frame_range)
     scene.frame_set(scene.frame_start)
     try:
-        with whole_or_not_at_all(path) as draft:
+        with whole_or_not_at_all(path) as draft, ExitStack() as stack:
+            for thing in (armature, *attached_meshes(armature)):  # an exporter would freeze or skip a hidden one
+                if path.suffix.lower() != ".blend" and thing.name in scene.objects:
+                    stack.enter_context(borrow.evaluated(scene, thing))
+            bpy.context.view_layer.update()
             SAVERS[path.suffix.lower()](armature, str(draft))
     except RuntimeError as error:
         raise RetargetError(f"Blender could not write '{path.name}' ({last_line(error)}): try another kind.") from error

@@ -11,8 +11,9 @@ from ..geometry import channels
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats
 from .armatures import read_skeleton
+from .borrow import TRANSFORMS
 from .curves import LINEAR
-from .versions import assign_action, curve_maker
+from .versions import active_curves, assign_action, curve_maker
 
 STILL = 1e-7  # a channel that varies less than this, or than this share of the skeleton's size, is a constant
 
@@ -106,8 +107,18 @@ def _fill(curve: bpy.types.FCurve, frames: Floats, values: Floats) -> None:
 
 def _play(armature: bpy.types.Object, action: bpy.types.Action) -> None:
     earlier = armature.animation_data.action if armature.animation_data else None
+    stale = {curve.data_path for curve in active_curves(armature)}
     assign_action(armature, action)
+    _put_at_rest(armature, stale - {curve.data_path for curve in active_curves(armature)})
     if earlier and not earlier.users and not earlier.library:
         earlier.use_fake_user = True  # Blender would drop it on saving
     armature.animation_data.action_blend_type = "REPLACE"
     armature.animation_data.action_influence = 1
+
+
+def _put_at_rest(armature: bpy.types.Object, paths: set[str]) -> None:
+    """A channel that only the earlier action keyed would freeze wherever that left it."""
+    for bone in armature.pose.bones if paths else []:
+        for name in TRANSFORMS:
+            if bone.path_from_id(name) in paths:
+                setattr(bone, name, tuple(bone.bl_rna.properties[name].default_array))

@@ -5,21 +5,34 @@ from contextlib import ExitStack
 import bpy
 import numpy as np
 
-from ..character import Motion, RetargetError
+from ..character import Motion, RetargetError, limits
 from ..geometry import channels
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, length, unit
 from . import borrow, curves
 from .armatures import place, read_matrices, read_parents
+from .influences import drivers_of
 from .skins import attached_meshes
-from .timing import playing_strips, scene_fps
+from .timing import LAST_FRAME, keys_bones, playing_strips, scene_fps
 from .versions import active_curves
 
 Curves = dict[tuple[str, int], bpy.types.FCurve]
 
 
+def refresh(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    """Bring the character's matrices up to date. Blender skips what is disabled: in a file just opened, such an
+    object seems to stand at the origin, unscaled."""
+    with ExitStack() as stack:
+        for thing in (armature, *attached_meshes(armature)):
+            if thing.name in context.scene.objects:
+                stack.enter_context(borrow.evaluated(context.scene, thing))
+        context.view_layer.update()
+
+
 def read_motion(context: bpy.types.Context, armature: bpy.types.Object, frames: Floats) -> tuple[Motion, Floats]:
     """The motion on these evenly spaced frames, and the object's (4, 4) world matrix on the first of them."""
+    limits.check_bones(armature.name, len(armature.data.bones))
+    refresh(context, armature)
     if _plays_action_alone(armature):
         world, poses = np.array(armature.matrix_world)[None], _poses_from_curves(armature, frames)
     else:
@@ -33,6 +46,12 @@ def read_motion(context: bpy.types.Context, armature: bpy.types.Object, frames: 
         )
     step = (frames[-1] - frames[0]) / (len(frames) - 1) if len(frames) > 1 else 1.0
     return Motion(*place(world[:, None], poses), float(scene_fps(context.scene) / step)), world[0]
+
+
+def reading_warnings(armature: bpy.types.Object) -> tuple[str, ...]:
+    if keys_bones(armature) or drivers_of(armature) or any(bone.constraints for bone in armature.pose.bones):
+        return ()
+    return (f"'{armature.name}' moves only as a whole, as none of its bones is animated: check that it is the source.",)
 
 
 def _plays_action_alone(armature: bpy.types.Object) -> bool:
@@ -104,6 +123,8 @@ def _basis(bone: bpy.types.PoseBone, playing: Curves, frames: Floats) -> Floats:
 
 def _poses_from_scene(context: bpy.types.Context, armature: bpy.types.Object, frames: Floats) -> tuple[Floats, Floats]:
     """(F, 4, 4) object and (F, J, 4, 4) bone matrices, as Blender evaluates them."""
+    if np.abs(frames).max() > LAST_FRAME:
+        raise RetargetError(f"'{armature.name}' has keys beyond frame {LAST_FRAME:,}: move them into the timeline.")
     order = [armature.pose.bones.find(bone.name) for bone in armature.data.bones]
     world, poses = np.empty((len(frames), 4, 4)), np.empty((len(frames), len(order), 4, 4))
     with ExitStack() as stack:

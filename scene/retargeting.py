@@ -6,14 +6,15 @@ from dataclasses import dataclass, replace
 import bpy
 import numpy as np
 
-from ..character import Character, RetargetError
+from ..character import Character, RetargetError, limits
 from ..character.roles import find_roles
 from ..geometry.vectors import Bools
 from ..retarget import Measure, Options, retarget
+from . import borrow
 from .characters import Clip, read_character, read_clip
 from .keys import write_action
-from .timing import playing_strips
-from .versions import curves_of, slots_of
+from .skins import attached_meshes
+from .timing import playing_curves, playing_strips, solo_tracks, strip_curves
 
 HOLDING = {
     "IK",
@@ -40,8 +41,9 @@ def retarget_action(
     """Put what `source` plays on `target`, as a new action. A `RetargetError` leaves the scene as it was."""
     if reason := why_not_ready(context, source, target):
         raise RetargetError(reason)
-    clip = read_clip(context, source)
-    return apply_clip(context, clip, target, f"{clip.name} on {target.name}", options)
+    with borrow.out_of_edit_mode(context, [source, target, *attached_meshes(source), *attached_meshes(target)]):
+        clip = read_clip(context, source)
+        return apply_clip(context, clip, target, f"{clip.name} on {target.name}", options)
 
 
 def apply_clip(
@@ -53,26 +55,46 @@ def apply_clip(
     target_name: str = "",
 ) -> Outcome:
     """Messages call the target `target_name`, if one is given."""
-    character = replace(read_character(context, target), name=target_name or target.name)
-    _refuse_control_rig(target, character)
-    result = retarget(clip.character, clip.motion, character, options)
-    action = write_action(target, result.motion, clip.frames, action_name, result.keyed)
-    return Outcome(action, result.report(clip.frames), tuple(_warnings(target, character, result.keyed)))
+    with borrow.out_of_edit_mode(context, [target, *attached_meshes(target)]):
+        character = replace(read_character(context, target), name=target_name or target.name)
+        limits.check_frames(clip.character.name, len(clip.motion), len(character.skeleton))
+        _refuse_control_rig(target, character)
+        result = retarget(clip.character, clip.motion, character, options)
+        # Keying comes last, so that no failure leaves an action behind.
+        report, warnings = result.report(clip.frames), (*clip.warnings, *_warnings(target, character, result.keyed))
+        return Outcome(write_action(target, result.motion, clip.frames, action_name, result.keyed), report, warnings)
 
 
 def _warnings(target: bpy.types.Object, character: Character, keyed: Bools) -> Iterator[str]:
     name = character.name
     if held := [constraint for bone, constraint in _held_bones(target, character).items() if keyed[bone]]:
         yield f"'{name}' has constraints that overrule some keys, such as {held[0]}: turn off any that should not."
-    actions = [strip.action for strip in playing_strips(target) if strip.action]
-    curves = [curve for action in actions for slot in slots_of(action) for curve in curves_of(action, slot)]
-    if any(curve.data_path.startswith(("location", "rotation_")) for curve in curves):
+    drivers = target.animation_data.drivers if target.animation_data else []
+    driven = {curve.data_path for curve in drivers if not curve.mute}
+    bones = [target.pose.bones[character.skeleton.names[i]] for i in np.flatnonzero(keyed)]
+    if overruled := [bone.name for bone in bones if driven & set(map(bone.path_from_id, borrow.TRANSFORMS))]:
+        yield f"'{name}' has drivers that overrule some keys, such as on '{overruled[0]}': mute any that should not."
+    if solo := solo_tracks(target):
+        yield f"'{name}' plays only its NLA track '{solo[0].name}': turn off that track's Solo to see the animation."
+    if _places_object([curve for strip in playing_strips(target) for curve in strip_curves(strip)]):
         yield f"'{name}' is also moved by an NLA strip, which will make its feet slide: mute that strip."
+    parent = target
+    while parent := parent.parent:
+        if _places_object(
+            playing_curves(parent) + [c for strip in playing_strips(parent) for c in strip_curves(strip)]
+        ):
+            yield f"'{name}' is also moved by its parent '{parent.name}', and the result is carried along with that."
     scales = np.linalg.svd(np.array(target.matrix_world)[:3, :3], compute_uv=False)
     if scales.max() > 1.01 * scales.min():
         yield f"'{name}' is scaled unevenly, so its limbs stretch as they turn and contacts slip: apply its scale."
     if target.data.pose_position == "REST":
         yield f"'{name}' shows its rest position: switch it to Pose Position to see the animation."
+
+
+def _places_object(curves: list[bpy.types.FCurve]) -> bool:
+    return any(
+        curve.data_path.startswith(("location", "rotation_")) and len(curve.keyframe_points) > 1 for curve in curves
+    )
 
 
 def why_not_ready(context: bpy.types.Context, source: bpy.types.Object | None, target: bpy.types.Object | None) -> str:
@@ -84,8 +106,6 @@ def why_not_ready(context: bpy.types.Context, source: bpy.types.Object | None, t
             return f"'{thing.name}' is no armature: pick one as the {role}."
         if context.scene.objects.get(thing.name) is None:
             return f"'{thing.name}' is not in this scene: pick another {role}."
-        if thing.mode == "EDIT":
-            return f"'{thing.name}' is in Edit Mode: leave it first."
     assert source is not None and target is not None
     if source == target:
         return "The source and the target are the same armature: pick another target."

@@ -8,7 +8,7 @@ import bmesh
 import bpy
 import numpy as np
 
-from ..character import Skin
+from ..character import Skin, limits
 from ..geometry.vectors import Floats, Ints
 from . import borrow
 
@@ -28,11 +28,13 @@ def read_skin(context: bpy.types.Context, armature: bpy.types.Object, world: Flo
     if skinned and len({_parent_bone(mesh, armature) for mesh in rigid}) < FEWEST_RIGID_PARTS:
         rigid = []
 
-    pieces = []
+    limits.check_vertices(armature.name, sum(len(mesh.data.vertices) for mesh in skinned + rigid))
+    pieces: list[Skin] = []
     for mesh in skinned + rigid:
         carrier = _parent_bone(mesh, armature)
         placed = to_world @ _back_to_rest(armature, carrier) @ np.array(mesh.matrix_world)
         with _rest_shape(context, mesh, armature) as data:
+            limits.check_vertices(armature.name, len(data.vertices) + sum(len(piece.vertices) for piece in pieces))
             vertices, triangles = _geometry(data, placed)
             groups = np.array([index.get(group.name, -1) for group in mesh.vertex_groups], np.int64)
             bones, weights = _weights(data, groups if mesh in skinned else groups[:0], index.get(carrier, -1))
@@ -80,6 +82,7 @@ def _rest_shape(
         return
     with ExitStack() as stack:
         stack.callback(context.view_layer.update)
+        stack.enter_context(borrow.evaluated(context.scene, mesh))
         for modifier in modifiers:
             if modifier.type == "ARMATURE" and modifier.object == armature:
                 stack.enter_context(borrow.setting(modifier, "show_viewport", False))

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
+HAS_FBX_TEXT_IMPORT = bpy.app.version >= (4, 5)
 
 
 def active_curves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
@@ -13,7 +14,20 @@ def active_curves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
     data = owner.animation_data
     if data is None or data.action is None:
         return []
-    return curves_of(data.action, data.action_slot if HAS_SLOTS else None)
+    return curves_of(data.action, slot_of(data))
+
+
+def slot_of(player: bpy.types.AnimData | bpy.types.NlaStrip) -> Any:
+    return player.action_slot if HAS_SLOTS else None
+
+
+def slot_named_for(action: bpy.types.Action, owner: bpy.types.Object) -> Any:
+    """The slot that `owner` plays now, else the one with its name, else None."""
+    if not HAS_SLOTS:
+        return None
+    data = owner.animation_data
+    playing = data.action_slot if data and data.action == action else None
+    return playing or next((slot for slot in slots_of(action) if slot.name_display == owner.name), None)
 
 
 def curves_of(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:
@@ -56,7 +70,7 @@ def assign_action(owner: bpy.types.Object, action: bpy.types.Action, slot: Any =
     data = owner.animation_data or owner.animation_data_create()
     data.action = action
     if HAS_SLOTS:
-        data.action_slot = slot or slots_of(action)[0]
+        data.action_slot = slot or next(iter(slots_of(action)), None)
 
 
 def name_gltf_animation(name: str) -> dict[str, str]:

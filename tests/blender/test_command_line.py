@@ -73,6 +73,7 @@ def test_the_file_holds_the_target_alone_with_the_new_clip(folder, tmp_path, sou
     expected = retarget(mannequin(AVERAGE), WALK, TARGET).motion.positions
     assert fps == FPS and positions.shape == expected.shape
     assert distance(positions, expected)[:, 1:].max() < (0.05 if source.endswith("bvh") else 0.002)
+    files.open_character(output)
     assert len(bpy.data.actions) == 1
     assert sorted(thing.type for thing in bpy.data.objects) == ["ARMATURE", "MESH"][: 1 if "BVH" in output.name else 2]
     assert list(output.parent.iterdir()) == [output]

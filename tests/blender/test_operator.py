@@ -42,12 +42,12 @@ def test_nothing_changes_but_the_targets_action(addon):
     bpy.context.scene.frame_set(7)
     bpy.context.view_layer.objects.active = addon.source
     bpy.ops.object.mode_set(mode="POSE")
-    before, source_keys = snapshot(), keys_of(addon.source)
+    before, source_keys = snapshot(addon.target), keys_of(addon.source)
     bpy.ops.rigspace.retarget()
     action = addon.target.animation_data.action
     assert action.name == "Walk on Tall and thin"
     bpy.data.actions.remove(action)
-    assert snapshot() == before
+    assert snapshot(addon.target) == before
     assert all(np.array_equal(values, source_keys[path]) for path, values in keys_of(addon.source).items())
 
 
