@@ -111,7 +111,7 @@ def test_hips_that_are_connected_to_a_root_still_travel():
     bones["pelvis"].use_connect = True
     bpy.ops.object.mode_set(mode="OBJECT")
     names = [bone.name for bone in armature.data.bones]
-    order = [mannequin(SHORT_WIDE).skeleton.index(name) for name in names]
+    order = list(map(mannequin(SHORT_WIDE).skeleton.index, names))
     rotations = motion.rotations[:, order]
     rotations[:, 0] = read_character(bpy.context, armature).skeleton.rotations[0]
     write_action(
