@@ -75,7 +75,9 @@ def _statements(lines: Iterator[Line]) -> Iterator[Line]:
 def _hierarchy(lines: Iterator[Line], name: str) -> list[Joint]:
     """Reads up to the word MOTION."""
     statements = _statements(lines)
-    number, words = next(statements, (1, ["nothing"]))
+    number, words = next(statements, (0, []))
+    if not words:
+        raise RetargetError(f"'{name}' is empty: copy or export it again.")
     if words[0].lower() != "hierarchy":
         raise _Fault(number, f"a BVH file starts with HIERARCHY, not {_shown(words[0])}", "export the clip as BVH")
     joints: list[Joint] = []

@@ -97,7 +97,7 @@ def snapshot(but_pose_of=None):
         "rate": (scene.render.fps, scene.render.fps_base),
         "mode": bpy.context.mode,
         "active": bpy.context.view_layer.objects.active and bpy.context.view_layer.objects.active.name,
-        "data": {kind: sorted(block.name for block in getattr(bpy.data, kind)) for kind in kinds},
+        "data": {kind: sorted(block.name for block in getattr(bpy.data, kind)) for kind in kinds if kind != "all_ids"},
         "objects": {thing.name: _state_of(thing, thing != but_pose_of) for thing in bpy.data.objects},
     }
 

@@ -144,7 +144,7 @@ def test_a_missing_angle_is_bridged_the_short_way_round(read):
 
 
 REFUSED = {
-    "empty": ("", "line 1: a BVH file starts with HIERARCHY"),
+    "empty": ("", "is empty"),
     "binary": (bytes(range(1, 256)), "line 1: a BVH file starts with HIERARCHY"),
     "cut off in the skeleton": ("\n".join(LINES[:9]), "line 9: joint .* is cut off"),
     "cut off before the frames": ("\n".join(LINES[: FIRST_ROW - 1]), f"line {FIRST_ROW - 2}: the file ends before"),
