@@ -15,6 +15,13 @@ SWITCHES = {
     "clean_up": "keep the source's own creeping, hovering and tilted contacts, and its drifting floor",
     "body": "let limbs go into the body, and touches miss",
 }
+AMOUNTS = {f"{stage}_strength": ("0..1", "the share of that stage to apply") for stage in SWITCHES} | {
+    "body_margin": ("CM", "room between arms and body"),
+    "floor_height": ("HEIGHT", "of the floor over the target's own, in its unit"),
+    "hip_height": ("CM", "raise the hips; below zero, lower them"),
+    "stance_width": ("CM", "more room between the feet"),
+    "arm_spacing": ("DEGREES", "swing hanging arms outwards"),
+}
 
 
 def main() -> None:
@@ -53,12 +60,20 @@ def _parser() -> argparse.ArgumentParser:
     retarget.add_argument("--action", metavar="NAME", help="the source's action, or a part of its name")
     for name, effect in SWITCHES.items():
         retarget.add_argument(f"--no-{name.replace('_', '-')}", dest=name, action="store_false", help=effect)
-    retarget.add_argument(
-        "--body-strength", type=float, default=1.0, metavar="0..1", help="share of the body correction"
-    )
-    retarget.add_argument("--body-margin", type=float, default=0.0, metavar="CM", help="room between arms and body")
+    for name, (unit, effect) in AMOUNTS.items():
+        retarget.add_argument(
+            f"--{name.replace('_', '-')}", type=float, default=argparse.SUPPRESS, metavar=unit, help=effect
+        )
+    for side in ("source", "target"):
+        retarget.add_argument(f"--{side}-map", type=Path, metavar="MAP", help=f"the {side}'s bone map: .json or .bmap")
     retarget.add_argument("--report", type=Path, metavar="FILE.json", help="write the quality report")
     retarget.set_defaults(job=_retarget)
+
+    inspect = verbs.add_parser("inspect", help="show which bone is which, why, and how surely", allow_abbrev=False)
+    inspect.add_argument("file", type=Path, help="a character or a clip")
+    inspect.add_argument("--map", type=Path, metavar="MAP", help="apply this bone map first: .json or .bmap")
+    inspect.add_argument("-o", "--save-map", type=Path, metavar="MAP.json", help="write the roles as a bone map")
+    inspect.set_defaults(job=_inspect)
 
     demo = verbs.add_parser(
         "demo", help="retarget generated mannequins, into a .blend and a picture", allow_abbrev=False
@@ -68,7 +83,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     demo.set_defaults(job=_demo)
 
-    for verb in (retarget, demo):
+    for verb in (retarget, inspect, demo):
         verb.add_argument("--verbose", action="store_true", help="show what Blender prints")
     return parser
 
@@ -84,10 +99,17 @@ def _retarget(arguments: argparse.Namespace) -> str:
     from ..retarget import Options
     from .jobs import retarget_file
 
-    options = Options(**{name: getattr(arguments, name) for name in (*SWITCHES, "body_strength", "body_margin")})
+    options = Options(**{name: value for name, value in vars(arguments).items() if name in SWITCHES | AMOUNTS})
+    maps = arguments.source_map, arguments.target_map
     return retarget_file(
-        arguments.source, arguments.target, arguments.output, arguments.action, options, arguments.report
+        arguments.source, arguments.target, arguments.output, arguments.action, options, arguments.report, maps
     )
+
+
+def _inspect(arguments: argparse.Namespace) -> str:
+    from .inspection import inspect_file
+
+    return inspect_file(arguments.file, arguments.map, arguments.save_map)
 
 
 def _demo(arguments: argparse.Namespace) -> str:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..geometry import curves
 from ..geometry.vectors import Floats, Ints, Z, cross, dot, length, ramp, unit
-from ..rig_template.displacement import Figure, displace, gradient
+from ..rig_template.displacement import Figure, displace, gradient, part_way
 from ..rig_template.evaluate import evaluate, limb_root
 from ..rig_template.limbs import reach_farther
 from ..rig_template.pose import Pose
@@ -50,7 +50,7 @@ class Goal:
         return Goal(self.bone, *(values[frames] for values in arrays))
 
 
-def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts, fps: float) -> Figure:
+def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts, fps: float, strength: float) -> Figure:
     rig = figure.rig
     pose = evaluate(rig, figure.controls)
     goals = _goals(pose, find_slips(pose, patches, contacts, fps), fps)
@@ -65,7 +65,8 @@ def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts,
     on_keys = {part: goal.on(keys) for part, goal in goals.items()}
     demands = partial(_demands, patches, ends, on_keys, {name: depth[keys] for name, depth in deepest.items()})
     freedoms = TRUNK | {limb.pole + kind: each for limb in rig.limbs for kind, each in (("", SWING), (".bend", BEND))}
-    return _touch_up(displace(figure, solve(figure, freedoms, demands, fps)), patches, goals, deepest)
+    held = _touch_up(displace(figure, solve(figure, freedoms, demands, fps)), patches, goals, deepest)
+    return held if strength == 1 else part_way(figure, held, strength)
 
 
 def _deepest(patches: dict[str, Patch], contacts: Contacts) -> dict[str, Floats]:

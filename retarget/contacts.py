@@ -60,7 +60,7 @@ class Contacts:
         return held | {hand: np.maximum(grip.planted, held.get(hand, 0)) for hand, grip in self.grips.items()}
 
 
-def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, clean_up: bool) -> Contacts:
+def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, cleaning: float) -> Contacts:
     heights = {name: patch.coordinates(pose, 2).min(1) for name, patch in patches.items()}
     floor = {}
     for part in dict.fromkeys(filter(None, map(part_of, patches))):
@@ -68,18 +68,18 @@ def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, clean_up: b
         band = NEAR_FLOOR if part.startswith("hand") else ON_FLOOR_GUESSED
         if part.startswith("foot") or min(heights[name].min() for name in names) < band[0] * pose.rig.size:
             touch = find_footprint(pose, [patches[name] for name in names])
-            floor[part] = _floor_contact(pose, part, touch, fps, clean_up)
+            floor[part] = _floor_contact(pose, part, touch, fps, cleaning)
 
-    grips = {arm.control: _grip(pose, arm, floor, fps, clean_up) for arm in pose.rig.arms}
+    grips = {arm.control: _grip(pose, arm, floor, fps, cleaning) for arm in pose.rig.arms}
     stood_on = np.min([np.where(c.resting > 0.5, c.height, 0) for c in floor.values()], 0)
     depth = np.min(list(heights.values()), 0)
     depth = np.minimum(depth * ramp(-depth, UNDERGROUND * pose.rig.size, 1.5 * UNDERGROUND * pose.rig.size), stood_on)
     depth = -curves.smooth(curves.widen(-depth, 0.6, fps), 0.1, fps)
-    deepest = {name: depth if clean_up else np.minimum(depth, height) for name, height in heights.items()}
+    deepest = {name: depth + (1 - cleaning) * np.minimum(height - depth, 0) for name, height in heights.items()}
     return Contacts(floor, {name: grip for name, grip in grips.items() if grip.planted.any()}, depth, deepest)
 
 
-def _floor_contact(pose: Pose, part: str, touch: Footprint, fps: float, clean_up: bool) -> Contact:
+def _floor_contact(pose: Pose, part: str, touch: Footprint, fps: float, cleaning: float) -> Contact:
     size, foot = pose.rig.size, part.startswith("foot")
     pivot = pivot_steps(touch, touch.steps, fps)
     step_speed, height = contact_speed(touch, pivot, fps) / size, touch.height
@@ -98,15 +98,15 @@ def _floor_contact(pose: Pose, part: str, touch: Footprint, fps: float, clean_up
         if foot or part.startswith("hand")
         else curves.smooth(low, GLITCH, fps)
     )
-    if clean_up:
-        error = height - level
+    if cleaning:
+        error = cleaning * (height - level)
         carried = curves.fit_curve(error * (resting > 0.5), 1 + 1e4 * (resting > 0.5), 0.0, SETTLING**2, fps)
         height = height - (carried + resting * (error - carried))
     holds = np.minimum(low[1:], low[:-1]) * ramp(step_speed, *PLANTED_SPEED)
     creep = _creeping(pivot, holds, size, fps)
     steps = np.column_stack([touch.steps, np.zeros(len(touch.steps))])
     return Contact(
-        planted, resting, np.maximum(near, resting), height, touch.place, speed, steps, holds, creep, creep * clean_up
+        planted, resting, np.maximum(near, resting), height, touch.place, speed, steps, holds, creep, creep * cleaning
     )
 
 
@@ -138,7 +138,7 @@ def palm_of(pose: Pose, arm: RigLimb) -> Floats:
     return pose.positions[arm.bones.end] - quat.rotate(pose.frame(arm.bones.end), arm.joint_from_control)
 
 
-def _grip(pose: Pose, arm: RigLimb, floor: dict[str, Contact], fps: float, clean_up: bool) -> Contact:
+def _grip(pose: Pose, arm: RigLimb, floor: dict[str, Contact], fps: float, cleaning: float) -> Contact:
     """A still hand holds the body while nothing else does, or while the body moves about it."""
     size, palm = pose.rig.size, palm_of(pose, arm)
     steps = np.diff(palm, axis=0)
@@ -164,4 +164,4 @@ def _grip(pose: Pose, arm: RigLimb, floor: dict[str, Contact], fps: float, clean
             planted[run] = ramp(still[run], 0, 0.6) * (hangs or (lasts and sway > max(GRIP_SWAY, 4 * stray)))
     holds = np.minimum(planted[1:], planted[:-1])
     creep = _creeping(steps, holds, size, fps)
-    return Contact(planted, zeros, zeros, palm[:, 2], palm[:, :2], speed, steps, holds, creep, creep * clean_up)
+    return Contact(planted, zeros, zeros, palm[:, 2], palm[:, :2], speed, steps, holds, creep, creep * cleaning)

@@ -22,7 +22,7 @@ MOST_WRIST = np.radians(90)
 EASING = 0.04  # seconds
 
 
-def mend_hands(source: Pose, fps: float) -> Pose:
+def mend_hands(source: Pose, fps: float, strength: float) -> Pose:
     """Lay flat the hands of a skinless source whose wrists are on the floor.
 
     Many captures do not record how the wrist bends, and point the hand straight on, through the floor.
@@ -32,7 +32,7 @@ def mend_hands(source: Pose, fps: float) -> Pose:
     mended = source[:]
     for arm in source.rig.arms:
         hand = arm.bones.end
-        flat = _lies_flat(source, arm, fps)
+        flat = strength * _lies_flat(source, arm, fps)
         if flat.any():
             turn = quat.power(quat.between(quat.rotate(source.frame(hand), X), -Z), flat)
             turn = quat.multiply(_within_wrist(source, arm, turn, flat), turn)
@@ -49,18 +49,18 @@ def _within_wrist(source: Pose, arm: RigLimb, turn: Floats, flat: Floats) -> Flo
     return quat.about(unit(cross(fingers, forearm)), excess * flat)
 
 
-def level(source: Pose, target: Rig, controls: Controls, contacts: Contacts, fps: float) -> Controls:
+def level(source: Pose, target: Rig, controls: Controls, contacts: Contacts, fps: float, strength: float) -> Controls:
     """The target's controls, levelled."""
     for leg in target.legs:
-        controls |= _level_foot(source.rig, leg, controls, contacts.floor[leg.control], fps)
+        controls |= _level_foot(source.rig, leg, controls, contacts.floor[leg.control], fps, strength)
     for theirs, arm in zip(source.rig.arms, target.arms, strict=True):
         if arm.control in contacts.floor and not has_finger_motion(source.rig, theirs):
-            controls |= _spread_fingers(arm, controls, _lies_flat(source, theirs, fps))
+            controls |= _spread_fingers(arm, controls, strength * _lies_flat(source, theirs, fps))
     if source.rig.estimated:
         for limb in target.limbs:
             held = [table[limb.control].planted for table in (contacts.floor, contacts.grips) if limb.control in table]
             if held:
-                controls |= _steady(limb, controls, _eased(np.max(held, 0), fps), fps)
+                controls |= _steady(limb, controls, strength * _eased(np.max(held, 0), fps), fps)
     return controls
 
 
@@ -77,15 +77,19 @@ def _lies_flat(source: Pose, arm: RigLimb, fps: float) -> Floats:
     return curves.smooth(facing * ramp(np.abs(height), *WRIST_ON_FLOOR), EASING, fps)
 
 
-def _level_foot(source: Rig, leg: RigLimb, controls: Controls, contact: Contact, fps: float) -> Controls:
+def _level_foot(
+    source: Rig, leg: RigLimb, controls: Controls, contact: Contact, fps: float, strength: float
+) -> Controls:
     name, toe = f"foot_roll.{leg.side}", f"toe.{leg.side}"
     roll, down = controls.scalars[name], _eased(contact.planted, fps)
     bands = (PITCH_GUESSED, BANK_GUESSED) if source.estimated else (PITCH, BANK)
     error = np.stack([angle * ramp(np.abs(angle), *band) for angle, band in zip(roll.T, bands, strict=True)], 1)
-    levelled = Controls(scalars={name: roll - down[:, None] * error})
+    levelled = Controls(scalars={name: roll - strength * down[:, None] * error})
     if source.estimated:  # captured toes flap
         height = curves.smooth(contact.height, EASING, fps) * (1 - down)
-        levelled.rotations[toe] = relaxed_toe(levelled.scalars[name], height)
+        levelled.rotations[toe] = quat.slerp(
+            controls.rotations[toe], relaxed_toe(levelled.scalars[name], height), strength
+        )
     return levelled
 
 

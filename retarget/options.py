@@ -1,23 +1,47 @@
 """The settings of a retarget."""
 
 from dataclasses import dataclass
+from math import inf, isfinite
 
 from ..character import RetargetError
 
-MOST_MARGIN = 10.0
+RANGES = {
+    "anchors_strength": (0, 1),
+    "contacts_strength": (0, 1),
+    "clean_up_strength": (0, 1),
+    "body_strength": (0, 1),
+    "body_margin": (0, 10),
+    "floor_height": (-inf, inf),
+    "hip_height": (-40, 10),
+    "stance_width": (-20, 60),
+    "arm_spacing": (-20, 45),
+}
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """Centimetres are those of a character scaled to stand 180 cm tall. A strength is the share of a stage to apply."""
+
     anchors: bool = True  # place the body from what it stands on or hangs from, not from the source's hips
     contacts: bool = True  # hold every contact, and keep the skin above the floor
     clean_up: bool = True  # mend the source's own faults: contacts that creep, hover or tilt, limbs inside the body
     body: bool = True  # keep limbs out of the body, and touches touching
-    body_strength: float = 1.0  # the share of that correction to apply
-    body_margin: float = 0.0  # room to keep between arms and body, in centimetres on a character 180 cm tall
+    anchors_strength: float = 1.0
+    contacts_strength: float = 1.0
+    clean_up_strength: float = 1.0
+    body_strength: float = 1.0
+    body_margin: float = 0.0  # centimetres of room to keep between arms and body
+    floor_height: float = 0.0  # above the floor that the target stands on, in its own unit
+    hip_height: float = 0.0  # centimetres added while it is on its feet
+    stance_width: float = 0.0  # centimetres added between the feet
+    arm_spacing: float = 0.0  # degrees added between each hanging arm and the body
 
     def __post_init__(self) -> None:
-        if not 0 <= self.body_strength <= 1:
-            raise RetargetError(f"A body strength of {self.body_strength} is out of range: give one from 0 to 1.")
-        if not 0 <= self.body_margin <= MOST_MARGIN:
-            raise RetargetError(f"A body margin of {self.body_margin} is out of range: give 0 to {MOST_MARGIN:g} cm.")
+        for name, (least, most) in RANGES.items():
+            if not (isfinite(value := getattr(self, name)) and least <= value <= most):
+                wanted = f"one from {least} to {most}" if isfinite(most) else "a number"
+                raise RetargetError(f"The {name.replace('_', ' ')} of {value} is out of range: give {wanted}.")
+
+    def strength(self, stage: str) -> float:
+        """0 for a stage that is switched off."""
+        return float(getattr(self, stage) * getattr(self, f"{stage}_strength"))

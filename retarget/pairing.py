@@ -36,12 +36,19 @@ class Pairing:
     warnings: tuple[str, ...]
 
 
-def pair_up(source: Character, motion: Motion, target: Character, clean_up: bool) -> Pairing:
+Fits = dict[Character, Fitted]  # of characters that need no clip to be fitted
+
+
+def pair_up(source: Character, motion: Motion, target: Character, clean_up: bool, fits: Fits) -> Pairing:
     _check(source, motion)
-    theirs = fit_rig(source, motion, clean_up)
+    theirs = (
+        fits[source].rig if source in fits and not fits[source].rig.estimated else fit_rig(source, motion, clean_up)
+    )
     if target.skin is None and _same_rest(source.skeleton, target.skeleton):  # what serves the one serves the other
         target = replace(target, skeleton=theirs.character.skeleton) if theirs.character is not source else target
-    ours = fit_rig(target)
+    if target not in fits:
+        fits[target] = _fitted(fit_rig(target))
+    ours = fits[target].rig
     twins = (theirs.roles, source.skeleton.names) == (ours.roles, target.skeleton.names) and bool(
         np.abs((theirs.rest - theirs.hips_pivot) - (ours.rest - ours.hips_pivot)).max() < SAME_JOINT
     )
@@ -55,7 +62,11 @@ def pair_up(source: Character, motion: Motion, target: Character, clean_up: bool
         theirs = _lent(ours, theirs)
     elif twins and (ours.estimated or _same_skin(theirs, ours)):  # what the clip has shown holds for both
         ours = _lent(theirs, ours)
-    return Pairing(_fitted(theirs), _fitted(ours), twins, motion, warnings)
+    known = {each.rig: each for each in fits.values()}
+    fitted = [known.get(rig) or _fitted(rig) for rig in (theirs, ours)]
+    if theirs.character is source and not theirs.estimated and not twins:
+        fits[source] = fitted[0]
+    return Pairing(fitted[0], fitted[1], twins, motion, warnings)
 
 
 def _same_rest(a: Skeleton, b: Skeleton) -> bool:

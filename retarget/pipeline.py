@@ -7,7 +7,7 @@ import numpy as np
 from ..character import Character, Motion
 from ..geometry.vectors import Bools, Floats, Z
 from ..inversion.rules import invert, offsets
-from ..rig_template.controls import Controls
+from ..rig_template.controls import Controls, translate
 from ..rig_template.displacement import displace
 from ..rig_template.evaluate import evaluate
 from ..rig_template.pose import Pose, motion_of, pose_of
@@ -20,10 +20,12 @@ from .floor import find_floor
 from .keying import keyed_bones
 from .levelling import level, mend_hands
 from .options import Options
-from .pairing import Pairing, pair_up, put_back, start_of
+from .pairing import Fits, Pairing, pair_up, put_back, start_of
+from .posture import shift_hips, spread_limbs
 from .report import Report, make_report
 from .shots import Shot, find_drawings, find_loop, find_shots, join_shots
 from .slips import find_slips
+from .steps import Steps, finish, within
 from .transfer import transfer
 
 
@@ -34,6 +36,7 @@ class Result:
     anchors: dict[str, Floats]  # by part, (F,) weights that sum to 1
     contacts: dict[str, Floats]  # by part, (F,) from 0 to 1: how firmly it is held
     warnings: tuple[str, ...]  # sentences for the user, such as on a bone that is only a guess
+    _pair: Pairing
     _controls: Controls
     _faults: dict[str, Floats]
 
@@ -44,8 +47,15 @@ class Result:
 
 def retarget(source: Character, motion: Motion, target: Character, options: Options | None = None) -> Result:
     """Move the source's motion onto the target. Raises `RetargetError` if either is no biped."""
-    options = options or Options()
-    pair = pair_up(source, motion, target, options.clean_up)
+    return finish(retarget_steps(source, motion, target, options or Options()))
+
+
+def retarget_steps(
+    source: Character, motion: Motion, target: Character, options: Options, fits: Fits | None = None
+) -> Steps[Result]:
+    """`fits` keeps what is fitted to a character, for the next clip."""
+    pair = pair_up(source, motion, target, options.strength("clean_up") > 0, {} if fits is None else fits)
+    yield 0.1
     pose = pose_of(pair.source.rig, pair.motion)
     drawn, shown = find_drawings(pose)
     pose, fps = pose[drawn], motion.fps / (np.diff(drawn).max(initial=1))
@@ -53,52 +63,66 @@ def retarget(source: Character, motion: Motion, target: Character, options: Opti
     start = start_of(pose, floor.level)
     pose = pose.changed(lambda positions: positions - start)
 
-    shot = join_shots([_shot(pair, pose[frames], floor.drift[frames], fps, options) for frames in find_shots(pose)])
-    shot = shot[shown]
+    shots = []
+    for frames in find_shots(pose):
+        span = 0.15 + 0.8 * np.array([frames.start, frames.stop]) / len(pose)
+        shots.append((yield from within(_shot(pair, pose[frames], floor.drift[frames], fps, options), *span)))
+    shot = join_shots(shots)[shown]
 
     rig = pair.target.rig
     controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
+    controls = translate(controls, Z * options.floor_height / rig.root.scale)
     result = motion_of(evaluate(rig, controls, riders=True), motion.fps)
-    return Result(result, keyed_bones(rig, controls), shot.anchors, shot.contacts, pair.warnings, controls, shot.faults)
+    keyed = keyed_bones(rig, controls)
+    return Result(result, keyed, shot.anchors, shot.contacts, pair.warnings, pair, controls, shot.faults)
 
 
-def _shot(pair: Pairing, pose: Pose, drift: Floats, fps: float, options: Options) -> Shot:
+def _shot(pair: Pairing, pose: Pose, drift: Floats, fps: float, options: Options) -> Steps[Shot]:
     loop = find_loop(pose, fps)
-    if options.clean_up:
-        lowered = Z * (drift.mean() if loop else drift[:, None])
-        pose = mend_hands(pose.changed(lambda positions: positions - lowered), fps)
+    if cleaning := options.strength("clean_up"):
+        lowered = cleaning * Z * (drift.mean() if loop else drift[:, None])
+        pose = mend_hands(pose.changed(lambda positions: positions - lowered), fps, cleaning)
     pose = loop.unroll(pose) if loop else pose
     controls, extra = invert(pose, fps), Controls()
     if pair.twins:
         # Every bone has a counterpart, so even the offsets carry over. The stages see both bodies without them.
         pose, extra = evaluate(pose.rig, controls), offsets(pose, controls)
-    shot = _stages(pair, pose, controls, fps, options)
+    shot = yield from _stages(pair, pose, controls, fps, options)
     shot = replace(shot, controls=shot.controls | extra)
     return loop.close(shot, controls | extra) if loop else shot
 
 
-def _stages(pair: Pairing, pose: Pose, controls: Controls, fps: float, options: Options) -> Shot:
+def _stages(pair: Pairing, pose: Pose, controls: Controls, fps: float, options: Options) -> Steps[Shot]:
     source, target = pair.source, pair.target
-    contacts = find_contacts(pose, source.patches, fps, options.clean_up)
+    anchoring, holding, cleaning, body = map(options.strength, ("anchors", "contacts", "clean_up", "body"))
+    contacts = find_contacts(pose, source.patches, fps, cleaning)
     weights = anchor_weights(pose, contacts, fps)
+    yield 0.1
 
     figure = transfer(source.rig, controls, target.rig, fps)
     if pair.twins:
         figure = replace(figure, turns=controls)
-    if options.clean_up:
-        figure = replace(figure, turns=level(pose, target.rig, figure.turns, contacts, fps))
-    if options.body:
-        figure = widen_stance(source.body, pose, target.body, figure, fps, options.clean_up, options.body_strength)
-    if options.anchors:
+    if cleaning:
+        figure = replace(figure, turns=level(pose, target.rig, figure.turns, contacts, fps, cleaning))
+    if options.stance_width or options.arm_spacing:
+        figure = spread_limbs(figure, options.stance_width, options.arm_spacing)
+    if body:
+        figure = widen_stance(source.body, pose, target.body, figure, fps, cleaning > 0, body)
+    yield 0.25
+    if anchoring:
         slips = find_slips(evaluate(target.rig, figure.controls), target.patches, contacts, fps)
-        figure = displace(figure, {"hips.move": anchored_shift(slips, weights, fps)})
-    if options.contacts:
-        figure = hold_contacts(figure, target.patches, contacts, fps)
+        figure = displace(figure, {"hips.move": anchoring * anchored_shift(slips, weights, fps)})
+    if options.hip_height:
+        figure = shift_hips(figure, options.hip_height, contacts, fps)
+    if holding:
+        figure = hold_contacts(figure, target.patches, contacts, fps, holding)
+    yield 0.5
     margin = options.body_margin * target.rig.centimetre
-    plan = plan_body(source.body, pose, target.body, figure, fps, options.clean_up, margin)
-    if options.body:
-        figure = correct_body(figure, plan, contacts.held, fps, options.body_strength)
+    plan = plan_body(source.body, pose, target.body, figure, fps, cleaning > 0, margin)
+    yield 0.6
+    if body:
+        figure = correct_body(figure, plan, contacts.held, fps, body)
+    yield 0.9
 
-    return Shot(
-        figure.controls, weights, contacts.held, find_faults(figure.controls, target.patches, contacts, plan, fps)
-    )
+    faults = find_faults(figure.controls, target.patches, contacts, plan, fps)
+    return Shot(figure.controls, weights, contacts.held, faults)

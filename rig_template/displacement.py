@@ -95,6 +95,20 @@ def displace(figure: Figure, displacement: Displacement) -> Figure:
     return Figure(figure.rig, figure.turns | Controls({"hips": position}, rotations), reaches, displacement, rates)
 
 
+def part_way(start: Figure, end: Figure, share: float) -> Figure:
+    """Between a figure and the same one displaced."""
+    a, b = start.turns, end.turns
+    turns = Controls(
+        {"hips": a.positions["hips"] + share * (b.positions["hips"] - a.positions["hips"])},
+        {name: quat.slerp(rotation, b.rotations[name], share) for name, rotation in a.rotations.items()},
+    )
+    reaches = {
+        name: Reach(quat.slerp(one.frame, other.frame, share), one.bend + share * (other.bend - one.bend))
+        for (name, one), other in zip(start.reaches.items(), end.reaches.values(), strict=True)
+    }
+    return Figure(start.rig, a | turns, reaches)
+
+
 def _bend(bend: Floats, change: Floats) -> tuple[Floats, Floats]:
     """The new bend and its slope. It nears straight or folded ever more slowly, and never gets there."""
     room = np.maximum(np.where(change < 0, bend, np.pi - bend), STRAIGHT)

@@ -8,6 +8,7 @@ import numpy as np
 from ..character import Character, Motion, RetargetError
 from ..geometry.vectors import Floats
 from .armatures import read_skeleton
+from .bone_maps import with_stored_maps
 from .playback import read_motion, reading_warnings, refresh
 from .skins import read_skin
 from .timing import clip_frames
@@ -33,7 +34,7 @@ def read_character(context: bpy.types.Context, armature: bpy.types.Object, world
     if np.linalg.matrix_rank(placed[:3, :3]) < 3:
         raise RetargetError(f"'{armature.name}' is scaled to nothing: give it a scale above zero.")
     skeleton, skin = read_skeleton(armature, world), read_skin(context, armature, world)
-    return Character(armature.name, skeleton, skin, float(placed[2, 3]))
+    return with_stored_maps(Character(armature.name, skeleton, skin, float(placed[2, 3])), armature)
 
 
 def read_clip(context: bpy.types.Context, armature: bpy.types.Object, frames: Floats | None = None) -> Clip:

@@ -10,6 +10,7 @@ import bpy
 from mathutils import Matrix
 
 from ..character import RetargetError, limits
+from .bone_maps import keep_vrm_roles
 from .timing import set_scene_fps
 
 FPS = 30  # glTF has no frame rate: its keys are in seconds
@@ -31,6 +32,7 @@ def import_gltf(path: Path) -> None:
     set_scene_fps(bpy.context.scene, FPS)
     bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
     _mend_bone_children()
+    keep_vrm_roles(document)
 
 
 def read_document(path: Path) -> Document:
