@@ -7,6 +7,7 @@ import bpy
 
 from ..character import RetargetError
 from .curves import read_keys
+from .influences import is_steered
 from .timing import LAST_FRAME, is_animated
 from .versions import active_curves, assign_action, curves_of, slot_named_for, slots_of
 
@@ -63,12 +64,12 @@ def _carriers(
 def find_performer(armature: bpy.types.Object, file_name: str) -> bpy.types.Object:
     """Who plays the file's clip: the main armature, else another, else the main one with its only action."""
     for thing in [armature, *bpy.context.scene.objects]:
-        if thing.type == "ARMATURE" and is_animated(thing, by_others=not playable(thing)):
+        # A moving parent alone is no clip, if there is an action to go with it.
+        if thing.type == "ARMATURE" and is_animated(thing, by_others=is_steered(thing) or not playable(thing)):
             return thing
-    if len(choices := playable(armature)) > 1 and not is_animated(armature):
+    if len(choices := playable(armature)) > 1:
         raise RetargetError(f"'{file_name}' has no active action: pick one of {', '.join(choices)} with --action.")
-    if not is_animated(armature):
-        play_named(armature, "", file_name)
+    play_named(armature, "", file_name)
     return armature
 
 

@@ -41,6 +41,17 @@ def import_fbx(path: Path) -> None:
     else:
         kind = f"FBX {version / 1000:.1f}" if binary else "ASCII FBX"
         raise RetargetError(f"'{path.name}' is {kind}, which needs Blender 4.5 or later: or export binary FBX 7.")
+    _mend_invisible_materials()
+
+
+def _mend_invisible_materials() -> None:
+    """Writers disagree on what FBX's transparency factor means, and for some the importer makes everything clear."""
+    nodes = [node for material in bpy.data.materials if material.node_tree for node in material.node_tree.nodes]
+    alphas = [node.inputs["Alpha"] for node in nodes if node.type == "BSDF_PRINCIPLED"]
+    plain = [alpha for alpha in alphas if not alpha.is_linked]
+    if not any(alpha.default_value for alpha in plain):
+        for alpha in plain:
+            alpha.default_value = 1
 
 
 def _check(claims: Iterator[Claim], name: str) -> None:

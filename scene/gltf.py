@@ -15,7 +15,7 @@ from .timing import set_scene_fps
 FPS = 30  # glTF has no frame rate: its keys are in seconds
 HEADER = struct.Struct("<4sIII4s")  # magic, version, the file's length, the first chunk's length and kind
 COMPONENTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}
-NUMBERS_PER_VERTEX = 40  # its place, normal, weights, texture coordinates and triangles, with room to spare
+NUMBERS_PER_VERTEX = 60  # its place, normal, weights, texture coordinates and triangles, with room for shapes and keys
 
 Document = dict[str, Any]
 
@@ -69,13 +69,14 @@ def _check_counts(document: Document, name: str) -> None:
 
 def _check_storage(document: Document, path: Path) -> None:
     """An accessor may not claim more than is stored. One that is compressed, or all zeros, has only its claim."""
-    views = document.get("bufferViews", [])
+    views, allowance = document.get("bufferViews", []), NUMBERS_PER_VERTEX * limits.MOST_VERTICES
     for i, accessor in enumerate(document.get("accessors", [])):
         numbers = accessor["count"] * COMPONENTS[accessor["type"]]
         stored = views[accessor["bufferView"]]["byteLength"] if "bufferView" in accessor else numbers
-        if not 0 <= numbers <= min(stored, NUMBERS_PER_VERTEX * limits.MOST_VERTICES):
+        allowance -= numbers
+        if not 0 <= numbers <= stored or allowance < 0:
             raise RetargetError(
-                f"'{path.name}' claims {accessor['count']:,} entries in accessor {i}, which it does not hold: "
+                f"'{path.name}' claims {accessor['count']:,} entries in accessor {i}, which it cannot hold: "
                 "export it again."
             )
     for buffer in document.get("buffers", []):

@@ -11,7 +11,7 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, length, unit
 from . import borrow, curves
 from .armatures import place, read_matrices, read_parents
-from .influences import drivers_of
+from .influences import is_steered
 from .skins import attached_meshes
 from .timing import LAST_FRAME, keys_bones, playing_strips, scene_fps
 from .versions import active_curves
@@ -49,7 +49,7 @@ def read_motion(context: bpy.types.Context, armature: bpy.types.Object, frames: 
 
 
 def reading_warnings(armature: bpy.types.Object) -> tuple[str, ...]:
-    if keys_bones(armature) or drivers_of(armature) or any(bone.constraints for bone in armature.pose.bones):
+    if keys_bones(armature) or is_steered(armature):
         return ()
     return (f"'{armature.name}' moves only as a whole, as none of its bones is animated: check that it is the source.",)
 

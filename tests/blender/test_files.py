@@ -71,6 +71,21 @@ def test_where_blender_cannot_read_ascii_fbx_it_says_which_can(folder, monkeypat
         files.open_clip(folder / "text.fbx")
 
 
+@pytest.mark.parametrize(("written", "read"), [((0, 0), [1, 1]), ((0, 1), [0, 1])])
+def test_an_fbx_that_would_be_wholly_invisible_is_made_opaque(tmp_path, written, read):
+    def alphas():
+        return [each.node_tree.nodes["Principled BSDF"].inputs["Alpha"] for each in bpy.data.materials]
+
+    files.empty_scene()
+    for build in (AVERAGE, SHORT_WIDE):
+        add(build)
+    for alpha, value in zip(alphas(), written, strict=True):
+        alpha.default_value = value
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "clear.fbx"), bake_anim=False)
+    files.open_character(tmp_path / "clear.fbx")
+    assert [alpha.default_value for alpha in alphas()] == read
+
+
 def claiming(data, array, count):
     """A binary FBX whose first array of that name has another length."""
     at = data.index(bytes([len(array)]) + array) + len(array) + 2
@@ -127,8 +142,8 @@ def last_key_at(document, seconds):
     [
         (lambda document: accessor_of(document, "input").update(count=10**9), "1,000,000,000 frames"),
         (lambda document: accessor_of(document, "POSITION").update(count=10**9), "over 5,000,000 vertices"),
-        (lambda document: accessor_of(document, "NORMAL").update(count=10**6), "which it does not hold"),
-        (lambda document: document["accessors"].append({"count": 10**9, "type": "MAT4"}), "which it does not hold"),
+        (lambda document: accessor_of(document, "NORMAL").update(count=10**6), "which it cannot hold"),
+        (lambda document: document["accessors"].append({"count": 10**9, "type": "MAT4"}), "which it cannot hold"),
         (lambda document: document["skins"][0].update(joints=[0] * 5001), "over 5,000 bones"),
         (lambda document: document["nodes"][0].update(children=[0]), "its own ancestor"),
         (lambda document: accessor_of(document, "NORMAL").update(count="many"), "missing or malformed"),
@@ -170,6 +185,15 @@ def test_a_blend_whose_source_only_follows_an_object_is_a_clip(tmp_path):
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "puppet.blend"))
     clip = files.open_clip(tmp_path / "puppet.blend")
     assert len(clip.motion) == 5 and clip.motion.positions[-1, 0] == pytest.approx([0, 2, 1])
+
+
+def test_a_files_only_action_is_played_under_a_moving_parent(tmp_path):
+    armature = walking(skinless(CHARACTER))
+    armature.animation_data.action.use_fake_user = True
+    armature.animation_data.action, armature.parent = None, add_object("Mover", None)
+    key_values(armature.parent, "location", [1, 5], [(0, 0, 0)] * 2)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "idle.blend"))
+    assert_is_the_walk(files.open_clip(tmp_path / "idle.blend"))
 
 
 def test_a_clip_stamped_with_the_time_of_day_starts_on_frame_0(tmp_path):
