@@ -65,6 +65,7 @@ def _modified_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
 def _scale_keys(curves: list[bpy.types.FCurve], factors: tuple[float, float]) -> None:
     for curve in curves:
         curve.keyframe_points.foreach_set("co", (read_keys(curve) * factors).ravel())
+        curve.id_data.update_tag()  # else Blender 4.2 goes on playing its evaluated copy
 
 
 def _save_fbx(armature: bpy.types.Object, path: str) -> None:
