@@ -40,5 +40,5 @@ def read_clip(context: bpy.types.Context, armature: bpy.types.Object, frames: Fl
     context.view_layer.update()
     frames = clip_frames(armature) if frames is None else frames
     motion, world = read_motion(context, armature, frames)
-    action = armature.animation_data.action
+    action = armature.animation_data and armature.animation_data.action
     return Clip(action.name if action else armature.name, read_character(context, armature, world), motion, frames)

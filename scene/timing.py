@@ -6,6 +6,7 @@ import numpy as np
 from ..character import RetargetError
 from ..geometry.vectors import Floats
 from .curves import SAME_FRAME, key_times
+from .live_rig.links import rig_of
 from .versions import active_curves
 
 MOST_FRAMES = 1_000_000
@@ -22,8 +23,17 @@ def set_scene_fps(scene: bpy.types.Scene, fps: float) -> None:
     scene.render.fps_base = scene.render.fps / fps
 
 
-def clip_frames(armature: bpy.types.Object) -> Floats:
-    """Evenly spaced frames over the armature's clip: its own key times if it was baked, else every frame."""
+def is_animated(thing: bpy.types.Object) -> bool:
+    return bool(playing_strips(thing)) or any(curve.keyframe_points for curve in active_curves(thing))
+
+
+def clip_frames(armature: bpy.types.Object, own: bool = False) -> Floats:
+    """Evenly spaced frames over the armature's clip: its own key times if it was baked, else every frame.
+
+    A character that follows an animated live rig plays that rig's clip, unless its `own` is asked for.
+    """
+    if not own and (rig := rig_of(armature)) and is_animated(rig):
+        armature = rig
     times = key_times(active_curves(armature))
     first, last = _frame_range(armature, times)
     step = baked_step(times) or 1.0
