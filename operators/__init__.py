@@ -3,9 +3,17 @@
 import bpy
 
 from .retarget import RIGSPACE_OT_retarget
+from .rig import RIGSPACE_OT_bake_rig, RIGSPACE_OT_build_rig, RIGSPACE_OT_remove_rig
 from .settings import RIGSPACE_PG_measure, RIGSPACE_PG_settings
 
-CLASSES = (RIGSPACE_PG_measure, RIGSPACE_PG_settings, RIGSPACE_OT_retarget)
+CLASSES = (
+    RIGSPACE_PG_measure,
+    RIGSPACE_PG_settings,
+    RIGSPACE_OT_retarget,
+    RIGSPACE_OT_build_rig,
+    RIGSPACE_OT_bake_rig,
+    RIGSPACE_OT_remove_rig,
+)
 
 
 def register() -> None:

@@ -9,6 +9,7 @@ from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProper
 
 from ..retarget import Measure, Options
 from ..retarget.options import MOST_MARGIN
+from ..scene.live_rig.links import is_live_rig
 
 FORMAT_VERSION = 1
 DEFAULTS = Options()
@@ -16,6 +17,10 @@ DEFAULTS = Options()
 
 def _is_armature(settings: "RIGSPACE_PG_settings", thing: bpy.types.Object) -> bool:
     return bool(thing.type == "ARMATURE" and settings.id_data.objects.get(thing.name))
+
+
+def _is_rig(settings: "RIGSPACE_PG_settings", thing: bpy.types.Object) -> bool:
+    return _is_armature(settings, thing) and is_live_rig(thing)
 
 
 def _stamp(settings: "RIGSPACE_PG_settings", context: bpy.types.Context) -> None:
@@ -83,11 +88,35 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
         precision=1,
         step=10,
     )
+    rig: PointerProperty(
+        type=bpy.types.Object, name="Rig", description="The live rig to bake or remove", poll=_is_rig, update=_stamp
+    )
+    reduce_keys: BoolProperty(
+        name="Reduce Keys",
+        description="Keep only the keys that it takes to stay within the tolerance. Planted contacts stay still",
+        update=_stamp,
+        options=set(),
+    )
+    key_tolerance: FloatProperty(
+        name="Tolerance (mm)",
+        description="How far key reduction may move any joint, in millimetres of the scene",
+        default=2,
+        min=0.01,
+        soft_max=20,
+        precision=1,
+        step=10,
+        update=_stamp,
+        options=set(),
+    )
     report: CollectionProperty(type=RIGSPACE_PG_measure, name="Report", description="The last result's quality")
 
 
 def options_of(settings: RIGSPACE_PG_settings) -> Options:
     return Options(**{field.name: getattr(settings, field.name) for field in fields(Options)})
+
+
+def tolerance_of(settings: RIGSPACE_PG_settings) -> float | None:
+    return settings.key_tolerance if settings.reduce_keys else None
 
 
 def store_report(settings: RIGSPACE_PG_settings, report: dict[str, Measure]) -> None:

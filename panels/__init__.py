@@ -2,9 +2,10 @@
 
 import bpy
 
+from .rig import RIGSPACE_PT_rig
 from .sidebar import RIGSPACE_PT_main, RIGSPACE_PT_options, RIGSPACE_PT_report
 
-CLASSES = (RIGSPACE_PT_main, RIGSPACE_PT_options, RIGSPACE_PT_report)
+CLASSES = (RIGSPACE_PT_main, RIGSPACE_PT_options, RIGSPACE_PT_report, RIGSPACE_PT_rig)
 
 
 def register() -> None:

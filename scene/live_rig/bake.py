@@ -1,0 +1,150 @@
+"""Writing what a live rig does to its character as a plain action."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...character import RetargetError
+from ...geometry import channels
+from ...geometry import quaternions as quat
+from ...geometry.sparse_curves import Track
+from ...geometry.vectors import Floats, length
+from .. import borrow
+from ..armatures import rotation_of
+from ..reduction import reduce_action
+from ..skins import attached_meshes
+from ..timing import ON_GRID, clip_frames, is_animated
+from ..tracks import AT_REST, Tracks, copy_curve, rotation_channel, settled, write_tracks
+from ..versions import HAS_SLOTS, active_curves, assign_action
+from .character import switched_off, users_constraints, why_not_keyable
+from .links import RECORD, own_constraints
+from .remove import discard, pair_of, release, why_not_removable
+
+NOISE = 2e-5  # radians, or of the skeleton's size
+
+
+@dataclass(frozen=True)
+class Baked:
+    action: bpy.types.Action
+    keys_kept: float  # from 0 to 1
+
+
+def why_not_bakeable(thing: bpy.types.Object | None) -> str:
+    """A sentence for the user; empty if nothing is in the way."""
+    if reason := why_not_removable(thing):
+        return reason
+    character, rig = pair_of(thing)
+    if character is None or rig is None:
+        lost = "rig" if rig is None else "character"
+        return f"The {lost} of '{(character or rig).name}' has been deleted: undo that, or click Remove Rig."  # type: ignore[union-attr]
+    return why_not_keyable(character)
+
+
+def bake_rig(context: bpy.types.Context, thing: bpy.types.Object, tolerance: float | None = None) -> Baked:
+    """Give a character, named by itself or its rig, the rig's motion as a new action, and remove the rig.
+
+    Its earlier action stays in the file, and lends the new one every curve that the rig had no say in.
+    `tolerance` is that of `reduce_action`. A failure leaves the scene as it was.
+    """
+    if reason := why_not_bakeable(thing):
+        raise RetargetError(reason)
+    character, rig = pair_of(thing)
+    assert character is not None and rig is not None
+    frames = _frames(context.scene, character, rig)
+    tracks = _sample(context, character, rig, frames)
+
+    earlier = character.animation_data.action if character.animation_data else None
+    with ExitStack() as undo:
+        action = bpy.data.actions.new(f"{earlier.name if earlier else character.name} edited")
+        undo.callback(bpy.data.actions.remove, action)
+        _write(action, character, tracks, frames)
+        _play(character, action, undo)
+        kept = 1.0
+        if tolerance is not None:
+            with switched_off([*users_constraints(character), *own_constraints(character)]):
+                kept = reduce_action(context, character, tolerance, frames, {bone for bone, _ in tracks})
+        undo.pop_all()
+    if earlier and not earlier.users and not earlier.library:
+        earlier.use_fake_user = True  # Blender would drop it on saving
+    release(character)
+    discard(rig)
+    with borrow.current_frame(context.scene):  # setting the frame again plays the new action
+        return Baked(action, kept)
+
+
+def _frames(scene: bpy.types.Scene, character: bpy.types.Object, rig: bpy.types.Object) -> Floats:
+    """The rig's clip, however far the user has taken it, on the grid of frames that it was first keyed on."""
+    if not is_animated(rig) and not is_animated(character):
+        return np.array([scene.frame_current_final])
+    origin, step = rig[RECORD]["first_frame"], rig[RECORD]["frame_step"]
+    first, last = (clip_frames(character)[[0, -1]] - origin) / step
+    return origin + step * np.arange(np.floor(first + ON_GRID), np.ceil(last - ON_GRID) + 1)
+
+
+def _sample(context: bpy.types.Context, character: bpy.types.Object, rig: bpy.types.Object, frames: Floats) -> Tracks:
+    """The channels that would put the following bones where Blender shows them."""
+    names = list(dict.fromkeys(bone.name for bone, _ in own_constraints(character)))
+    bases = np.empty((len(frames), len(names), 4, 4))
+    with ExitStack() as stack:
+        stack.enter_context(borrow.current_frame(context.scene))
+        stack.enter_context(switched_off(users_constraints(character)))
+        for each in (character, rig):
+            stack.enter_context(borrow.evaluated(context.scene, each))
+            stack.enter_context(borrow.setting(each.data, "pose_position", "POSE"))
+        for modifier in (modifier for mesh in attached_meshes(character) for modifier in mesh.modifiers):
+            stack.enter_context(borrow.setting(modifier, "show_viewport", False))
+        for i, frame in enumerate(frames):
+            whole, part = divmod(round(frame, 4), 1)
+            context.scene.frame_set(int(whole), subframe=part)
+            shown = character.evaluated_get(context.evaluated_depsgraph_get())
+            for j, bone in enumerate(map(shown.pose.bones.get, names)):
+                basis = shown.convert_space(pose_bone=bone, matrix=bone.matrix, from_space="POSE", to_space="LOCAL")
+                bases[i, j] = basis.row[0][:], basis.row[1][:], basis.row[2][:], basis.row[3][:]
+    if not np.isfinite(bases).all():
+        frame = frames[np.argwhere(~np.isfinite(bases))[0, 0]]
+        raise RetargetError(f"'{rig.name}' has a key that is no number, near frame {frame:g}: mend or delete that key.")
+
+    size = np.ptp([bone.head_local for bone in character.data.bones], axis=0).max()
+    tracks = {}
+    for name, basis in zip(names, bases.swapaxes(0, 1), strict=True):
+        mode = character.pose.bones[name].rotation_mode
+        scales = length(basis[:, :3, :3].swapaxes(1, 2)) * np.copysign(1, np.linalg.det(basis))[:, None]
+        for channel, values, noise in (
+            ("location", basis[:, :3, 3], NOISE * size),
+            (rotation_channel(mode), _rotations(rotation_of(basis), mode), NOISE),
+            ("scale", scales, 10 * NOISE),
+        ):
+            tracks[name, channel] = Track(settled(values, noise, AT_REST[channel]))
+    return tracks
+
+
+def _rotations(rotations: Floats, mode: str) -> Floats:
+    if mode == "QUATERNION":
+        return quat.continuous(rotations * np.copysign(1, rotations[0, 0]))
+    return channels.to_axis_angle(rotations) if mode == "AXIS_ANGLE" else channels.to_euler(rotations, mode)
+
+
+def _write(action: bpy.types.Action, character: bpy.types.Object, tracks: Tracks, frames: Floats) -> None:
+    make_curve = write_tracks(action, character, tracks, frames)
+    replaced = {character.pose.bones[name].path_from_id(channel) for name, _ in tracks for channel in AT_REST}
+    replaced |= {each.path_from_id(name) for _, each in own_constraints(character) for name in ("influence", "enabled")}
+    for curve in active_curves(character):
+        if curve.data_path not in replaced:
+            group = curve.group.name if curve.group else "Object"
+            copy_curve(curve, make_curve(curve.data_path, curve.array_index, group))
+    if character.animation_data and character.animation_data.action:
+        for marker in character.animation_data.action.pose_markers:
+            action.pose_markers.new(marker.name).frame = marker.frame
+
+
+def _play(character: bpy.types.Object, action: bpy.types.Action, undo: ExitStack) -> None:
+    if character.animation_data is None:
+        undo.callback(character.animation_data_clear)
+    data = character.animation_data_create()
+    slot = ("action_slot",) if HAS_SLOTS and data.action else ()
+    for name in (*slot, "action", "action_blend_type", "action_influence"):
+        undo.callback(setattr, data, name, getattr(data, name))
+    assign_action(character, action)
+    data.action_blend_type, data.action_influence = "REPLACE", 1

@@ -1,0 +1,109 @@
+"""Building a character's live rig, with its motion on the controls."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...character import RetargetError
+from ...geometry.vectors import Floats
+from ...retarget.key_reduction import allowance_for
+from ...rig_template.fit import fit_rig
+from ...rig_template.pose import pose_of
+from .. import borrow
+from ..characters import Clip, read_clip
+from ..reduction import scene_units
+from ..timing import clip_frames, is_animated
+from ..tracks import AT_REST, Tracks, share_kept, write_tracks
+from ..versions import assign_action
+from .armature import fill_armature
+from .blueprint import Blueprint
+from .character import follow, refuse_held_body, switched_off, users_constraints, why_not_buildable
+from .layout import lay_out
+from .links import FORMAT_VERSION, PART, RECORD, own_constraints, rig_of
+from .motion import controls_for, reduced, tracks_of
+from .remove import discard, release
+
+
+@dataclass(frozen=True)
+class Built:
+    rig: bpy.types.Object
+    keys_kept: float  # from 0 to 1
+
+
+def build_rig(context: bpy.types.Context, character: bpy.types.Object, tolerance: float | None = None) -> Built:
+    """Make the character follow a new live rig that plays what it played. A failure leaves the scene as it was.
+
+    With a `tolerance` in millimetres, the controls get only the keys that it takes to stay within it.
+    """
+    context.view_layer.update()
+    if reason := why_not_buildable(context, character):
+        raise RetargetError(reason)
+    clip = _read(context, character)
+    fitted = fit_rig(clip.character, clip.motion if len(clip.motion) > 1 else None)
+    refuse_held_body(character, fitted)
+
+    pose = pose_of(fitted, clip.motion)
+    plan = lay_out(pose, np.array([character.data.bones[name].use_connect for name in clip.character.skeleton.names]))
+    controls = controls_for(plan, pose, clip.motion.fps)
+    tracks = tracks_of(plan, controls)
+    if tolerance is not None:
+        allowance = allowance_for(fitted, clip.motion, scene_units(context.scene, tolerance))
+        tracks = reduced(plan, controls, tracks, allowance)
+    return Built(_add_to_scene(context, character, plan, tracks, clip), share_kept(tracks))
+
+
+def _read(context: bpy.types.Context, character: bpy.types.Object) -> Clip:
+    """What the character's own keys say; without any, its present pose."""
+    scene = context.scene
+    frames = clip_frames(character, own=True) if is_animated(character) else np.array([scene.frame_current_final])
+    with switched_off([*users_constraints(character), *own_constraints(character)]):
+        return read_clip(context, character, frames)
+
+
+def _add_to_scene(
+    context: bpy.types.Context, character: bpy.types.Object, plan: Blueprint, tracks: Tracks, clip: Clip
+) -> bpy.types.Object:
+    name, frames = f"{character.name} rig", clip.frames
+    rig = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    rig.data[PART] = True
+    rig[RECORD] = {"version": FORMAT_VERSION, "first_frame": float(frames[0]), "frame_step": _step(frames)}
+    deleted = rig_of(character)
+    try:
+        fill_armature(context, rig, plan)
+        for (bone, channel), track in tracks.items():
+            setattr(rig.pose.bones[bone], channel, track.values[0])
+        if is_animated(character):
+            _key(rig, tracks, clip)
+        _collection_for(context, character).objects.link(rig)
+        release(character)  # from a rig that the user has deleted
+        follow(character, rig, {clip.character.skeleton.names[bone]: lead for bone, lead in plan.leaders.items()})
+    except BaseException:
+        if rig_of(character) == rig:
+            release(character)
+        discard(rig)
+        raise
+    discard(deleted)
+    with borrow.current_frame(context.scene):  # setting the frame again plays the new action
+        return rig
+
+
+def _step(frames: Floats) -> float:
+    return float(np.diff(frames).mean()) if len(frames) > 1 else 1.0
+
+
+def _key(rig: bpy.types.Object, tracks: Tracks, clip: Clip) -> None:
+    """A channel that never leaves its rest value gets no curve."""
+    action = bpy.data.actions.new(f"{clip.name} controls")
+    action[PART] = True
+    used = {key: track for key, track in tracks.items() if (track.values != AT_REST[key[1]]).any() or key[0] == "hips"}
+    write_tracks(action, rig, used, clip.frames, skip_locked=True)
+    assign_action(rig, action)
+
+
+def _collection_for(context: bpy.types.Context, character: bpy.types.Object) -> bpy.types.Collection:
+    """Beside the character, if that can be seen and changed."""
+    scene = context.scene.collection
+    ours = [each for each in character.users_collection if each in scene.children_recursive]
+    usable = [each for each in ours if not (each.library or each.override_library) and character.visible_get()]
+    return usable[0] if usable else scene

@@ -1,0 +1,172 @@
+"""The controls' wire shapes, each sized to clear the skin of its part of the body."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from ...geometry import quaternions as quat
+from ...geometry.vectors import Floats, X, Y, Z, length
+from ...rig_template.rig import RigLimb
+from .blueprint import DETAIL, Blueprint
+
+GAP = 0.025  # between skin and wire, of the rig's size, as are the other lengths here
+SLAB = 0.05  # skin this near a ring's plane has to fit inside it
+POLE_RADIUS, DETAIL_RADIUS = 0.04, 0.025
+SQUARISH = 4.0  # the exponent of a superellipse
+_ANGLES = np.linspace(0, 2 * np.pi, 49)
+
+
+@dataclass(frozen=True, eq=False)
+class Shape:
+    lines: list[Floats]  # each (N, 3), in the axes of the bone that it is drawn on
+    drawn_on: str = ""  # if that is not the control itself
+
+
+def shapes_of(plan: Blueprint) -> dict[str, Shape]:
+    """By bone. Bones with the same shape share one `Shape`."""
+    shapes = dict(_trunk(plan))
+    pole = Shape(_ball(POLE_RADIUS * plan.rig.size))
+    for limb in plan.rig.limbs:
+        shapes |= dict(_foot(plan, limb) if limb.sole else _arm(plan, limb))
+        line = plan.bones[f"VIS-{limb.pole}"]
+        shapes |= {limb.pole: pole, line.name: Shape([np.outer([0, line.length], Y)])}
+    large, small = (Shape(_ball(DETAIL_RADIUS * plan.rig.size * share)) for share in (1, 0.3))
+    fingers = {plan.holders[bone] for arm in plan.rig.roles.arms for chain in arm.fingers.values() for bone in chain}
+    for bone in plan.bones.values():
+        if bone.collection == DETAIL:
+            shapes[bone.name] = small if fingers & {bone.name, bone.parent} else large
+    return shapes
+
+
+def _trunk(plan: Blueprint) -> Iterator[tuple[str, Shape]]:
+    roles, size = plan.rig.roles, plan.rig.size
+    gap, slab = GAP * size, SLAB * size
+    thighs = [bone for leg in roles.legs for bone in (leg.upper, *leg.upper_twists)]
+    clavicles = [arm.shoulder for arm in roles.arms if arm.shoulder >= 0]
+    body = [roles.hips, *roles.spine, *roles.neck, roles.head, *thighs, *clavicles]
+
+    hips = _ring(_near(_skin(plan, "hips", body), 0, slab), gap, SQUARISH)
+    rims = [hips - gap * Z, hips + gap * Z]
+    yield "hips", Shape([*rims, *np.stack(rims, 1)[6::12]])
+
+    radius = max(0.55 * size, 1.3 * float(length(hips).max()))
+    circle = _curve(2) * radius
+    yield (
+        "root",
+        Shape([circle, radius * np.array([[-0.2, -1.06, 0], [0, -1.3, 0], [0.2, -1.06, 0], [-0.2, -1.06, 0]])]),
+    )
+
+    # The chest's ring lies under the armpits, and is drawn on the bone that bends there.
+    chest = 0.35 * plan.bones["hips"].head + 0.65 * np.mean([plan.joint(arm.upper) for arm in roles.arms], 0)
+    below = [bone for bone in roles.spine if _local(plan, plan.holders[bone], chest)[2] >= 0]
+    holder = plan.holders[(below or roles.spine)[-1]] if roles.spine else "spine"
+    height = _local(plan, holder, chest)[2]
+    ring = _ring(_near(_skin(plan, holder, body), height, slab), gap) + height * Z
+    yield "spine", Shape([ring, ring + 0.6 * gap * Z], holder)
+
+    # The neck's ring lies where the body is narrowest, which on some is the top of the collar.
+    skin = _skin(plan, "neck", body)
+    heights = np.linspace(0, max(_local(plan, "neck", plan.joint(roles.head))[2], slab), 7)
+    rings = [_ring(_near(skin, height, slab / 3), 0.6 * gap) + height * Z for height in heights]
+    yield "neck", Shape([min(rings, key=lambda ring: float(np.ptp(ring, axis=0).sum()))])
+
+    skin = _skin(plan, "head", [roles.head])
+    top = skin[:, 2].max()
+    crown = _ring(skin[skin[:, 2] >= top - 0.5 * np.ptp(skin[:, 2])], 0) + (top + 0.5 * gap) * Z
+    front = crown[36]
+    yield "head", Shape([crown, np.array([crown[33], front - 2 * gap * Y, crown[39]])])
+
+
+def _arm(plan: Blueprint, arm: RigLimb) -> Iterator[tuple[str, Shape]]:
+    bones, gap = arm.bones, GAP * plan.rig.size
+    skin = _skin(plan, arm.control, [bones.end])
+    low, high = skin.min(0) - 0.4 * gap, skin.max(0) + 0.4 * gap
+    corners = np.array(list(product(*zip(low, high, strict=True))))
+    yield arm.control, Shape([corners[[0, 1, 3, 2, 0, 4, 5, 7, 6, 4]], *corners[[[1, 5], [2, 6], [3, 7]]]])
+
+    for finger, chain in bones.fingers.items():
+        name = f"{finger}.{arm.side}"
+        skin = _skin(plan, name, list(chain))
+        reach = float(length(skin).max())
+        back, tip = (_skin(plan, name, [chain[0]])[:, 2].min() - 0.5 * gap) * Z, 1.15 * reach * Y
+        yield name, Shape([np.array([back, back + tip]), back + tip + 0.08 * reach * (_curve(2) + Y)])
+
+    if bones.shoulder >= 0:
+        name = f"shoulder.{arm.side}"
+        joint = _local(plan, name, plan.joint(bones.upper))
+        skin = _skin(plan, name, [bones.shoulder, bones.upper, *bones.upper_twists, plan.rig.roles.chest])
+        skin = _near(skin, 0.9 * joint[0], 1.5 * gap, axis=0)
+        arch = _arch(skin[skin[:, 2] >= min(joint[2], skin[:, 2].max())], 1, joint[2], gap)[4:-4] + 0.9 * joint[0] * X
+        yield name, Shape([np.vstack([arch - 0.7 * gap * X, arch[::-1] + 0.7 * gap * X, arch[:1] - 0.7 * gap * X])])
+
+
+def _foot(plan: Blueprint, leg: RigLimb) -> Iterator[tuple[str, Shape]]:
+    bones, gap = leg.bones, GAP * plan.rig.size
+    skin = _skin(plan, leg.control, [bones.end, *bones.toes])
+    yield leg.control, Shape([_ring(skin, 0.5 * gap, SQUARISH) + 0.1 * gap * Z])  # just clear of a floor
+
+    # An arrow that bows out behind the heel, the way it turns.
+    name = f"foot_roll.{leg.side}"
+    radius = 0.25 * float(np.ptp(skin[:, 1]))
+    angles = np.linspace(-0.9, 0.9, 13)
+    middle = radius * (np.outer(np.cos(angles) - 0.6, Y) + np.outer(np.sin(angles), Z))
+    middle += max(0.0, _skin(plan, name, [bones.end])[:, 1].max()) * Y
+    side = np.outer([0, 0.45, *[0.2] * 7, 0.45, 0], radius * X)
+    points = middle[[0, 3, *range(3, 10), 9, 12]]
+    yield name, Shape([points + side, points - side])
+
+    if bones.toes:
+        name = f"toe.{leg.side}"
+        skin = _skin(plan, name, [bones.end, *bones.toes])
+        along = 0.3 * skin[:, 1].min()
+        yield name, Shape([_arch(_near(skin, along, gap, axis=1), 0, skin[:, 2].min(), 0.5 * gap) + along * Y])
+
+
+def _local(plan: Blueprint, name: str, points: Floats) -> Floats:
+    return quat.unrotate(plan.bones[name].axes, points - plan.bones[name].head)
+
+
+def _skin(plan: Blueprint, name: str, bones: list[int]) -> Floats:
+    """(N, 3) the skin of these bones in the axes of the rig's bone `name`; a small ball, for bones that have none."""
+    skin, parts = plan.rig.surface.skin, []
+    for bone in bones:
+        # Midpoints of edges too, so that a coarse mesh has some points near any plane.
+        corners = skin.vertices[skin.triangles[(plan.rig.surface.owners[skin.triangles] == bone).all(1)]]
+        middles = (corners + np.roll(corners, 1, axis=1)).reshape(-1, 3) / 2
+        parts.append(plan.home.carry(bone, np.vstack([plan.rig.surface.of(bone)[0], middles])))
+    points = np.vstack(parts)
+    if not len(points):
+        points = plan.joint(bones[0]) + np.vstack(_ball(1.5 * GAP * plan.rig.size))
+    return _local(plan, name, points)
+
+
+def _near(points: Floats, level: float, reach: float, axis: int = 2) -> Floats:
+    """The points within reach of a plane; if none is, the nearest ones."""
+    distances = np.abs(points[:, axis] - level)
+    return points[distances <= distances.min() + reach]
+
+
+def _curve(exponent: float) -> Floats:
+    """(49, 3) a closed unit superellipse about Z, from +X through +Y."""
+    flat = np.stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES], -1)
+    return flat / np.linalg.norm(flat, exponent, axis=-1, keepdims=True)
+
+
+def _ring(points: Floats, gap: float, exponent: float = 2.0) -> Floats:
+    """A superellipse about Z, at height zero, that passes `gap` outside the points."""
+    flat: Floats = points * (X + Y)
+    centre, half = (flat.max(0) + flat.min(0)) / 2, np.maximum(np.ptp(flat, axis=0) / 2, 1e-3)
+    return centre + _curve(exponent) * (half * np.linalg.norm((flat - centre) / half, exponent, axis=-1).max() + gap)
+
+
+def _arch(points: Floats, across: int, base: float, gap: float) -> Floats:
+    """Half a ring over the points, which spans the axis `across` and stands at the height `base`."""
+    flat = np.column_stack([points[:, across], points[:, 2] - base, np.zeros(len(points))])
+    half = _ring(np.vstack([flat, flat * [1, -1, 1]]), gap)[:25]
+    return np.outer(half[:, 0], np.eye(3)[across]) + np.outer(half[:, 1] + base, Z)
+
+
+def _ball(radius: float) -> list[Floats]:
+    return [np.roll(_curve(2)[::3], i, axis=1) * radius for i in range(3)]
