@@ -12,8 +12,8 @@ from .blueprint import COLLECTIONS, DETAIL, MECHANISM, Blueprint, Bone
 from .links import PART
 from .shapes import Shape, shapes_of
 
-LEFT, RIGHT, CENTRE, ROOT = (0.1, 0.45, 1.0), (1.0, 0.15, 0.15), (1.0, 0.8, 0.05), (0.7, 0.35, 1.0)
-DETAILS, SELECTED, ACTIVE = (0.2, 0.8, 0.4), (0.55, 1.0, 1.0), (1.0, 1.0, 1.0)
+LEFT, RIGHT, CENTRE, ROOT = (0.3, 0.7, 1.0), (1.0, 0.35, 0.35), (1.0, 0.95, 0.2), (0.85, 0.6, 1.0)
+DETAILS, SELECTED, ACTIVE = (0.4, 0.9, 0.5), (0.7, 1.0, 1.0), (1.0, 1.0, 1.0)
 WIRE_WIDTH = 2.0  # pixels
 TARGET_OF = {"subtarget": "target", "pole_subtarget": "pole_target", "space_subtarget": "space_object"}
 
@@ -39,7 +39,7 @@ def fill_armature(context: bpy.types.Context, rig: bpy.types.Object, plan: Bluep
         bone.custom_shape_transform = rig.pose.bones.get(shape.drawn_on)
         bone.custom_shape_wire_width = WIRE_WIDTH if plan.bones[name].free else 1.0
         bone.bone.show_wire = True
-    rig.display_type = "WIRE"
+    rig.display_type, rig.show_in_front = "WIRE", True  # a hat or a shield may cover what clears the skin
 
 
 @contextmanager

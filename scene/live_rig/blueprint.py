@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...geometry import quaternions as quat
-from ...geometry.vectors import Floats, X, Y
+from ...geometry.vectors import Bools, Floats, X, Y
 from ...rig_template.controls import Controls
 from ...rig_template.pose import Pose
 from ...rig_template.rig import Rig
@@ -69,6 +69,7 @@ class Dial:
 class Blueprint:
     rig: Rig
     home: Pose  # one frame: the armature's rest pose
+    connected: Bools  # (J,) Blender will not move these bones of the character off their parents
     bones: dict[str, Bone] = field(default_factory=dict)  # parents first
     dials: list[Dial] = field(default_factory=list)
     holders: dict[int, str] = field(default_factory=dict)  # for each driven bone, the rig's bone that moves as it does
@@ -83,6 +84,8 @@ class Blueprint:
 
     def add(self, name: str, parent: str, head: Floats, axes: Floats, collection: str = MECHANISM) -> Bone:
         self.bones[name] = Bone(name, parent, head, axes, collection)
+        if parent and "scale" in self.bones[parent].free:  # there scale is a dial, not a size
+            self.bones[name].settings["inherit_scale"] = "NONE"
         return self.bones[name]
 
     def socket(self, name: str, parent: str, head: Floats, turning_as: str) -> Bone:
@@ -104,6 +107,18 @@ class Blueprint:
             lambda controls: controls.positions[bone.name],
             lambda positions: (positions - bone.head) * scale,
             lambda locations: locations / scale + bone.head,
+        )
+
+    def slides(self, bone: Bone, axes: Floats, shifts: Callable[[Controls], Floats]) -> None:
+        """Let the bone's location be a shift, given as in the character's rest pose, where the bone has these `axes`."""
+        scale = self.rig.root.scale
+        self.dial(
+            bone,
+            "location",
+            (0, 1, 2),
+            shifts,
+            lambda values: quat.unrotate(axes, values) * scale,
+            lambda locations: quat.rotate(axes, locations) / scale,
         )
 
     def turns(

@@ -46,9 +46,7 @@ def _add_finger(plan: Blueprint, name: str, chain: tuple[int, ...], hand: int) -
             lambda curl: 1 + (curl - home.scalars[name])[:, None] / CURL_PER_SCALE * Y,
             lambda scales: (scales[:, 1] - 1) * CURL_PER_SCALE + home.scalars[name],
         )
-    first = plan.add(f"MCH-{name}.1", name, control.head, control.axes)
-    first.settings["inherit_scale"] = "NONE"
-    plan.holders[chain[0]] = first.name
+    plan.holders[chain[0]] = plan.add(f"MCH-{name}.1", name, control.head, control.axes).name
     for i, bone in enumerate(chain[1:]):
         curl = plan.add(f"MCH-{name}.{i + 2}", plan.holders[chain[i]], plan.joint(bone), axes[i])
         curl.convert(name, "y_scale", (0, 2), "x", CURL_PER_SCALE)

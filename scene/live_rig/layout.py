@@ -18,9 +18,9 @@ LONGEST_NAME = 63  # bytes
 
 
 def lay_out(pose: Pose, connected: Bools) -> Blueprint:
-    """The rig for a character that plays `pose`. Blender will not move its (J,) `connected` bones off their parents."""
+    """The rig for a character that plays `pose`."""
     rig = pose.rig
-    plan = Blueprint(rig, _home_pose(rig))
+    plan = Blueprint(rig, _home_pose(rig), connected)
     add_trunk(plan)
     for leg in rig.legs:
         add_limb(plan, leg)
@@ -28,7 +28,7 @@ def lay_out(pose: Pose, connected: Bools) -> Blueprint:
     for arm in rig.arms:
         add_limb(plan, arm)
         add_fingers(plan, arm)
-    _tow_parents(plan, connected)
+    _tow_parents(plan)
     for bone in np.flatnonzero(_following(pose)).tolist():
         _add_offset(plan, bone)
     return plan
@@ -75,10 +75,10 @@ def _following(pose: Pose) -> Bools:
     return follows
 
 
-def _tow_parents(plan: Blueprint, connected: Bools) -> None:
+def _tow_parents(plan: Blueprint) -> None:
     """A connected bone can travel only if its parent does, as hips on a root bone."""
     parents, carriers = plan.rig.character.skeleton.parents, plan.rig.carriers
-    for bone in reversed(np.flatnonzero(connected & (parents >= 0)).tolist()):
+    for bone in reversed(np.flatnonzero(plan.connected & (parents >= 0)).tolist()):
         parent = int(parents[bone])
         if carriers[parent] < 0 and (carriers[bone] >= 0 or bone in plan.towed):
             plan.towed[parent] = plan.towed.get(bone, bone)
@@ -87,7 +87,7 @@ def _tow_parents(plan: Blueprint, connected: Bools) -> None:
 def _add_offset(plan: Blueprint, bone: int) -> None:
     """The control that a bone of the character copies. It holds what no other control can say."""
     rig, home, carrier = plan.rig, plan.home, int(plan.rig.carriers[bone])
-    axes, scale = rest_axes(rig)[bone], rig.root.scale
+    axes = rest_axes(rig)[bone]
     parent, head, turn = "root", rig.rest[bone], quat.IDENTITY
     if carrier >= 0:
         parent, head, turn = plan.holders[carrier], home.carry(carrier, head)[0], home.turns[carrier][0]
@@ -102,12 +102,5 @@ def _add_offset(plan: Blueprint, bone: int) -> None:
         name = f"offset{bone}.{name.encode()[-50:].decode(errors='ignore')}"
     offset = plan.add(name, parent, head, quat.multiply(turn, axes), DETAIL)
     plan.turns(offset, along=axes, column=(OFFSETS, bone))
-    plan.dial(
-        offset,
-        "location",
-        (0, 1, 2),
-        lambda controls: controls.positions[OFFSETS][:, bone],
-        lambda shifts: quat.unrotate(axes, shifts) * scale,
-        lambda locations: quat.rotate(axes, locations) / scale,
-    )
+    plan.slides(offset, axes, lambda controls: controls.positions[OFFSETS][:, bone])
     plan.leaders[bone] = name

@@ -81,9 +81,11 @@ def _add_ik(plan: Blueprint, limb: RigLimb, goal: Bone) -> tuple[Bone, Bone]:
 
     axes = quat.multiply(frame, ALONG_LIMB)
     base = plan.holders[plan.rig.roles.base_of(bones)]
-    upper = plan.add(f"MCH-{limb.pole}.upper_ik", base, root, axes)
-    lower = plan.add(f"MCH-{limb.pole}.lower_ik", upper.name, middle, quat.multiply(axes, quat.about(X, IK_REST_BEND)))
-    upper.length, lower.length = limb.lengths
+    upper = _add_ik_bone(plan, limb, 0, base, root, axes)
+    lower = _add_ik_bone(plan, limb, 1, upper.name, middle, quat.multiply(axes, quat.about(X, IK_REST_BEND)))
+    plan.slides(
+        upper, quat.multiply(plan.rig.frames[bones.upper], ALONG_LIMB), lambda c: c.positions[f"{limb.pole}.base"]
+    )
     lower.settings["use_connect"] = True
     lower.pose_settings |= {"lock_ik_y": True, "lock_ik_z": True}
     lower.constrain("IK", goal.name, pole_subtarget=pole.name, pole_angle=-np.pi / 2, chain_count=2, use_stretch=False)
@@ -95,6 +97,22 @@ def _add_ik(plan: Blueprint, limb: RigLimb, goal: Bone) -> tuple[Bone, Bone]:
     return upper, lower
 
 
+def _add_ik_bone(plan: Blueprint, limb: RigLimb, index: int, parent: str, head: Floats, axes: Floats) -> Bone:
+    """Its scale is a detail control, so that a limb which the clip stretches still reaches its hand or foot."""
+    name = f"{limb.pole}.stretch"
+    bone = plan.add(f"{limb.pole}.{('upper', 'lower')[index]}", parent, head, axes, DETAIL)
+    bone.length = limb.lengths[index]
+    plan.dial(
+        bone,
+        "scale",
+        (1,),
+        lambda controls: controls.scalars[name][:, index],
+        lambda stretch: 1 + (stretch[:, None] - 1) * Y,
+        lambda scales: scales[:, 1],
+    )
+    return bone
+
+
 def _add_segments(plan: Blueprint, limb: RigLimb, upper: Bone, lower: Bone) -> None:
     """The IK's two bones, rolled by their detail controls."""
     rolls = [_add_roll(plan, f"{limb.pole}.detail", upper)]
@@ -102,7 +120,7 @@ def _add_segments(plan: Blueprint, limb: RigLimb, upper: Bone, lower: Bone) -> N
         if ik is lower and not limb.sole:
             rolls.append(_add_roll(plan, f"forearm.{limb.side}.detail", lower))
         segment = plan.add(f"MCH-{limb.pole}.{name}", lower.name, ik.head, quat.multiply(plan.frame(bone), ALONG_LIMB))
-        segment.constrain("COPY_TRANSFORMS", ik.name)
+        segment.constrain("COPY_LOCATION", ik.name).constrain("COPY_ROTATION", ik.name)
         for roll in rolls:
             segment.constrain("COPY_TRANSFORMS", roll, mix_mode="AFTER", **LOCAL)
         plan.holders[bone] = segment.name

@@ -35,7 +35,9 @@ def shapes_of(plan: Blueprint) -> dict[str, Shape]:
     large, small = (Shape(_ball(DETAIL_RADIUS * plan.rig.size * share)) for share in (1, 0.3))
     fingers = {plan.holders[bone] for arm in plan.rig.roles.arms for chain in arm.fingers.values() for bone in chain}
     for bone in plan.bones.values():
-        if bone.collection == DETAIL:
+        if bone.collection == DETAIL and "scale" in bone.free:
+            shapes[bone.name] = Shape([line + 0.75 * bone.length * Y for line in large.lines])
+        elif bone.collection == DETAIL:
             shapes[bone.name] = small if fingers & {bone.name, bone.parent} else large
     return shapes
 
@@ -66,11 +68,13 @@ def _trunk(plan: Blueprint) -> Iterator[tuple[str, Shape]]:
     ring = _ring(_near(_skin(plan, holder, body), height, slab), gap) + height * Z
     yield "spine", Shape([ring, ring + 0.6 * gap * Z], holder)
 
-    # The neck's ring lies where the body is narrowest, which on some is the top of the collar.
-    skin = _skin(plan, "neck", body)
-    heights = np.linspace(0, max(_local(plan, "neck", plan.joint(roles.head))[2], slab), 7)
-    rings = [_ring(_near(skin, height, slab / 3), 0.6 * gap) + height * Z for height in heights]
-    yield "neck", Shape([min(rings, key=lambda ring: float(np.ptp(ring, axis=0).sum()))])
+    # The neck's ring lies where the body is narrowest, dipping under the chin as a collar does.
+    skin, collars = _skin(plan, "neck", body), []
+    heights = np.linspace(0, max(_local(plan, "neck", plan.joint(roles.head))[2], slab), 6)
+    for height, dip in product(heights, quat.about(X, np.radians([0, 15, 30]))):
+        ring = _ring(_near(quat.unrotate(dip, skin - height * Z), 0, slab / 3), 0.6 * gap)
+        collars.append(quat.rotate(dip, ring) + height * Z)
+    yield "neck", Shape([min(collars, key=lambda ring: float(length(np.diff(ring, axis=0)).sum()))])
 
     skin = _skin(plan, "head", [roles.head])
     top = skin[:, 2].max()
@@ -150,8 +154,8 @@ def _near(points: Floats, level: float, reach: float, axis: int = 2) -> Floats:
 
 def _curve(exponent: float) -> Floats:
     """(49, 3) a closed unit superellipse about Z, from +X through +Y."""
-    flat = np.stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES], -1)
-    return flat / np.linalg.norm(flat, exponent, axis=-1, keepdims=True)
+    flat: Floats = np.stack([np.cos(_ANGLES), np.sin(_ANGLES), 0 * _ANGLES], -1)
+    return flat / np.linalg.norm(flat, exponent, axis=-1)[:, None]
 
 
 def _ring(points: Floats, gap: float, exponent: float = 2.0) -> Floats:
@@ -165,7 +169,7 @@ def _arch(points: Floats, across: int, base: float, gap: float) -> Floats:
     """Half a ring over the points, which spans the axis `across` and stands at the height `base`."""
     flat = np.column_stack([points[:, across], points[:, 2] - base, np.zeros(len(points))])
     half = _ring(np.vstack([flat, flat * [1, -1, 1]]), gap)[:25]
-    return np.outer(half[:, 0], np.eye(3)[across]) + np.outer(half[:, 1] + base, Z)
+    return half[:, :1] * (X, Y)[across] + (half[:, 1:2] + base) * Z
 
 
 def _ball(radius: float) -> list[Floats]:
