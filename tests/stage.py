@@ -17,7 +17,7 @@ def add(build):
 
 
 def key(armature, build, motion, name="Walk", step=1.0):
-    order = [mannequin(build).skeleton.index(bone) for bone in read_skeleton(armature).names]
+    order = list(map(mannequin(build).skeleton.index, read_skeleton(armature).names))
     motion = Motion(motion.positions[:, order], motion.rotations[:, order], motion.fps)
     return write_action(armature, motion, 1 + step * np.arange(len(motion)), name)
 
