@@ -15,6 +15,7 @@ from ..rig_template.fit import fit_rig
 from .armatures import read_matrices, read_parents
 from .characters import read_clip
 from .curves import sample
+from .live_rig.links import is_live_rig
 from .tracks import Tracks, fill_curve, rotation_channel, share_kept
 from .versions import active_curves
 
@@ -39,6 +40,8 @@ def reduce_action(
     On `frames`, or else over the clip, no joint moves by more than `tolerance` millimetres in the world, and planted
     contacts stay still. A curve with modifiers, or with keys outside those frames, is left as it is.
     """
+    if is_live_rig(armature):
+        raise RetargetError(f"'{armature.name}' is a live rig: reduce its keys when you build or bake it.")
     distance = scene_units(context.scene, tolerance)
     clip = read_clip(context, armature, frames)
     allowance = allowance_for(fit_rig(clip.character, clip.motion), clip.motion, distance)

@@ -110,7 +110,7 @@ class Blueprint:
         )
 
     def slides(self, bone: Bone, axes: Floats, shifts: Callable[[Controls], Floats]) -> None:
-        """Let the bone's location be a shift, given as in the character's rest pose, where the bone has these `axes`."""
+        """Let the location be a shift, given as in the rest pose of the character, where the bone has these `axes`."""
         scale = self.rig.root.scale
         self.dial(
             bone,

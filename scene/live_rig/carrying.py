@@ -12,13 +12,14 @@ import numpy as np
 
 from ...geometry import quaternions as quat
 from ...geometry import two_bone
-from ...geometry.vectors import X, Z, angle_between, length
+from ...geometry.vectors import Floats, X, Z, angle_between, length
 from ...rig_template.controls import Controls
 from ...rig_template.evaluate import MOST_TWIST, add_digits, add_limb, evaluate_trunk, limb_root
 from ...rig_template.limbs import Reach, control_to_joint
 from ...rig_template.pose import Pose
 from ...rig_template.rig import RigLimb
 from .blueprint import Blueprint
+from .poles import pole_position
 
 LEAST_STRETCH = 0.05
 
@@ -39,7 +40,7 @@ def carried(plan: Blueprint, controls: Controls) -> Pose:
     rig = plan.rig
     pose = evaluate_trunk(rig, controls)
     for limb in rig.limbs:
-        _add_stretched(pose, limb, controls)
+        _add_stretched(pose, limb, controls, pole_position(plan, pose, limb, controls))
         _twist(pose, limb, limb.bones.lower, limb.bones.lower_twists, limb.bones.end)
         _twist(pose, limb, limb.bones.upper, limb.bones.upper_twists, rig.roles.base_of(limb.bones))
         add_digits(pose, limb, controls)
@@ -53,11 +54,11 @@ def carried(plan: Blueprint, controls: Controls) -> Pose:
     return pose
 
 
-def _add_stretched(pose: Pose, limb: RigLimb, controls: Controls) -> None:
+def _add_stretched(pose: Pose, limb: RigLimb, controls: Controls, pole: Floats) -> None:
     lengths: Any = (controls.scalars[f"{limb.pole}.stretch"] * limb.lengths).T
     shift = quat.rotate(pose.turns[pose.rig.roles.base_of(limb.bones)], controls.positions[f"{limb.pole}.base"])
     root, goal = limb_root(pose, limb) + shift, controls.positions[limb.control] + control_to_joint(limb, controls)
-    middle, end, hinge = two_bone.solve(root, goal, controls.positions[limb.pole], *lengths)
+    middle, end, hinge = two_bone.solve(root, goal, pole, *lengths)
     bend = angle_between(middle - root, end - middle)
     reach = Reach(quat.multiply(quat.from_axes(hinge, middle - root), quat.about(X, bend / 2)), bend)
     add_limb(pose, replace(limb, lengths=lengths[..., None], twist_shares={}), root, reach, controls)

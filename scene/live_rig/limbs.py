@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...geometry import quaternions as quat
-from ...geometry.vectors import Floats, X, Y, cross, length, perpendicular, unit
+from ...geometry.vectors import Floats, X, Y, length
 from ...rig_template.evaluate import MOST_TWIST
-from ...rig_template.limbs import POLE_DISTANCE
 from ...rig_template.rig import RigLimb
 from .blueprint import ALONG_HAND, ALONG_LIMB, DETAIL, LOCAL, Blueprint, Bone
+from .poles import add_pole
 
 # Blender's IK cannot bend a straight chain, and starts every solve from the rest pose.
 IK_REST_BEND = np.radians(90)
@@ -71,14 +71,8 @@ def _add_foot_roll(plan: Blueprint, leg: RigLimb, foot: Bone) -> Bone:
 def _add_ik(plan: Blueprint, limb: RigLimb, goal: Bone) -> tuple[Bone, Bone]:
     bones = limb.bones
     root, middle, frame = plan.joint(bones.upper), plan.joint(bones.lower), plan.frame(bones.upper)
-    aim = unit(goal.head - root)
-    outward = cross(aim, perpendicular(aim, quat.rotate(frame, X)))
-    place = (
-        root + ((middle - root) @ aim) * aim + (max(0.0, float((middle - root) @ outward)) + POLE_DISTANCE) * outward
-    )
-    pole = plan.add(limb.pole, "root", place, quat.IDENTITY, collection_of(limb))
-    plan.moves(pole)
-
+    pole = add_pole(plan, limb, goal.name, collection_of(limb))
+    place = pole.head
     axes = quat.multiply(frame, ALONG_LIMB)
     base = plan.holders[plan.rig.roles.base_of(bones)]
     upper = _add_ik_bone(plan, limb, 0, base, root, axes)

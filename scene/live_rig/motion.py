@@ -17,6 +17,7 @@ from .blueprint import DETAIL, Blueprint
 from .carrying import carried, stretch_of
 from .digits import CURL_PER_SCALE
 from .layout import rest_axes
+from .poles import swung_poles
 
 CONSTANT = 2e-5  # leg lengths or radians
 # Single precision leaves a straight limb's middle joint this unsure, and such noise deserves no keys.
@@ -29,7 +30,8 @@ def controls_for(plan: Blueprint, pose: Pose, fps: float) -> Controls:
     standing = pose.changed(lambda positions: positions - floor)
     controls = translate(concatenate([invert(standing[shot], fps) for shot in find_shots(pose)]), floor)
     wanted_positions, wanted_turns = _stacked(pose)
-    controls |= stretch_of(pose, controls) | Controls({OFFSETS: wanted_positions}, {OFFSETS: wanted_turns})
+    controls |= stretch_of(pose, controls) | swung_poles(plan, controls)
+    controls |= Controls({OFFSETS: wanted_positions}, {OFFSETS: wanted_turns})
     # Noise is dropped first, as even that can move the middle of a straight limb. The offsets so far only hold a place.
     controls = _dialled(plan, controls, [track.values for track in tracks_of(plan, controls).values()])
     positions, turns = _stacked(carried(plan, controls))
