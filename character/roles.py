@@ -61,6 +61,7 @@ def roles_of(character: Character, reading: Reading) -> Roles:
     arms = [_arm(tree, chain, side, stated) for chain, side in zip(reading.sided.arms, SIDES, strict=True)]
     legs = [_leg(tree, chain, side, stated) for chain, side in zip(reading.sided.legs, SIDES, strict=True)]
     followers = _followers(character, tree, trunk.hips, (trunk.hips, *trunk.spine)[-1], [*trunk.neck, trunk.head])
+    followers |= {bone: leg.end for leg in legs for bone in _beside_foot(tree, leg)}
     roles = Roles(trunk.hips, trunk.spine, trunk.neck, trunk.head, (arms[0], arms[1]), (legs[0], legs[1]), followers)
     check_followed(character, stated, bones_by_role(roles))
     return roles
@@ -134,6 +135,13 @@ def _twists(tree: Tree, chain: Chain, start: int, end: int) -> tuple[int, ...]:
         return not (hint.tip or hint.stated) and (hint.twist or bone in in_chain or bool(unnamed))
 
     return tuple(bone for bone in tree.below(-1)[1:] if on_it[bone] and bone not in others and twists(bone))
+
+
+def _beside_foot(tree: Tree, leg: Limb) -> list[int]:
+    """Parts of the foot that hang from the shin, as a heel does where the foot itself was an IK goal."""
+    near = 0.15 * tree.distance(leg.lower, leg.end)
+    beside = [bone for bone in tree.children[tree.parents[leg.end]] if bone != leg.end and bone not in leg.lower_twists]
+    return [bone for bone in beside if tree.named(bone, "foot") and tree.distance(bone, leg.end) < near]
 
 
 def _followers(character: Character, tree: Tree, hips: int, chest: int, neck: list[int]) -> dict[int, int]:

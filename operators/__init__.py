@@ -2,27 +2,42 @@
 
 import bpy
 
-from .retarget import RIGSPACE_OT_retarget
-from .rig import RIGSPACE_OT_bake_rig, RIGSPACE_OT_build_rig, RIGSPACE_OT_remove_rig
-from .settings import RIGSPACE_PG_measure, RIGSPACE_PG_settings
+from . import bone_maps, memory, retarget, rig, roles, settings, shortcuts
 
 CLASSES = (
-    RIGSPACE_PG_measure,
-    RIGSPACE_PG_settings,
-    RIGSPACE_OT_retarget,
-    RIGSPACE_OT_build_rig,
-    RIGSPACE_OT_bake_rig,
-    RIGSPACE_OT_remove_rig,
+    settings.RIGSPACE_PG_measure,
+    settings.RIGSPACE_PG_settings,
+    roles.RIGSPACE_PG_pickers,
+    retarget.RIGSPACE_OT_retarget,
+    rig.RIGSPACE_OT_build_rig,
+    rig.RIGSPACE_OT_bake_rig,
+    rig.RIGSPACE_OT_remove_rig,
+    bone_maps.RIGSPACE_OT_load_map,
+    bone_maps.RIGSPACE_OT_save_map,
+    bone_maps.RIGSPACE_OT_mirror_map,
+    bone_maps.RIGSPACE_OT_clear_map,
+    bone_maps.RIGSPACE_OT_settle_role,
+    shortcuts.RIGSPACE_OT_use_preset,
+    shortcuts.RIGSPACE_OT_add_preset,
+    shortcuts.RIGSPACE_OT_pick_parts,
+    shortcuts.RIGSPACE_OT_jump,
 )
 
 
 def register() -> None:
     for each in CLASSES:
         bpy.utils.register_class(each)
-    bpy.types.Scene.rigspace = bpy.props.PointerProperty(type=RIGSPACE_PG_settings, name="RigSpace")
+    scene, pointer = bpy.types.Scene, bpy.props.PointerProperty
+    scene.rigspace = pointer(type=settings.RIGSPACE_PG_settings, name="RigSpace", description="RigSpace's settings")
+    scene.rigspace_pickers = pointer(type=roles.RIGSPACE_PG_pickers, name="Bones", description="A picker for each role")
+    bpy.app.handlers.load_pre.append(memory.forget)
 
 
 def unregister() -> None:
-    del bpy.types.Scene.rigspace
+    if bpy.app.timers.is_registered(roles.survey_both):
+        bpy.app.timers.unregister(roles.survey_both)
+    bpy.app.handlers.load_pre.remove(memory.forget)
+    memory.forget()
+    del bpy.types.Scene.rigspace, bpy.types.Scene.rigspace_pickers
     for each in reversed(CLASSES):
         bpy.utils.unregister_class(each)

@@ -2,35 +2,93 @@
 
 # mypy: disable-error-code="valid-type"
 
+from collections.abc import Callable
 from dataclasses import fields
+from math import degrees, radians
+from pathlib import Path
+from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
+from ..character.map_files import map_from_text
 from ..retarget import Measure, Options
-from ..retarget.options import MOST_MARGIN
+from ..retarget.options import RANGES
+from ..retarget.parts import PARTS
 from ..scene.live_rig.links import is_live_rig
+from ..scene.runs import NAME_PATTERN, Run
+from ..scene.sources import Source
+from ..scene.target_checks import why_not_ready
 
 FORMAT_VERSION = 1
 DEFAULTS = Options()
+SCALED = "on a character scaled to stand 180 cm tall"
+PART_LABELS = {
+    "legs": ("Hips and Legs", "The hips, with the clip's travel, and both legs"),
+    "spine": ("Spine", "The back, from the hips to the chest"),
+    "head": ("Head", "The neck and the head"),
+    "arm.L": ("Left Arm", "From the clavicle to the wrist"),
+    "arm.R": ("Right Arm", "From the clavicle to the wrist"),
+    "hand.L": ("Left Hand", "The fingers"),
+    "hand.R": ("Right Hand", "The fingers"),
+}
 
 
-def _is_armature(settings: "RIGSPACE_PG_settings", thing: bpy.types.Object) -> bool:
+def _in_scene(settings: "RIGSPACE_PG_settings", thing: bpy.types.Object) -> bool:
     return bool(thing.type == "ARMATURE" and settings.id_data.objects.get(thing.name))
 
 
+def _is_character(settings: "RIGSPACE_PG_settings", thing: bpy.types.Object) -> bool:
+    return _in_scene(settings, thing) and not is_live_rig(thing)
+
+
 def _is_rig(settings: "RIGSPACE_PG_settings", thing: bpy.types.Object) -> bool:
-    return _is_armature(settings, thing) and is_live_rig(thing)
+    return _in_scene(settings, thing) and is_live_rig(thing)
 
 
-def _stamp(settings: "RIGSPACE_PG_settings", context: bpy.types.Context) -> None:
+def _changed(settings: "RIGSPACE_PG_settings", context: bpy.types.Context) -> None:
     settings.format_version = FORMAT_VERSION  # Blender does not save a default, so it has to be set
+    redraw_views(context)
 
 
-def _option(kind: object, key: str, name: str, description: str, **limits: object) -> object:
-    assert callable(kind)
-    return kind(
-        name=name, description=description, default=getattr(DEFAULTS, key), update=_stamp, options=set(), **limits
+def redraw_views(context: bpy.types.Context) -> None:
+    for area in (area for window in context.window_manager.windows for area in window.screen.areas):
+        if area.type == "VIEW_3D":
+            area.tag_redraw()
+
+
+def _setting(kind: Callable[..., Any], name: str, description: str, **more: Any) -> Any:
+    """One that cannot be animated."""
+    flags: dict[str, Any] = {} if kind is PointerProperty else {"options": set()}
+    return kind(name=name, description=description, update=_changed, **flags | more)
+
+
+def _switch(key: str, name: str, description: str) -> Any:
+    return _setting(BoolProperty, name, description, default=getattr(DEFAULTS, key))
+
+
+def _amount(key: str, name: str, description: str, **more: Any) -> Any:
+    usual = {
+        "default": getattr(DEFAULTS, key),
+        "min": RANGES[key][0],
+        "max": RANGES[key][1],
+        "precision": 1,
+        "step": 50,
+    }
+    return _setting(FloatProperty, name, description, **usual | more)
+
+
+def _strength(stage: str) -> Any:
+    return _amount(
+        f"{stage}_strength", "Strength", "The share of this stage to apply", subtype="FACTOR", precision=2, step=5
     )
 
 
@@ -38,9 +96,10 @@ class RIGSPACE_PG_measure(bpy.types.PropertyGroup):
     """One figure of the last report. Its `name` is the figure's key."""
 
     label: StringProperty(name="Label", description="What is measured")
-    unit: StringProperty(name="Unit", description="On a character scaled to stand 180 cm tall")
+    unit: StringProperty(name="Unit", description=SCALED.capitalize())
     mean: FloatProperty(name="Mean", description="Over the frames on which it applies")
     worst: FloatProperty(name="Worst", description="On any one frame")
+    worst_frame: FloatProperty(name="Worst Frame", description="Where it is worst, however mild")
     worst_frames: StringProperty(name="Worst Frames", description="Frame numbers, worst first, separated by commas")
     flagged: BoolProperty(name="Flagged", description="It is bad enough to be worth a look")
 
@@ -49,80 +108,175 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
     format_version: IntProperty(
         name="Format Version", description="The layout in which these settings were saved", options={"HIDDEN"}
     )
-    source: PointerProperty(
+    source: _setting(
+        PointerProperty, "Source", "The armature that plays the animation", type=bpy.types.Object, poll=_is_character
+    )
+    use_source_file: _setting(BoolProperty, "From File", "Take the animation from a file, without importing it")
+    source_file: _setting(
+        StringProperty,
+        "Source",
+        "A .bvh, .fbx, .glb, .gltf, .vrm or .blend file with the animation",
+        subtype="FILE_PATH",
+        options={"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set(),
+    )
+    source_file_map: _setting(StringProperty, "Source File's Bone Map", "Corrections to its roles, as a map's text")
+    target: _setting(
+        PointerProperty,
+        "Target",
+        "The armature that is to get the animation",
         type=bpy.types.Object,
-        name="Source",
-        description="The armature that plays the animation",
-        poll=_is_armature,
-        update=_stamp,
+        poll=_is_character,
     )
-    target: PointerProperty(
-        type=bpy.types.Object,
-        name="Target",
-        description="The armature that is to get the animation",
-        poll=_is_armature,
-        update=_stamp,
+
+    clips: _setting(
+        EnumProperty,
+        "Clips",
+        "Which of the source's animation to retarget",
+        items=[
+            ("PLAYING", "Playing", "What the source plays now: its action, strips, constraints and drivers"),
+            ("ACTIONS", "Actions", "Each of the source's actions whose name fits the filter"),
+        ],
     )
-    anchors: _option(BoolProperty, "anchors", "Anchors", "Place the body from what it stands on or hangs from")
-    contacts: _option(BoolProperty, "contacts", "Contacts", "Hold every contact, and keep the skin above the floor")
-    clean_up: _option(
-        BoolProperty, "clean_up", "Clean Up", "Mend the source's own creeping, hovering, tilting and penetration"
+    action_filter: _setting(
+        StringProperty,
+        "Filter",
+        "A part of the names, in any letter case, with * for anything",
+        options={"TEXTEDIT_UPDATE"},
     )
-    body: _option(BoolProperty, "body", "Body", "Keep limbs out of the body, and what touches touching")
-    body_strength: _option(
+    use_frame_range: _setting(BoolProperty, "Frame Range", "Retarget only some of each clip's frames")
+    frame_start: _setting(IntProperty, "Start", "The first frame to retarget", default=1)
+    frame_end: _setting(IntProperty, "End", "The last frame to retarget", default=250)
+    action_name: _setting(
+        StringProperty,
+        "Name",
+        "Of each new action. {clip}, {source} and {target} stand for theirs",
+        default=NAME_PATTERN,
+    )
+    push_to_nla: _setting(BoolProperty, "Push to NLA", "Put each result on a track of its own, named as its clip is")
+
+    anchors: _switch("anchors", "Anchors", "Place the body from what it stands on or hangs from")
+    contacts: _switch("contacts", "Contacts", "Hold every contact, and keep the skin above the floor")
+    clean_up: _switch("clean_up", "Clean Up", "Mend the source's own creeping, hovering, tilting and penetration")
+    body: _switch("body", "Body", "Keep limbs out of the body, and what touches touching")
+    anchors_strength: _strength("anchors")
+    contacts_strength: _strength("contacts")
+    clean_up_strength: _strength("clean_up")
+    body_strength: _strength("body")
+    body_margin: _amount("body_margin", "Body Margin", f"Centimetres of room between arms and body, {SCALED}")
+    floor_height: _setting(
         FloatProperty,
-        "body_strength",
-        "Strength",
-        "How much of the body correction to apply",
-        min=0,
-        max=1,
-        subtype="FACTOR",
+        "Floor Height",
+        "Of the floor, above the one that the target stands on",
+        subtype="DISTANCE",
+        step=1,
     )
-    body_margin: _option(
+    hip_height: _amount(
+        "hip_height", "Hip Height", f"Centimetres to raise the hips, as far as the legs reach, {SCALED}"
+    )
+    stance_width: _amount("stance_width", "Stance Width", f"Centimetres to add between the feet, {SCALED}")
+    arm_spacing: _amount(
+        "arm_spacing",
+        "Arm Spacing",
+        "How far to swing each hanging arm away from the body",
+        subtype="ANGLE",
+        step=100,
+        **dict(zip(("min", "max"), map(radians, RANGES["arm_spacing"]), strict=True)),
+    )
+    parts: _setting(
+        EnumProperty,
+        "Parts",
+        "What to retarget. The rest keeps the target's own motion",
+        items=[(part, *PART_LABELS[part]) for part in PARTS],
+        default=set(PARTS),
+        options={"ENUM_FLAG"},
+    )
+
+    rig: _setting(PointerProperty, "Rig", "The live rig to bake or remove", type=bpy.types.Object, poll=_is_rig)
+    reduce_keys: _setting(
+        BoolProperty,
+        "Reduce Keys",
+        "Keep only the keys that it takes to stay within the tolerance. Planted contacts stay still",
+    )
+    key_tolerance: _setting(
         FloatProperty,
-        "body_margin",
-        "Margin (cm)",
-        "Room to keep between arms and body, on a character scaled to stand 180 cm tall",
-        min=0,
-        max=MOST_MARGIN,
-        precision=1,
-        step=10,
-    )
-    rig: PointerProperty(
-        type=bpy.types.Object, name="Rig", description="The live rig to bake or remove", poll=_is_rig, update=_stamp
-    )
-    reduce_keys: BoolProperty(
-        name="Reduce Keys",
-        description="Keep only the keys that it takes to stay within the tolerance. Planted contacts stay still",
-        update=_stamp,
-        options=set(),
-    )
-    key_tolerance: FloatProperty(
-        name="Tolerance (mm)",
-        description="How far key reduction may move any joint, in millimetres of the scene",
+        "Tolerance (mm)",
+        "How far key reduction may move any joint, in millimetres of the scene",
         default=2,
         min=0.01,
         soft_max=20,
         precision=1,
         step=10,
-        update=_stamp,
-        options=set(),
     )
+
+    bones_of: _setting(
+        EnumProperty,
+        "Character",
+        "Whose bones to show",
+        items=[("SOURCE", "Source", "Show the source's bones"), ("TARGET", "Target", "Show the target's bones")],
+        default="TARGET",
+    )
+    show_heels: _setting(BoolProperty, "Heels", "Show the hinges that each foot rolls about")
+    show_anchors: _setting(BoolProperty, "Anchor Weights", "Show what carries the body: the larger the ring, the more")
+    show_contacts: _setting(BoolProperty, "Contacts", "Show what is held in place")
+    show_cones: _setting(BoolProperty, "Cones", "Show the proxy of the body that limbs are kept out of")
+
     report: CollectionProperty(type=RIGSPACE_PG_measure, name="Report", description="The last result's quality")
+    report_of: StringProperty(name="Reported Action", description="The action that the report is about")
+    warnings: StringProperty(name="Warnings", description="Those of the last run, one to a line")
 
 
 def options_of(settings: RIGSPACE_PG_settings) -> Options:
-    return Options(**{field.name: getattr(settings, field.name) for field in fields(Options)})
+    values = {field.name: getattr(settings, field.name) for field in fields(Options)}
+    values["arm_spacing"] = round(degrees(settings.arm_spacing), 4)
+    return Options(**values)
 
 
 def tolerance_of(settings: RIGSPACE_PG_settings) -> float | None:
     return settings.key_tolerance if settings.reduce_keys else None
 
 
-def store_report(settings: RIGSPACE_PG_settings, report: dict[str, Measure]) -> None:
+def source_of(settings: RIGSPACE_PG_settings) -> bpy.types.Object | Path | None:
+    if not settings.use_source_file:
+        return settings.source
+    return Path(bpy.path.abspath(settings.source_file)) if settings.source_file else None
+
+
+def file_map_of(settings: RIGSPACE_PG_settings) -> dict[str, tuple[str, ...]]:
+    return map_from_text(settings.source_file_map, "The source file's bone map") if settings.source_file_map else {}
+
+
+def why_not_runnable(context: bpy.types.Context) -> str:
+    settings = context.scene.rigspace
+    if settings.use_source_file and not settings.source_file:
+        return "Pick a file as the source."
+    if not settings.parts:
+        return "No part of the body is to be retargeted: pick some under Options."
+    return why_not_ready(context, source_of(settings), settings.target)
+
+
+def run_of(settings: RIGSPACE_PG_settings) -> Run:
+    source = Source(
+        source_of(settings),
+        settings.action_filter if settings.clips == "ACTIONS" else None,
+        (settings.frame_start, settings.frame_end) if settings.use_frame_range else None,
+        file_map_of(settings),
+    )
+    parts, tolerance = frozenset(settings.parts), tolerance_of(settings)
+    return Run(
+        source, settings.target, options_of(settings), parts, settings.action_name, settings.push_to_nla, tolerance
+    )
+
+
+def store_report(settings: RIGSPACE_PG_settings, action_name: str, report: dict[str, Measure]) -> None:
     settings.report.clear()
+    settings.report_of = action_name
     for name, measure in report.items():
         row = settings.report.add()
         row.name, row.label, row.unit = name, measure.label, measure.unit
-        row.mean, row.worst, row.flagged = measure.mean, measure.worst, measure.flagged
+        row.mean, row.worst, row.worst_frame, row.flagged = (
+            measure.mean,
+            measure.worst,
+            measure.worst_frame,
+            measure.flagged,
+        )
         row.worst_frames = ", ".join(f"{frame:g}" for frame in measure.worst_frames)

@@ -1,18 +1,28 @@
-"""The sidebar."""
+"""The sidebar, and the overlays in the 3D view."""
 
 import bpy
 
-from .rig import RIGSPACE_PT_rig
-from .sidebar import RIGSPACE_PT_main, RIGSPACE_PT_options, RIGSPACE_PT_report
+from . import bones, clips, main, options, overlays, report, rig
 
-CLASSES = (RIGSPACE_PT_main, RIGSPACE_PT_options, RIGSPACE_PT_report, RIGSPACE_PT_rig)
+CLASSES = (
+    main.RIGSPACE_PT_main,
+    bones.RIGSPACE_PT_bones,
+    clips.RIGSPACE_PT_clips,
+    options.RIGSPACE_PT_presets,
+    options.RIGSPACE_PT_options,
+    report.RIGSPACE_PT_report,
+    report.RIGSPACE_PT_overlays,
+    rig.RIGSPACE_PT_rig,
+)
 
 
 def register() -> None:
     for each in CLASSES:
         bpy.utils.register_class(each)
+    overlays.register()
 
 
 def unregister() -> None:
+    overlays.unregister()
     for each in reversed(CLASSES):
         bpy.utils.unregister_class(each)

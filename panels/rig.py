@@ -7,13 +7,12 @@ from ..scene.live_rig.bake import why_not_bakeable
 from ..scene.live_rig.blueprint import MECHANISM
 from ..scene.live_rig.character import why_not_buildable
 from ..scene.live_rig.links import is_live_rig
-from .sidebar import _InSidebar, draw_sentence
+from .clips import draw_key_reduction
+from .common import SubPanel, draw_sentence
 
 
-class RIGSPACE_PT_rig(_InSidebar, bpy.types.Panel):
+class RIGSPACE_PT_rig(SubPanel, bpy.types.Panel):
     bl_label = "Rig"
-    bl_parent_id = "RIGSPACE_PT_main"
-    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
         settings, layout = context.scene.rigspace, self.layout
@@ -23,11 +22,7 @@ class RIGSPACE_PT_rig(_InSidebar, bpy.types.Panel):
             button.enabled = not why_not_buildable(context, getattr(settings, role), role)
             button.operator("rigspace.build_rig", text=f"Build Rig for {role.title()}").character = role.upper()
 
-        reduction = layout.column(align=True)
-        reduction.prop(settings, "reduce_keys")
-        tolerance = reduction.row()
-        tolerance.active = settings.reduce_keys
-        tolerance.prop(settings, "key_tolerance")
+        draw_key_reduction(layout, settings)
 
         thing = rig_in_hand(context.scene)
         if thing is None:

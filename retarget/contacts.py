@@ -100,7 +100,9 @@ def _floor_contact(pose: Pose, part: str, touch: Footprint, fps: float, cleaning
     )
     if cleaning:
         error = cleaning * (height - level)
-        carried = curves.fit_curve(error * (resting > 0.5), 1 + 1e4 * (resting > 0.5), 0.0, SETTLING**2, fps)
+        carried = curves.fit_curve(
+            np.where(resting > 0.5, error, 0.0), 1 + 1e4 * (resting > 0.5), 0.0, SETTLING**2, fps
+        )
         height = height - (carried + resting * (error - carried))
     holds = np.minimum(low[1:], low[:-1]) * ramp(step_speed, *PLANTED_SPEED)
     creep = _creeping(pivot, holds, size, fps)

@@ -15,6 +15,7 @@ from ..rig_template.rig import Rig
 from ..torso_proxy.body import Body, fit_body
 
 SAME_JOINT = 1e-4  # leg lengths
+SUNK = 0.3  # leg lengths
 AUTHORED_OFFSET = 1.5  # leg lengths: a clip that starts within this of its character's rest pose is meant to
 
 
@@ -57,7 +58,7 @@ def pair_up(source: Character, motion: Motion, target: Character, clean_up: bool
         source, motion = stood_up(source, motion, axis)
         theirs = fit_rig(source, motion, clean_up)
         warnings = (f"'{source.name}' stands along {axis} all through its clip, so that was taken to be up.",)
-    warnings += () if twins else theirs.doubts + ours.doubts
+    warnings += () if twins else theirs.doubts + ours.doubts + _sunk(ours)
     if twins and theirs.estimated and not ours.estimated:  # a clip saved without its skin, for the skin that it had
         theirs = _lent(ours, theirs)
     elif twins and (ours.estimated or _same_skin(theirs, ours)):  # what the clip has shown holds for both
@@ -67,6 +68,14 @@ def pair_up(source: Character, motion: Motion, target: Character, clean_up: bool
     if theirs.character is source and not theirs.estimated and not twins:
         fits[source] = fitted[0]
     return Pairing(fitted[0], fitted[1], twins, motion, warnings)
+
+
+def _sunk(rig: Rig) -> tuple[str, ...]:
+    depth = rig.character.origin_height - rig.root.position[2]
+    if rig.estimated or depth < SUNK * rig.root.scale:
+        return ()
+    name = rig.character.name
+    return (f"'{name}' rests {depth:.3g} below its origin, and walks there: that floor height would lift it.",)
 
 
 def _same_rest(a: Skeleton, b: Skeleton) -> bool:

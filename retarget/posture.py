@@ -1,4 +1,4 @@
-"""An animator's changes to how the target carries itself. They come before the contacts are held, which so still hold."""
+"""An animator's changes to how the target carries itself. Contacts are held after them."""
 
 import numpy as np
 

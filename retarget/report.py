@@ -29,6 +29,7 @@ class Measure:
     unit: str
     mean: float
     worst: float
+    worst_frame: float
     worst_frames: tuple[float, ...]  # the peak of each stretch that is over the mean's limit, worst first
     flagged: bool
 
@@ -50,7 +51,9 @@ def make_report(faults: dict[str, Floats], frames: Floats) -> Report:
         peaks = [run.start + int(values[run].argmax()) for run in curves.runs(values > most_mean)]
         worst_frames = tuple(float(frames[peak]) for peak in sorted(peaks, key=lambda at: -values[at])[:MOST_FRAMES])
         mean, worst = float(applies.mean()) if len(applies) else 0.0, float(values.max())
-        report[name] = Measure(label, unit, mean, worst, worst_frames, mean > most_mean or worst > most)
+        report[name] = Measure(
+            label, unit, mean, worst, float(frames[values.argmax()]), worst_frames, mean > most_mean or worst > most
+        )
     return report
 
 

@@ -1,9 +1,11 @@
 """Which of an opened file's actions an armature is to play."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import bpy
+from mathutils import Matrix
 
 from ..character import RetargetError
 from .curves import read_keys
@@ -28,6 +30,18 @@ def playable(armature: bpy.types.Object) -> dict[str, Any]:
         if count or own or (data and data.action == action and active_curves(armature)):
             found[action.name] = slot if count else own
     return found
+
+
+def fitting(names: Iterable[str], pattern: str) -> list[str]:
+    """The names that contain the pattern, in any letter case. A `*` in it stands for anything."""
+    expression = re.compile(".*".join(map(re.escape, filter(None, pattern.split("*")))), re.IGNORECASE)
+    return [name for name in names if expression.search(name)]
+
+
+def put_at_rest(armature: bpy.types.Object) -> None:
+    """So that what an action does not key is not left as the one before had it."""
+    for bone in armature.pose.bones:
+        bone.matrix_basis = Matrix()
 
 
 def play_named(armature: bpy.types.Object, wanted: str, file_name: str) -> None:

@@ -23,6 +23,7 @@ class Clip:
     motion: Motion
     frames: Floats  # (F,) frame numbers
     warnings: tuple[str, ...] = ()  # from reading it
+    markers: tuple[tuple[str, float], ...] = ()  # of its action, each with its frame
 
 
 def read_character(context: bpy.types.Context, armature: bpy.types.Object, world: Floats | None = None) -> Character:
@@ -37,11 +38,22 @@ def read_character(context: bpy.types.Context, armature: bpy.types.Object, world
     return with_stored_maps(Character(armature.name, skeleton, skin, float(placed[2, 3])), armature)
 
 
-def read_clip(context: bpy.types.Context, armature: bpy.types.Object, frames: Floats | None = None) -> Clip:
-    """What the armature plays now, on `frames` or else over its whole clip."""
+def read_clip(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    frames: Floats | None = None,
+    characters: dict[bytes, Character] | None = None,
+) -> Clip:
+    """What the armature plays now, on `frames` or else over its whole clip.
+
+    `characters` spares its next clip the reading of the skin, if that starts in the same place.
+    """
     context.view_layer.update()
     frames = clip_frames(armature) if frames is None else frames
     motion, world = read_motion(context, armature, frames)
+    characters = {} if characters is None else characters
+    if (place := world.tobytes()) not in characters:
+        characters[place] = read_character(context, armature, world)
     action = armature.animation_data and armature.animation_data.action
-    character = read_character(context, armature, world)
-    return Clip(action.name if action else armature.name, character, motion, frames, reading_warnings(armature))
+    markers = tuple((marker.name, float(marker.frame)) for marker in action.pose_markers) if action else ()
+    return Clip((action or armature).name, characters[place], motion, frames, reading_warnings(armature), markers)

@@ -1,4 +1,4 @@
-"""The script that the second Blender runs for `clip_files`. After `--`: scipy's folder, ANSWER, FILE and any action."""
+"""The script that the second Blender runs for `clip_files`. The arguments of `main` come after `--`."""
 
 import importlib.util
 import os
@@ -9,14 +9,14 @@ import traceback
 from pathlib import Path
 
 
-def main(libraries: str, answer: str, path: str, action: str | None = None) -> None:
+def main(libraries: str, answer: str, function: str, path: str, which: str | None = None) -> None:
     site.addsitedir(libraries)
     spec = importlib.util.spec_from_file_location("rigspace", Path(__file__).parents[1] / "__init__.py")
     assert spec is not None
     sys.modules["rigspace"] = importlib.util.module_from_spec(spec)
     refusal = importlib.import_module("rigspace.character").RetargetError
     try:
-        result = importlib.import_module("rigspace.scene.files").open_clip(Path(path), action)
+        result = getattr(importlib.import_module("rigspace.scene.files"), function)(Path(path), which)
     except refusal as error:
         result = error
     draft = Path(answer + ".draft")

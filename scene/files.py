@@ -93,7 +93,30 @@ def open_character(path: Path) -> bpy.types.Object:
 
 def open_clip(path: Path, action: str | None = None) -> Clip:
     """Read a clip from a file, with its frames numbered at its own rate. All but a BVH file replace the scene."""
-    clip = _bvh_clip(path, action) if path.suffix.lower() == ".bvh" else _imported_clip(path, action)
+    if path.suffix.lower() == ".bvh":
+        return _at_a_round_rate(_bvh_clip(path, action))
+    return _imported_clip(open_character(path), path, action, {})
+
+
+def open_clips(path: Path, pattern: str) -> list[Clip]:
+    """A file's only clip, or all of those whose names fit the pattern. The file is opened once."""
+    if path.suffix.lower() == ".bvh":
+        clips = [open_clip(path)]
+    else:
+        armature, clips = open_character(path), []
+        names = list(actions.playable(armature))
+        characters: dict[bytes, Character] = {}
+        if len(names) < 2:
+            return [_imported_clip(armature, path, None, characters)]
+        for name in actions.fitting(names, pattern):
+            actions.put_at_rest(armature)
+            clips.append(_imported_clip(armature, path, name, characters))
+    if not clips:
+        raise RetargetError(f"'{path.name}' has no action whose name fits '{pattern}': change the filter.")
+    return clips
+
+
+def _at_a_round_rate(clip: Clip) -> Clip:
     fps = clip.motion.fps
     fps = round(fps) if abs(fps - round(fps)) < RATE_ROUNDING * fps else fps
     return replace(clip, motion=replace(clip.motion, fps=float(fps)))
@@ -110,8 +133,9 @@ def _bvh_clip(path: Path, action: str | None) -> Clip:
     return Clip(path.stem, Character(path.name, capture.skeleton), capture.motion, frames, capture.warnings)
 
 
-def _imported_clip(path: Path, action: str | None) -> Clip:
-    armature = open_character(path)
+def _imported_clip(
+    armature: bpy.types.Object, path: Path, action: str | None, characters: dict[bytes, Character]
+) -> Clip:
     if action is None:
         armature = actions.find_performer(armature, path.name)
     else:
@@ -119,14 +143,18 @@ def _imported_clip(path: Path, action: str | None) -> Clip:
     frames = _frames(armature, path)
     if actions.bring_into_timeline(frames[0], frames[-1]):
         frames = frames - frames[0]
-    clip = read_clip(bpy.context, armature, frames)
+    clip = read_clip(bpy.context, armature, frames, characters)
 
     start = round(frames[0] / scene_fps(bpy.context.scene) * clip.motion.fps)
     start = start if start >= 0 and start + len(frames) <= limits.MOST_FRAMES else 0  # where every kind can key it
+    for place, character in characters.items():
+        characters[place] = character if character.name == path.name else replace(character, name=path.name)
+    rate = clip.motion.fps / scene_fps(bpy.context.scene)
     return replace(
-        clip,
+        _at_a_round_rate(clip),
         name=_clip_name(clip.name, armature, path),
-        character=replace(clip.character, name=path.name),
+        character=next(each for each in characters.values() if each.skeleton is clip.character.skeleton),
+        markers=tuple((name, start + (frame - frames[0]) * rate) for name, frame in clip.markers),
         frames=start + np.arange(len(frames), dtype=float),
         warnings=(*clip.warnings, *_warnings(armature, path, action)),
     )

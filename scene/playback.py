@@ -29,14 +29,20 @@ def refresh(context: bpy.types.Context, armature: bpy.types.Object) -> None:
         context.view_layer.update()
 
 
-def read_motion(context: bpy.types.Context, armature: bpy.types.Object, frames: Floats) -> tuple[Motion, Floats]:
-    """The motion on these evenly spaced frames, and the object's (4, 4) world matrix on the first of them."""
+def read_motion(
+    context: bpy.types.Context, armature: bpy.types.Object, frames: Floats, in_place: bool = False
+) -> tuple[Motion, Floats]:
+    """The motion on these evenly spaced frames, and the object's (4, 4) world matrix on the first of them.
+
+    With `in_place`, the object is taken to stay where it is now.
+    """
     limits.check_bones(armature.name, len(armature.data.bones))
     refresh(context, armature)
     if _plays_action_alone(armature):
         world, poses = np.array(armature.matrix_world)[None], _poses_from_curves(armature, frames)
     else:
         world, poses = _poses_from_scene(context, armature, frames)
+    world = np.array(armature.matrix_world)[None] if in_place else world
     broken = ~np.isfinite(poses).all((2, 3)) | ~np.isfinite(world).all((1, 2))[:, None]
     if broken.any():
         frame, bone = np.argwhere(broken)[0]

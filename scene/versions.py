@@ -65,6 +65,12 @@ def curve_maker(action: bpy.types.Action, owner: bpy.types.Object) -> Callable[[
     return make
 
 
+def curve_holder(owner: bpy.types.Object) -> Any:
+    """What has the `fcurves` and `groups` of the action that we made for `owner`, and that it plays."""
+    data = owner.animation_data
+    return data.action.layers[0].strips[0].channelbag(data.action_slot) if HAS_SLOTS else data.action
+
+
 def assign_action(owner: bpy.types.Object, action: bpy.types.Action, slot: Any = None) -> None:
     """Make `owner` play `action`. Without its slot, an action is assigned but nothing moves."""
     data = owner.animation_data or owner.animation_data_create()

@@ -9,7 +9,7 @@ import numpy as np
 from ...character import RetargetError
 from ...rig_template.rig import Rig
 from .. import borrow
-from ..retargeting import HOLDING
+from ..target_checks import HOLDING
 from .links import MARK, is_live_rig, rig_of
 
 UNEVEN = 1.01

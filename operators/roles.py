@@ -1,0 +1,121 @@
+"""The roles of the source's and the target's bones: what was found, and a picker that corrects each."""
+
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..character import RetargetError
+from ..character.map_files import map_as_text
+from ..character.role_names import NEEDED, ROLES, BoneMap, names_in, part_of, spoken
+from ..scene.bone_maps import store_map, stored_map
+from ..scene.surveys import Survey, stamp_of, survey
+from .memory import state
+from .settings import file_map_of, redraw_views, source_of
+
+CHARACTERS = ("SOURCE", "TARGET")
+# The chains that lie between other roles, and are found again when one of those is picked.
+CUT_BY = {"hips": ("spine",), "chest": ("spine", "neck"), "neck": ("spine", "chest"), "head": ("neck",)}
+
+
+def place_of(settings: Any, who: str) -> bpy.types.Object | Path | None:
+    place = source_of(settings) if who == "SOURCE" else settings.target
+    return place if isinstance(place, Path) or (place and place.type == "ARMATURE") else None
+
+
+def corrections_of(settings: Any, who: str) -> dict[str, tuple[str, ...]]:
+    place = place_of(settings, who)
+    try:
+        return {} if place is None else file_map_of(settings) if isinstance(place, Path) else stored_map(place)
+    except RetargetError:
+        return {}  # reading the character says what is wrong with it
+
+
+def correct(settings: Any, who: str, bone_map: BoneMap) -> None:
+    place = place_of(settings, who)
+    if isinstance(place, Path):
+        settings.source_file_map = map_as_text(bone_map) if bone_map else ""
+    elif place:
+        store_map(place, bone_map)
+        state.surveys = {each: found for each, found in state.surveys.items() if found.character}
+
+
+def surveyed(context: bpy.types.Context, who: str) -> Survey | None:
+    """Reads the character if need be, which a panel may not."""
+    settings = context.scene.rigspace
+    if (place := place_of(settings, who)) is None:
+        return None
+    found, corrections = state.surveys.get(who), corrections_of(settings, who)
+    if found is None or found.stamp != stamp_of(place):
+        found = survey(context, place).with_map(corrections)
+    elif found.character and found.character.bone_map != corrections:
+        found = found.with_map(corrections)
+    state.surveys[who] = found
+    return found
+
+
+def survey_to_show(context: bpy.types.Context, who: str) -> Survey | None:
+    """For a panel: None while the character is still to be read, which then happens as soon as Blender is idle."""
+    place, found = place_of(context.scene.rigspace, who), state.surveys.get(who)
+    if place is None or state.progress is not None:
+        return found if place else None
+    if found and found.stamp == stamp_of(place):
+        return surveyed(context, who)
+    if not bpy.app.timers.is_registered(survey_both) and getattr(place, "mode", "") != "EDIT":
+        bpy.app.timers.register(survey_both, first_interval=0.1)
+    return None
+
+
+def survey_both() -> None:
+    if state.progress is None:
+        for who in CHARACTERS:
+            surveyed(bpy.context, who)
+    redraw_views(bpy.context)
+
+
+def picker_name(role: str) -> str:
+    return role.replace(".", "_")
+
+
+def _picker(role: str) -> Any:
+    """It stores nothing itself. For a chain it shows the first bone, from which the rest follows."""
+
+    def get(pickers: bpy.types.PropertyGroup) -> str:
+        settings = pickers.id_data.rigspace
+        found, corrections = state.surveys.get(settings.bones_of), corrections_of(settings, settings.bones_of)
+        bones = corrections.get(role, found.findings.roles[role].bones if found and found.findings else ())
+        return (*bones, "")[0]
+
+    def put(pickers: bpy.types.PropertyGroup, name: str) -> None:
+        settings = pickers.id_data.rigspace
+        others = corrections_of(settings, settings.bones_of)
+        stale = {role, *CUT_BY.get(role, ())}
+        others = {each: bones for each, bones in others.items() if each not in stale and name not in bones[:1]}
+        correct(
+            settings,
+            settings.bones_of,
+            others | ({role: names_in(name)} if name or part_of(role) not in NEEDED else {}),
+        )
+
+    def search(pickers: bpy.types.PropertyGroup, context: bpy.types.Context, text: str) -> list[str]:
+        found = state.surveys.get(context.scene.rigspace.bones_of)
+        return list(found.character.skeleton.names) if found and found.character else []
+
+    cleared = "find it again" if part_of(role) in NEEDED else "leave the part out"
+    description = f"The bone that is the {spoken(role)}, or that starts it. Clear this to {cleared}"
+    return bpy.props.StringProperty(
+        name=spoken(role).title(),
+        description=description,
+        get=get,
+        set=put,
+        search=search,
+        search_options={"SORT"},
+        options=set(),
+    )
+
+
+class RIGSPACE_PG_pickers(bpy.types.PropertyGroup):
+    """One for each role, of the character that the Bones panel shows."""
+
+
+RIGSPACE_PG_pickers.__annotations__ = {picker_name(role): _picker(role) for role in ROLES}

@@ -1,0 +1,102 @@
+"""Small buttons: presets, sets of parts, and the jump to a frame of the report."""
+
+# mypy: disable-error-code="valid-type"
+
+from dataclasses import fields
+from math import floor, radians
+
+import bpy
+from bl_operators.presets import AddPresetBase
+from bpy.props import EnumProperty, FloatProperty
+
+from ..retarget import Options
+from ..retarget.parts import PARTS
+
+OPTION_NAMES = [field.name for field in fields(Options)]
+# Each has a label, a tooltip, and what differs from the defaults.
+PRESETS: dict[str, tuple[str, str, dict]] = {
+    "DEFAULT": ("Default", "Every stage in full", {}),
+    "KEYFRAMED": ("Keyframed Source", "Keep what the animator keyed, even a foot that creeps", {"clean_up": False}),
+    "HEAVY": (
+        "Heavy Body",
+        "A wider stance, lower hips, and room for the arms",
+        {"body_margin": 1.5, "hip_height": -2, "stance_width": 8, "arm_spacing": radians(8)},
+    ),
+    "PREVIEW": ("Quick Preview", "Hold the contacts, but skip the body correction", {"body": False}),
+    "COPY": ("Plain Copy", "No corrections at all", dict.fromkeys(("anchors", "contacts", "clean_up", "body"), False)),
+}
+PART_SETS = {
+    "ALL": ("All", "Retarget the whole body", set(PARTS)),
+    "UPPER": ("Upper Body", "The hips and legs keep the target's own motion", set(PARTS) - {"legs"}),
+    "HANDS": ("Hands", "Retarget the fingers alone", {"hand.L", "hand.R"}),
+}
+
+
+class RIGSPACE_OT_use_preset(bpy.types.Operator):
+    """Set all the options from a preset"""
+
+    bl_idname = "rigspace.use_preset"
+    bl_label = "Preset"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    preset: EnumProperty(
+        name="Preset", description="Which one", items=[(key, *entry[:2]) for key, entry in PRESETS.items()]
+    )
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        return PRESETS[properties.preset][1]
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        for name, value in (vars(Options()) | PRESETS[self.preset][2]).items():
+            setattr(context.scene.rigspace, name, value)
+        return {"FINISHED"}
+
+
+class RIGSPACE_OT_add_preset(AddPresetBase, bpy.types.Operator):
+    """Keep the options as a preset of your own, or remove one"""
+
+    bl_idname = "rigspace.add_preset"
+    bl_label = "Add Preset"
+    preset_menu = "RIGSPACE_PT_presets"
+    preset_subdir = "rigspace"
+    preset_defines = ["settings = bpy.context.scene.rigspace"]
+    preset_values = [f"settings.{name}" for name in OPTION_NAMES]
+
+
+class RIGSPACE_OT_pick_parts(bpy.types.Operator):
+    """Pick a usual set of parts"""
+
+    bl_idname = "rigspace.pick_parts"
+    bl_label = "Parts"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    parts: EnumProperty(
+        name="Parts", description="Which set", items=[(key, *entry[:2]) for key, entry in PART_SETS.items()]
+    )
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        return PART_SETS[properties.parts][1]
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        context.scene.rigspace.parts = PART_SETS[self.parts][2]
+        return {"FINISHED"}
+
+
+class RIGSPACE_OT_jump(bpy.types.Operator):
+    """Go to the frame on which this is worst"""
+
+    bl_idname = "rigspace.jump"
+    bl_label = "Jump to Frame"
+    bl_options = {"INTERNAL"}
+
+    frame: FloatProperty(name="Frame", description="The frame to go to")
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        return f"Go to frame {properties.frame:g}"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        context.scene.frame_set(floor(self.frame), subframe=self.frame % 1)
+        return {"FINISHED"}

@@ -1,0 +1,53 @@
+"""The Clips sub-panel."""
+
+import bpy
+
+from ..operators.roles import survey_to_show
+from ..scene.actions import fitting
+from ..scene.sources import action_names
+from .common import SubPanel, draw_sentence
+
+MOST_LISTED = 6
+
+
+class RIGSPACE_PT_clips(SubPanel, bpy.types.Panel):
+    bl_label = "Clips"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings, layout = context.scene.rigspace, self.layout
+        layout.row().prop(settings, "clips", expand=True)
+        if settings.clips == "ACTIONS":
+            layout.prop(settings, "action_filter", text="", icon="VIEWZOOM", placeholder="All actions")
+            _draw_names(layout.box().column(align=True), context)
+
+        layout.prop(settings, "use_frame_range")
+        span = layout.row(align=True)
+        span.active = settings.use_frame_range
+        span.prop(settings, "frame_start")
+        span.prop(settings, "frame_end")
+
+        name = layout.split(factor=0.23)
+        name.label(text="Name")
+        name.prop(settings, "action_name", text="")
+        layout.prop(settings, "push_to_nla")
+        draw_key_reduction(layout, settings)
+
+
+def draw_key_reduction(layout: bpy.types.UILayout, settings: bpy.types.PropertyGroup) -> None:
+    column = layout.column(align=True)
+    column.prop(settings, "reduce_keys")
+    tolerance = column.row()
+    tolerance.active = settings.reduce_keys
+    tolerance.prop(settings, "key_tolerance")
+
+
+def _draw_names(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    settings, names = context.scene.rigspace, []
+    if not settings.use_source_file and settings.source and settings.source.type == "ARMATURE":
+        names = action_names(settings.source, settings.target, settings.action_filter)
+    elif found := survey_to_show(context, "SOURCE"):
+        names = fitting(found.clips, settings.action_filter if len(found.clips) > 1 else "")
+    for name in names[:MOST_LISTED]:
+        layout.label(text=name, icon="ACTION", translate=False)
+    if not names or names[MOST_LISTED:]:
+        draw_sentence(layout, context, f"and {len(names) - MOST_LISTED} more" if names else "No action fits.", "BLANK1")

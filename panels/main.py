@@ -1,0 +1,54 @@
+"""The first view: Source, Target, whether they are ready, and Retarget."""
+
+import bpy
+
+from ..operators.memory import state
+from ..operators.roles import CHARACTERS, survey_to_show
+from ..operators.settings import why_not_runnable
+from ..retarget.parts import PARTS
+from ..scene.timing import is_animated
+from .common import InSidebar, draw_sentence
+
+
+class RIGSPACE_PT_main(InSidebar, bpy.types.Panel):
+    bl_label = "RigSpace"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings, layout = context.scene.rigspace, self.layout
+        source, target = (_labelled(layout, label) for label in ("Source", "Target"))
+        if settings.use_source_file:
+            source.prop(settings, "source_file", text="")
+        else:
+            source.prop(settings, "source", text="", icon="ARMATURE_DATA")
+        source.prop(settings, "use_source_file", text="", icon="FILE")
+        target.prop(settings, "target", text="", icon="ARMATURE_DATA")
+
+        reason = why_not_runnable(context)
+        draw_sentence(layout, context, *((reason, "INFO") if reason else _readiness(context)))
+        button = layout.row()
+        button.enabled, button.scale_y = not reason, 1.5
+        if state.progress is None:
+            button.operator("rigspace.retarget", icon="ANIM")
+        else:
+            button.progress(text=f"{state.progress:.0%}, Esc to stop", factor=state.progress)
+
+
+def _labelled(layout: bpy.types.UILayout, label: str) -> bpy.types.UILayout:
+    split = layout.split(factor=0.23)
+    split.label(text=label)
+    return split.row(align=True)
+
+
+def _readiness(context: bpy.types.Context) -> tuple[str, str]:
+    """A sentence and its icon."""
+    settings = context.scene.rigspace
+    surveys = {who.lower(): survey_to_show(context, who) for who in CHARACTERS}
+    if fault := next((each.fault for each in surveys.values() if each and each.fault), ""):
+        return fault, "ERROR"
+    if not settings.use_source_file and settings.clips == "PLAYING" and not is_animated(settings.source):
+        return f"'{settings.source.name}' has no animation: give it an action, or pick another source.", "ERROR"
+    if not all(surveys.values()):
+        return "Finding the bones", "TIME"
+    if unsure := [who for who, each in surveys.items() if each and each.findings and each.findings.doubts]:
+        return f"Ready, but check the {' and the '.join(unsure)} under Bones.", "QUESTION"
+    return "Ready" if settings.parts == set(PARTS) else "Ready, for some parts only", "CHECKMARK"

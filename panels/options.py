@@ -1,0 +1,60 @@
+"""The Options sub-panel, with its presets."""
+
+import bpy
+from bl_ui.utils import PresetPanel
+
+from ..operators.shortcuts import PART_SETS, PRESETS
+from .common import SubPanel
+
+PART_ROWS = (("head",), ("arm.L", "arm.R"), ("hand.L", "hand.R"), ("spine",), ("legs",))
+
+
+class RIGSPACE_PT_presets(PresetPanel, bpy.types.Panel):
+    bl_label = "Presets"
+    preset_subdir = "rigspace"
+    preset_operator = "script.execute_preset"
+    preset_add_operator = "rigspace.add_preset"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        column = self.layout.column(align=True)
+        column.emboss = "PULLDOWN_MENU"
+        for key, (label, *_) in PRESETS.items():
+            column.operator("rigspace.use_preset", text=label).preset = key
+        self.layout.separator()
+        PresetPanel.draw(self, context)
+
+
+class RIGSPACE_PT_options(SubPanel, bpy.types.Panel):
+    bl_label = "Options"
+
+    def draw_header_preset(self, context: bpy.types.Context) -> None:
+        RIGSPACE_PT_presets.draw_panel_header(self.layout)
+
+    def draw(self, context: bpy.types.Context) -> None:
+        settings, layout = context.scene.rigspace, self.layout
+        stages = layout.column(align=True)
+        for stage in ("anchors", "contacts", "clean_up", "body"):
+            split = stages.split(factor=0.45, align=True)
+            split.prop(settings, stage)
+            strength = split.row(align=True)
+            strength.active = getattr(settings, stage)
+            strength.prop(settings, f"{stage}_strength", text="")
+
+        posture = layout.column(align=True)
+        posture.prop(settings, "floor_height")
+        posture.prop(settings, "hip_height", text="Hip Height (cm)")
+        posture.prop(settings, "stance_width", text="Stance Width (cm)")
+        posture.prop(settings, "arm_spacing")
+        margin = posture.row(align=True)
+        margin.active = settings.body
+        margin.prop(settings, "body_margin", text="Body Margin (cm)")
+
+        layout.label(text="Parts")
+        usual = layout.row(align=True)
+        for key, (label, _, parts) in PART_SETS.items():
+            usual.operator("rigspace.pick_parts", text=label.split()[0], depress=settings.parts == parts).parts = key
+        body = layout.column(align=True)
+        for parts_in_row in PART_ROWS:
+            row = body.row(align=True)
+            for part in parts_in_row:
+                row.prop_enum(settings, "parts", part)

@@ -1,0 +1,138 @@
+"""One click of Retarget: one clip or many, all solved before the first is keyed, so that it can stop at any step."""
+
+import re
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import bpy
+
+from ..character import Character, RetargetError, limits
+from ..retarget import Measure, Options, Result
+from ..retarget.pairing import Fits
+from ..retarget.parts import PARTS, on_parts
+from ..retarget.pipeline import retarget_steps
+from ..retarget.steps import Steps, within
+from . import borrow, results
+from .characters import Clip, read_character
+from .keys import write_action
+from .own_motion import copy_other_curves, read_own_motion
+from .reduction import reduce_action
+from .skins import attached_meshes
+from .sources import Source, source_clips
+from .target_checks import check_target, target_warnings
+from .versions import active_curves, assign_action, slot_of
+
+NAME_PATTERN = "{clip} on {target}"
+SOLVING = 0.9  # of the whole work
+
+
+@dataclass(frozen=True)
+class Outcome:
+    action: bpy.types.Action
+    report: dict[str, Measure]  # with the scene's frame numbers
+    warnings: tuple[str, ...]
+    _clip: Clip = field(repr=False)
+    _result: Result = field(repr=False)
+
+
+@dataclass(frozen=True)
+class Run:
+    source: Source
+    target: bpy.types.Object
+    options: Options = field(default_factory=Options)
+    parts: Collection[str] = PARTS
+    name_pattern: str = NAME_PATTERN
+    to_nla: bool = False
+    tolerance: float | None = None  # millimetres, if keys are to be reduced
+
+
+def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
+    """Nothing has changed at any step. The scene must not be edited between them."""
+    things = [thing for thing in (run.source.place, run.target) if not isinstance(thing, Path)]
+    with borrow.out_of_edit_mode(context, [*things, *(mesh for thing in things for mesh in attached_meshes(thing))]):
+        character = read_character(context, run.target)
+        check_target(run.target, character)
+        count, clips = source_clips(context, run.source, run.target)
+        solved: list[tuple[Clip, Result]] = []
+        fits: Fits = {}
+        for i, clip in enumerate(clips):
+            yield SOLVING * (i + 0.1) / count
+            with _naming(clip, count > 1):
+                steps = solve_steps(clip, character, run.options, fits)
+                result = yield from within(steps, SOLVING * (i + 0.1) / count, SOLVING * (i + 1) / count)
+            if set(run.parts) != set(PARTS):
+                result = on_parts(result, read_own_motion(context, run.target, clip.frames), run.parts)
+            solved.append((clip, result))
+        yield SOLVING
+        return _write_all(context, run, character, solved)
+
+
+def solve_steps(clip: Clip, character: Character, options: Options, fits: Fits) -> Steps[Result]:
+    limits.check_frames(clip.character.name, len(clip.motion), len(character.skeleton))
+    return retarget_steps(clip.character, clip.motion, character, options, fits)
+
+
+def key_result(target: bpy.types.Object, character: Character, clip: Clip, result: Result, name: str) -> Outcome:
+    """Keying comes last, so that no failure leaves an action behind."""
+    warnings = (*clip.warnings, *result.warnings, *target_warnings(target, character, result.keyed))
+    report = result.report(clip.frames)
+    action = write_action(target, result.motion, clip.frames, name, result.keyed)
+    results.add_markers(action, clip)
+    return Outcome(action, report, warnings, clip, result)
+
+
+def _write_all(
+    context: bpy.types.Context, run: Run, character: Character, solved: list[tuple[Clip, Result]]
+) -> list[Outcome]:
+    target, outcomes = run.target, []
+    own = active_curves(target) if set(run.parts) != set(PARTS) else []
+    with _undone_on_failure(target):
+        for clip, result in solved:
+            outcomes.append(key_result(target, character, clip, result, "RigSpace draft"))
+            if run.tolerance is not None:
+                reduce_action(context, target, run.tolerance, clip.frames)
+            copy_other_curves(own, target, with_travel="legs" not in run.parts)
+    for outcome in outcomes:
+        clip_name = outcome._clip.name + (" {:g}-{:g}".format(*run.source.span) if run.source.span else "")
+        words = {"clip": clip_name, "source": run.source.name, "target": target.name}
+        name = re.sub(r"\{(clip|source|target)\}", lambda match, words=words: words[match[1]], run.name_pattern)  # type: ignore[misc]
+        parts = ",".join(sorted(run.parts))
+        results.settle(
+            outcome.action,
+            target,
+            f"{run.source.name}\n{clip_name}\n{parts}\n{run.name_pattern}",
+            name.strip() or clip_name,
+        )
+        if run.to_nla:
+            results.push_to_nla(outcome.action, target, clip_name)
+    return outcomes
+
+
+@contextmanager
+def _naming(clip: Clip, needed: bool) -> Iterator[None]:
+    try:
+        yield
+    except RetargetError as error:
+        raise RetargetError(f"In '{clip.name}': {error}" if needed else str(error)) from error
+
+
+@contextmanager
+def _undone_on_failure(target: bpy.types.Object) -> Iterator[None]:
+    before, data = set(bpy.data.actions), target.animation_data
+    action, slot = (data.action, slot_of(data)) if data else (None, None)
+    kept = action and action.use_fake_user
+    holders = [(bone, name, tuple(getattr(bone, name))) for bone in target.pose.bones for name in borrow.TRANSFORMS]
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove(set(bpy.data.actions) - before)
+        if action:
+            assign_action(target, action, slot)
+            action.use_fake_user = kept
+        elif data is None:
+            target.animation_data_clear()
+        for bone, name, value in holders:
+            setattr(bone, name, value)
+        raise

@@ -1,0 +1,116 @@
+"""What stands in the way of keying a target, and what would spoil how the result plays."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..character import Character, RetargetError
+from ..character.roles import find_roles
+from ..geometry.vectors import Bools
+from . import borrow, files
+from .live_rig.links import follows_rig, is_live_rig
+from .timing import playing_curves, playing_strips, solo_tracks, strip_curves
+
+HOLDING = {
+    "IK",
+    "SPLINE_IK",
+    "COPY_TRANSFORMS",
+    "COPY_ROTATION",
+    "COPY_LOCATION",
+    "STRETCH_TO",
+    "DAMPED_TRACK",
+    "ARMATURE",
+}
+
+
+def target_warnings(target: bpy.types.Object, character: Character, keyed: Bools) -> Iterator[str]:
+    name = character.name
+    if held := [constraint for bone, constraint in _held_bones(target, character).items() if keyed[bone]]:
+        yield f"'{name}' has constraints that overrule some keys, such as {held[0]}: turn off any that should not."
+    drivers = target.animation_data.drivers if target.animation_data else []
+    driven = {curve.data_path for curve in drivers if not curve.mute}
+    bones = [target.pose.bones[character.skeleton.names[i]] for i in np.flatnonzero(keyed)]
+    if overruled := [bone.name for bone in bones if driven & set(map(bone.path_from_id, borrow.TRANSFORMS))]:
+        yield f"'{name}' has drivers that overrule some keys, such as on '{overruled[0]}': mute any that should not."
+    if solo := solo_tracks(target):
+        yield f"'{name}' plays only its NLA track '{solo[0].name}': turn off that track's Solo to see the animation."
+    if _places_object([curve for strip in playing_strips(target) for curve in strip_curves(strip)]):
+        yield f"'{name}' is also moved by an NLA strip, which will make its feet slide: mute that strip."
+    parent = target
+    while parent := parent.parent:
+        if _places_object(
+            playing_curves(parent) + [c for strip in playing_strips(parent) for c in strip_curves(strip)]
+        ):
+            yield f"'{name}' is also moved by its parent '{parent.name}', and the result is carried along with that."
+    scales = np.linalg.svd(np.array(target.matrix_world)[:3, :3], compute_uv=False)
+    if scales.max() > 1.01 * scales.min():
+        yield f"'{name}' is scaled unevenly, so its limbs stretch as they turn and contacts slip: apply its scale."
+    if target.data.pose_position == "REST":
+        yield f"'{name}' shows its rest position: switch it to Pose Position to see the animation."
+
+
+def _places_object(curves: list[bpy.types.FCurve]) -> bool:
+    return any(
+        curve.data_path.startswith(("location", "rotation_")) and len(curve.keyframe_points) > 1 for curve in curves
+    )
+
+
+def why_not_ready(
+    context: bpy.types.Context, source: bpy.types.Object | Path | None, target: bpy.types.Object | None
+) -> str:
+    """What stands in the way, as a sentence for the user; empty if nothing does. It is quick enough for a redraw."""
+    for role, thing in (("source", source), ("target", target)):
+        if thing is None:
+            return f"Pick an armature as the {role}."
+        if isinstance(thing, Path):
+            try:
+                files.check_readable(thing)
+            except RetargetError as error:
+                return str(error)
+        elif thing.type != "ARMATURE":
+            return f"'{thing.name}' is no armature: pick one as the {role}."
+        elif context.scene.objects.get(thing.name) is None:
+            return f"'{thing.name}' is not in this scene: pick another {role}."
+        elif is_live_rig(thing):
+            return f"'{thing.name}' is a control rig: pick the character that follows it as the {role}."
+    assert target is not None
+    if source == target:
+        return "The source and the target are the same armature: pick another target."
+    if follows_rig(target):
+        return f"'{target.name}' follows a control rig: bake or remove that first."
+    if target.library and not target.override_library:
+        return f"'{target.name}' is linked and cannot take an action: make a library override of it."
+    if target.animation_data and target.animation_data.use_tweak_mode:
+        return f"'{target.name}' has an NLA strip in Tweak Mode: leave it first."
+    return ""
+
+
+def _held_bones(target: bpy.types.Object, character: Character) -> dict[int, str]:
+    """The constraint that overrules a bone's keys, by the bone's index."""
+    return {
+        i: f"'{constraint.name}' on '{name}'"
+        for i, name in enumerate(character.skeleton.names)
+        for constraint in target.pose.bones[name].constraints
+        if constraint.type in HOLDING and constraint.enabled and constraint.influence > 0 and constraint.is_valid
+    }
+
+
+def check_target(target: bpy.types.Object, character: Character) -> None:
+    """Keys would do nothing on a body whose bones are held by constraints. A few helper bones may be."""
+    held = _held_bones(target, character)
+    if not held:
+        return
+    try:
+        roles = find_roles(character)
+        limbs = [bone for limb in roles.legs + roles.arms for bone in (limb.upper, limb.lower, limb.end)]
+        in_the_way = [held[bone] for bone in (roles.hips, *roles.spine, *limbs) if bone in held]
+    except RetargetError:
+        in_the_way = list(held.values())
+    if in_the_way:
+        listed = ", ".join(in_the_way[:3]) + (f" and {len(in_the_way) - 3} more" if len(in_the_way) > 3 else "")
+        raise RetargetError(
+            f"'{character.name}' has constraints that would overrule the keys ({listed}): "
+            "turn them off, or pick a copy that has only the deforming bones."
+        )
