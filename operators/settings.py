@@ -185,7 +185,7 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
     parts: _setting(
         EnumProperty,
         "Parts",
-        "What to retarget. The rest keeps the target's own motion",
+        "What to retarget; Shift-click to add or drop a part. The rest keeps the target's own motion",
         items=[(part, *PART_LABELS[part]) for part in PARTS],
         default=set(PARTS),
         options={"ENUM_FLAG"},

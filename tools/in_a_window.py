@@ -61,7 +61,7 @@ def click(command: str) -> Script:
 
 
 def until(done: Callable[[], object]) -> Script:
-    for _ in range(600):
+    for _ in range(200):
         if done():
             return
         yield 0.1
@@ -135,8 +135,9 @@ def script(archive: str, folder: Path) -> Script:
     yield from press("ESC", (20, 400))  # the splash screen
     bpy.ops.extensions.package_install_files(filepath=archive, repo="user_default", enable_on_install=True)
     set_the_stage()
-    yield 0.5
+    yield 1.0
     region("UI").active_panel_category = "RigSpace"
+    view().tag_redraw()
     state, middle = module("operators.memory").state, (region("WINDOW").x + 300, region("WINDOW").y + 300)
     yield from until(lambda: len(state.surveys) == 2)
     with bpy.context.temp_override(window=window()):
@@ -190,6 +191,7 @@ def main() -> None:
             os._exit(0)
         except Exception:
             traceback.print_exc()
+            list(shoot(Path(folder, "failure.png")))
             os._exit(1)
 
     bpy.app.timers.register(step, first_interval=1.0, persistent=True)
