@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
+from scipy.sparse.csgraph import connected_components
 
 from .vectors import Bools, Floats
 
@@ -73,9 +74,20 @@ def smooth_step(
 
     The cost is each frame's own, given by its (F, N, N) Hessian and (F, N) gradient, plus each curve's size and
     acceleration: `weights * (x**2 + seconds**4 * x''**2)`. Frames couple only to near ones, so the system is banded.
+    Curves that no Hessian couples are solved apart, and those that nothing pulls on not at all.
     """
+    _, groups = connected_components(hessians.any(0), directed=False)
+    step = np.zeros(curves.shape)
+    for group in np.unique(groups[gradients.any(0) | curves.any(0)]):
+        own = np.flatnonzero(groups == group)
+        coupling = hessians[:, own[:, None], own]
+        step[:, own] = _banded_step(curves[:, own], coupling, gradients[:, own], weights[own], seconds[own] * fps)
+    return step
+
+
+def _banded_step(curves: Floats, hessians: Floats, gradients: Floats, weights: Floats, spans: Floats) -> Floats:
     frames, count = curves.shape
-    stiffness = weights * (seconds * fps) ** 4
+    stiffness = weights * spans**4
     gradients = gradients + weights * curves
     bands = np.zeros((frames, count, 2 * count + 1))
     for offset in range(count):

@@ -9,12 +9,12 @@ import numpy as np
 from ..geometry import curves
 from ..geometry.vectors import Floats, Ints, Z, cross, dot, length, ramp, unit
 from ..rig_template.displacement import Figure, displace, gradient, part_way
-from ..rig_template.evaluate import evaluate, limb_root
+from ..rig_template.evaluate import limb_root
 from ..rig_template.limbs import reach_farther
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
 from ..rig_template.rig import Rig, RigLimb
-from ..rig_template.solver import SKIN, Demand, Freedom, keep_out, key_frames, solve
+from ..rig_template.solver import SKIN, Demand, Freedom, keep_out, key_frames, on_frames, solve
 from .contacts import Contacts
 from .slips import Slip, find_slips
 
@@ -52,13 +52,14 @@ class Goal:
 
 def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts, fps: float, strength: float) -> Figure:
     rig = figure.rig
-    pose = evaluate(rig, figure.controls)
+    pose = figure.with_digits(contacts.hands_down)
     goals = _goals(pose, find_slips(pose, patches, contacts, fps), fps)
     deepest = _deepest(patches, contacts)
     keys = key_frames(len(pose), fps)
     # Hands and feet keep their rotation and shape, so their lowest points stay where they are from wrist and ankle.
+    keyed = pose[keys] if contacts.hands_down else on_frames(figure, keys).with_digits()
     ends = {
-        name: (patches[name].lowest(pose) - pose.positions[limb.bones.end])[keys]
+        name: patches[name].lowest(keyed) - keyed.positions[limb.bones.end]
         for limb in rig.limbs
         if (name := f"{limb.control}/") in patches
     }
@@ -135,7 +136,7 @@ def _demands(
 
 def _touch_up(figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal], deepest: dict[str, Floats]) -> Figure:
     """The solve leaves fractions of a millimetre, and a capture's jitter between its keys: the limbs take those up."""
-    pose, ends = evaluate(figure.rig, figure.controls), {}
+    pose, ends = figure.with_digits(any(arm.control in goals for arm in figure.rig.arms)), {}
     for limb in figure.rig.limbs:
         if goal := goals.get(limb.control):
             end = pose.positions[limb.bones.end]

@@ -53,6 +53,10 @@ class Contacts:
     ground: Floats  # (F,) the floor: zero, but for a body that is meant to go below it
     deepest: dict[str, Floats]  # by patch: (F,) how far down the skin may go
 
+    @property
+    def hands_down(self) -> bool:
+        return any(part.startswith("hand") for part in self.floor)
+
     @cached_property
     def held(self) -> dict[str, Floats]:
         """By part, (F,) from 0 to 1."""

@@ -4,11 +4,10 @@ import numpy as np
 
 from ..geometry import curves
 from ..geometry.vectors import Floats, Ints, length
-from ..rig_template.controls import Controls
-from ..rig_template.evaluate import evaluate
+from ..rig_template.displacement import Figure
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
-from ..rig_template.solver import key_rate
+from ..rig_template.solver import key_rate, on_frames
 from ..torso_proxy.correction import Plan, body_faults
 from .contacts import Contact, Contacts, palm_of
 from .footprint import find_footprint, pivot_steps
@@ -17,11 +16,11 @@ SURE = 0.9
 
 
 def find_faults(
-    controls: Controls, patches: dict[str, Patch], contacts: Contacts, plan: Plan, fps: float
+    figure: Figure, patches: dict[str, Patch], contacts: Contacts, plan: Plan, fps: float
 ) -> dict[str, Floats]:
     """(F,) values of each of the report's figures, NaN where it does not apply."""
     rig, keys = plan.target.body.rig, plan.keys
-    pose = evaluate(rig, controls[keys])
+    pose = on_frames(figure, keys).with_digits()
     heights = {name: patch.coordinates(pose, 2).min(1) for name, patch in patches.items()}
     gaps = [np.full(len(keys), np.nan)]
     for part, contact in contacts.floor.items():
@@ -35,7 +34,7 @@ def find_faults(
         "unreached": np.fmax.reduce(gaps),
     }
     faults |= body_faults(plan, pose)
-    nearest_key = np.searchsorted((keys[1:] + keys[:-1]) / 2, np.arange(len(controls)), side="right")
+    nearest_key = np.searchsorted((keys[1:] + keys[:-1]) / 2, np.arange(len(figure.turns)), side="right")
     return {name: values[nearest_key] / rig.centimetre for name, values in faults.items()}
 
 

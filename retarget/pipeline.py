@@ -110,7 +110,7 @@ def _stages(pair: Pairing, pose: Pose, controls: Controls, fps: float, options: 
         figure = widen_stance(source.body, pose, target.body, figure, fps, cleaning > 0, body)
     yield 0.25
     if anchoring:
-        slips = find_slips(evaluate(target.rig, figure.controls), target.patches, contacts, fps)
+        slips = find_slips(figure.with_digits(contacts.hands_down), target.patches, contacts, fps)
         figure = displace(figure, {"hips.move": anchoring * anchored_shift(slips, weights, fps)})
     if options.hip_height:
         figure = shift_hips(figure, options.hip_height, contacts, fps)
@@ -124,5 +124,5 @@ def _stages(pair: Pairing, pose: Pose, controls: Controls, fps: float, options: 
         figure = correct_body(figure, plan, contacts.held, fps, body)
     yield 0.9
 
-    faults = find_faults(figure.controls, target.patches, contacts, plan, fps)
+    faults = find_faults(figure, target.patches, contacts, plan, fps)
     return Shot(figure.controls, weights, contacts.held, faults)

@@ -14,7 +14,7 @@ import numpy as np
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, cross, dot
 from .controls import Controls
-from .evaluate import add_limb, evaluate_trunk, limb_root
+from .evaluate import add_digits, add_limb, evaluate_trunk, limb_root
 from .limbs import Reach, place_limb, reach_of
 from .pose import Pose
 from .rig import Rig, RigLimb
@@ -43,6 +43,13 @@ class Figure:
         pose = self.trunk[:]
         for limb in self.rig.limbs:
             add_limb(pose, limb, limb_root(pose, limb), self.reaches[limb.control], self.turns)
+        return pose
+
+    def with_digits(self, fingers: bool = True) -> Pose:
+        """Every driven bone. Fingers cost more than all the rest."""
+        pose = self.pose[:]
+        for limb in self.rig.limbs if fingers else self.rig.legs:
+            add_digits(pose, limb, self.turns)
         return pose
 
     @cached_property

@@ -29,7 +29,9 @@ def sample(curve: bpy.types.FCurve, frames: Floats) -> Floats:
 
 def key_times(curves: list[bpy.types.FCurve]) -> Floats:
     """The sorted frames on which any of the curves has a key."""
-    times = np.unique(np.concatenate([np.zeros(0), *(read_keys(curve)[:, 0] for curve in curves)]))
+    rows = (read_keys(curve)[:, 0] for curve in curves)
+    distinct = {row.tobytes(): row for row in rows}  # baked curves all have the same
+    times = np.unique(np.concatenate([np.zeros(0), *distinct.values()]))
     return times[~(np.diff(times, prepend=-np.inf) <= SAME_FRAME)]  # a time that is no number stays, to be refused
 
 

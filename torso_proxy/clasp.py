@@ -33,7 +33,7 @@ class Clasp:
 
 
 def find_clasp(source: PosedBody, target: PosedBody, fps: float, clean_up: bool) -> Clasp | None:
-    if not all(hand in each.centres for hand in HANDS for each in (source, target)):
+    if not all(hand in each.body.spheres for hand in HANDS for each in (source, target)):
         return None
     rig = source.body.rig
     left, right = (middle_of(source, hand) for hand in HANDS)
@@ -65,7 +65,7 @@ def find_clasp(source: PosedBody, target: PosedBody, fps: float, clean_up: bool)
 
 def _pairs(posed: PosedBody) -> tuple[np.ndarray, Floats, Floats]:
     """The frames on which the hands are near, (N, pairs, 3) offsets from right to left, and the sums of the radii."""
-    left, right = (posed.centres[hand] for hand in HANDS)
+    left, right = (posed.centres(hand) for hand in HANDS)
     radii = np.add.outer(*(posed.body.spheres[hand].radii for hand in HANDS)).ravel()
     spread = sum(length(each - each[:, :1]).max() for each in (left, right)) + radii.max()
     near = np.flatnonzero(length(left[:, 0] - right[:, 0]) < spread + NEAR[0])

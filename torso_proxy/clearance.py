@@ -45,7 +45,7 @@ class Clearance:
         """Whether a correction could ever bring the two together."""
         if not self.is_cone:
             return bool(self.gap(posed).size.min() < FARTHEST_MOVE)
-        centres = posed.centres[self.spheres]
+        centres = posed.centres(self.spheres)
         nearest = posed.shells[self.obstacle].least_distance(slice(None), centres[:, centres.shape[1] // 2]).min()
         return bool(nearest < FARTHEST_MOVE * posed.body.rig.size)
 
@@ -63,7 +63,7 @@ def find_clearances(source: PosedBody, target: PosedBody, margin: float, clean_u
     clearances = []
     for name, obstacle, is_cone in (each for each in wanted if arms or not each[0].startswith(ARM)):
         give, least = _give(spheres[name], name) if is_cone else 0.0, np.full(len(target.pose), margin * is_cone)
-        shared = name in source.centres and obstacle in (source.body.cones if is_cone else source.centres)
+        shared = name in source.body.spheres and obstacle in (source.body.cones if is_cone else source.body.spheres)
         if shared and (not clean_up or (is_cone and margin > 0 and not source.body.rig.estimated)):
             theirs = Clearance(name, obstacle, is_cone, _allowed(resting[0], name, obstacle, is_cone), give, least)
             least = np.minimum(least, np.maximum(theirs.gap(source).size, 0 if clean_up else -np.inf))
@@ -87,6 +87,6 @@ def _allowed(resting: PosedBody, spheres: str, obstacle: str, is_cone: bool) -> 
 def _pair_gaps(posed: PosedBody, left: str, right: str) -> tuple[Floats, Floats, Floats]:
     """(F, pairs) gaps, and the (F, pairs, 3) centres on the left and offsets from those on the right."""
     radii = np.add.outer(posed.body.spheres[left].radii, posed.body.spheres[right].radii)
-    points = np.repeat(posed.centres[left], radii.shape[1], 1)
-    offsets = points - np.tile(posed.centres[right], (1, radii.shape[0], 1))
+    points = np.repeat(posed.centres(left), radii.shape[1], 1)
+    offsets = points - np.tile(posed.centres(right), (1, radii.shape[0], 1))
     return length(offsets) - (1 - GIVE) * radii.ravel(), points, offsets

@@ -7,7 +7,6 @@ import numpy as np
 
 from ..geometry.vectors import Floats, Ints, ramp
 from ..rig_template.displacement import Figure, displace
-from ..rig_template.evaluate import evaluate
 from ..rig_template.limbs import reach_farther
 from ..rig_template.pose import Pose
 from ..rig_template.solver import Demand, Freedom, key_frames, key_rate, on_frames, solve
@@ -37,15 +36,15 @@ class Plan:
     clasp: Clasp | None
 
 
-def _posed(source: Body, pose: Pose, target: Body, figure: Figure, keys: Ints) -> tuple[PosedBody, PosedBody]:
-    return PosedBody(source, pose[keys]), PosedBody(target, evaluate(target.rig, on_frames(figure, keys).controls))
+def _posed(source: Body, pose: Pose, target: Body, figure: Figure, keys: Ints, fingers: bool) -> tuple[PosedBody, PosedBody]:
+    return PosedBody(source, pose[keys]), PosedBody(target, on_frames(figure, keys).with_digits(fingers))
 
 
 def widen_stance(
     source: Body, pose: Pose, target: Body, figure: Figure, fps: float, clean_up: bool, strength: float
 ) -> Figure:
     """Swing thick legs apart. It comes before the contacts are settled, as a planted foot can no longer step aside."""
-    theirs, ours = _posed(source, pose, target, figure, key_frames(len(pose), fps))
+    theirs, ours = _posed(source, pose, target, figure, key_frames(len(pose), fps), fingers=False)
     clearances = _unmet(find_clearances(theirs, ours, 0.0, clean_up, arms=False), ours)
     if not clearances:
         return figure
@@ -63,7 +62,7 @@ def plan_body(
     source: Body, pose: Pose, target: Body, figure: Figure, fps: float, clean_up: bool, margin: float
 ) -> Plan:
     keys, rate = key_frames(len(pose), fps), key_rate(fps)
-    theirs, ours = _posed(source, pose, target, figure, keys)
+    theirs, ours = _posed(source, pose, target, figure, keys, fingers=True)
     clearances = find_clearances(theirs, ours, margin, clean_up, arms=True)
     return Plan(
         keys, ours, clearances, find_touches(theirs, ours, rate, clean_up), find_clasp(theirs, ours, rate, clean_up)

@@ -38,6 +38,7 @@ class PosedBody:
     pose: Pose
     skinned: "PosedBody | None" = None  # the same body as it was skinned, if its limbs have moved since
     gauges: dict[tuple[str, str], Gauge] = field(default_factory=dict, init=False)
+    _centres: dict[str, Floats] = field(default_factory=dict, init=False)
     _moves: dict[int, tuple[Floats, Floats] | None] = field(default_factory=dict, init=False)
 
     def moved(self, pose: Pose) -> "PosedBody":
@@ -48,12 +49,13 @@ class PosedBody:
     def shells(self) -> dict[str, Shell]:
         return {name: Shell(cone, self.pose) for name, cone in self.body.cones.items()}
 
-    @cached_property
-    def centres(self) -> dict[str, Floats]:
-        """(F, S, 3) for each string of spheres."""
-        if self.skinned is None:
-            return {name: spheres.posed(self.pose) for name, spheres in self.body.spheres.items()}
-        return {name: self.carried(each.bone, self.skinned.centres[name]) for name, each in self.body.spheres.items()}
+    def centres(self, spheres: str) -> Floats:
+        """(F, S, 3) of a string of spheres."""
+        if spheres not in self._centres:
+            own = self.body.spheres[spheres]
+            moved = self.skinned and self.carried(own.bone, self.skinned.centres(spheres))
+            self._centres[spheres] = own.posed(self.pose) if moved is None else moved
+        return self._centres[spheres]
 
     def carried(self, bone: int, points: Floats, back: bool = False) -> Floats:
         """(F, N, 3) points moved as the bone has since the body was skinned, or moved `back`."""
@@ -70,16 +72,19 @@ class PosedBody:
             return points
         return (points - move[1]) @ move[0].swapaxes(1, 2) if back else points @ move[0] + move[1]
 
-    def sphere_gaps(self, spheres: str, cone: str, within: float) -> tuple[Floats, Floats]:
-        """`Gauge.gaps` of a string of spheres. A moved cone is taken to have moved rigidly, and not far."""
-        skinned, centres = self.skinned or self, self.centres[spheres]
+    def sphere_gaps(self, spheres: str, cone: str, within: float, allowed: Floats | float | None = None) -> tuple[Floats, Floats]:
+        """`Gauge.gaps` of a string of spheres. A moved cone is taken to have moved rigidly, and not far.
+
+        With `allowed`, only the least gap is wanted.
+        """
+        skinned, centres = self.skinned or self, self.centres(spheres)
         if cone != "trunk":
             centres = self.carried(self.body.cones[cone].bones[0], centres, back=True)
         if (spheres, cone) not in skinned.gauges:
             skinned.gauges[spheres, cone] = Gauge(skinned.shells[cone], centres, self.body.spheres[spheres].radii)
-        return skinned.gauges[spheres, cone].gaps(centres, within)
+        return skinned.gauges[spheres, cone].gaps(centres, within, 0.0 if allowed is None else allowed, allowed is not None)
 
     def gap(self, spheres: str, cone: str, within: float, allowed: Floats | float = 0.0) -> Gap:
         """The least gap from a string of spheres to a cone, less what is `allowed` each sphere."""
-        sizes, normals = self.sphere_gaps(spheres, cone, within)
-        return least_gap(sizes - allowed, self.centres[spheres], normals)
+        sizes, normals = self.sphere_gaps(spheres, cone, within, allowed)
+        return least_gap(sizes - allowed, self.centres(spheres), normals)

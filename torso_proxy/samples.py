@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..character.surface import Surface
-from ..geometry.vectors import Floats, Ints, cross, length
+from ..geometry.vectors import Floats, Ints
 
 _PLASTIC = 1.324717957  # its inverse powers spread points evenly over a square
 
@@ -28,13 +28,13 @@ def sample_skin(surface: Surface, bones: tuple[int, ...], count: int, clear_of: 
         return Samples(skin.vertices[own], np.tile(own[:, None], 3), np.full((len(own), 3), 1 / 3))
 
     moved = surface.moved_by(*bones)
-    triangles = skin.triangles[(moved > 0.5)[skin.triangles].any(1)]
-    a, b, c = skin.vertices[triangles.T]
-    areas = np.cumsum(length(cross(b - a, c - a)))
+    a, b, c = (moved > 0.5).take(surface.corners)
+    near = np.flatnonzero(a | b | c)
+    areas = np.cumsum(surface.triangle_areas[near])
     if not len(areas) or areas[-1] <= 0:
         return Samples(np.zeros((0, 3)), np.zeros((0, 3), np.int64), np.zeros((0, 3)))
     steps = np.arange(count) + 0.5
-    corners = triangles[np.searchsorted(areas, steps / count * areas[-1])]
+    corners = skin.triangles[near[np.searchsorted(areas, steps / count * areas[-1])]]
     u, v = np.sqrt(steps / _PLASTIC % 1), steps / _PLASTIC**2 % 1
     shares = np.stack([1 - u, u * (1 - v), u * v], 1)
     own = (moved[corners] * shares).sum(1) > 0.4

@@ -11,6 +11,8 @@ from .cones import Cone
 
 FAR = 1.0  # leg lengths: stands for any gap too wide to matter
 SMALL_MOVE = 0.015  # leg lengths, over which the surface counts as flat
+CURVING = 0.35  # of a longer move: how far the gap may then be from what a flat surface would give
+RIVALLING, FEW = 0.008, 3  # leg lengths from the least gap; spheres
 CRUMPLING = 0.02  # leg lengths
 LONGEST_SLIDE = 1.5  # cells from the place under a point to the place nearest it
 
@@ -100,15 +102,25 @@ class Gauge:
         self._gaps = shell.least_distance(slice(None), middle)[:, None] - length(centres - middle[:, None]) - radii
         self._normals, self._exact = np.zeros(centres.shape), np.zeros(self._gaps.shape, bool)
 
-    def gaps(self, centres: Floats, within: float) -> tuple[Floats, Floats]:
-        """(F, S) gaps of (F, S, 3) spheres, `FAR` for those wider than `within`, and the ways out."""
+    def gaps(self, centres: Floats, within: float, allowed: Floats | float, nearest_only: bool) -> tuple[Floats, Floats]:
+        """(F, S) gaps of (F, S, 3) spheres, `FAR` for those wider than `within`, and the ways out.
+
+        With `nearest_only`, those that cannot be the least, less what is `allowed` each, may be rough.
+        """
         moves = centres - self._centres
         moved = length(moves)
-        stale = np.nonzero((self._gaps - moved < within) & ~(self._exact & (moved < SMALL_MOVE)))
-        if len(stale[0]):
-            radii, points = self._radii[stale[1]], centres[stale]
-            distances, normals = self._shell.gaps(stale[0], points, within + radii)
-            self._gaps[stale], self._normals[stale], self._centres[stale] = distances - radii, normals, points
-            self._exact[stale], moves[stale], moved[stale] = normals.any(1), 0, 0
         gaps = self._gaps + dot(moves, self._normals)
-        return np.where(self._exact & (moved < SMALL_MOVE) & (gaps < within), gaps, FAR), self._normals
+        doubt = np.where(self._exact, CURVING * moved, moved)
+        stale = (gaps - doubt < within) & ~(self._exact & (moved < SMALL_MOVE))
+        if nearest_only and gaps.shape[1] > FEW:
+            least = np.where(self._exact, gaps + doubt - allowed, FAR).min(1, keepdims=True)
+            stale &= gaps - doubt - allowed < least + RIVALLING
+        if stale.any():
+            at = np.flatnonzero(stale)
+            frames, spheres = np.divmod(at, gaps.shape[1])
+            radii, points = self._radii[spheres], centres.reshape(-1, 3).take(at, 0)
+            distances, normals = self._shell.gaps(frames, points, within + radii)
+            self._gaps.flat[at] = gaps.flat[at] = distances - radii
+            self._normals.reshape(-1, 3)[at], self._centres.reshape(-1, 3)[at] = normals, points
+            self._exact.flat[at] = dot(normals, normals) > 0
+        return np.where(self._exact & (gaps < within), gaps, FAR), self._normals

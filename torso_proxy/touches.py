@@ -49,7 +49,7 @@ def middle_of(posed: PosedBody, spheres: str) -> Floats:
     own = posed.body.spheres[spheres]
     palm = np.array(own.bones) == own.bone
     weights = own.radii * (palm if palm.any() else 1)
-    return weights @ posed.centres[spheres] / weights.sum()
+    return weights @ posed.centres(spheres) / weights.sum()
 
 
 def size_ratio(source: Body, target: Body, spheres: str) -> float:
@@ -65,7 +65,7 @@ def size_ratio(source: Body, target: Body, spheres: str) -> float:
 def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: bool) -> list[Touch]:
     rig = source.body.rig
     resting, touches = PosedBody(source.body, rest_pose(rig)), []
-    for spheres in [name for name in TOUCHERS if name in source.centres and name in target.centres]:
+    for spheres in [name for name in TOUCHERS if name in source.body.spheres and name in target.body.spheres]:
         cones = [cone for cone in touchable(source.body, spheres) if cone in target.body.cones]
         gaps = {cone: source.gap(spheres, cone, NEAR[0] * rig.size).size for cone in cones}
         for cone, gap in gaps.items():
