@@ -30,12 +30,16 @@ def is_animated(thing: bpy.types.Object) -> bool:
 def clip_frames(armature: bpy.types.Object, own: bool = False) -> Floats:
     """Evenly spaced frames over the armature's clip: its own key times if it was baked, else every frame.
 
-    A character that follows an animated live rig plays that rig's clip, unless its `own` is asked for.
+    A character that follows an animated live rig plays that rig's clip, unless its `own` is asked for, to put
+    on a rig. Either includes the strips under the action, which may be only a layer of edits.
     """
-    if not own and (rig := rig_of(armature)) and is_animated(rig):
+    rig = rig_of(armature)
+    if rig and not own and is_animated(rig):
         armature = rig
     times = key_times(active_curves(armature))
     first, last = _frame_range(armature, times)
+    for strip in playing_strips(armature) if own or rig else ():
+        first, last = min(first, strip.frame_start), max(last, strip.frame_end)
     step = baked_step(times) or 1.0
     count = int(np.ceil((last - first) / step - ON_GRID)) + 1
     if count > MOST_FRAMES:
