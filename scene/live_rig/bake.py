@@ -37,8 +37,9 @@ def why_not_bakeable(thing: bpy.types.Object | None) -> str:
         return reason
     character, rig = pair_of(thing)
     if character is None or rig is None:
+        assert thing is not None
         lost = "rig" if rig is None else "character"
-        return f"The {lost} of '{(character or rig).name}' has been deleted: undo that, or click Remove Rig."  # type: ignore[union-attr]
+        return f"The {lost} of '{thing.name}' has been deleted: undo that, or click Remove Rig."
     return why_not_keyable(character)
 
 
