@@ -53,6 +53,13 @@ def bake_rig(context: bpy.types.Context, thing: bpy.types.Object, tolerance: flo
         raise RetargetError(reason)
     character, rig = pair_of(thing)
     assert character is not None and rig is not None
+    with borrow.out_of_edit_mode(context, [character, *attached_meshes(character)]):
+        return _bake(context, character, rig, tolerance)
+
+
+def _bake(
+    context: bpy.types.Context, character: bpy.types.Object, rig: bpy.types.Object, tolerance: float | None
+) -> Baked:
     frames = _frames(context.scene, character, rig)
     tracks = _sample(context, character, rig, frames)
 
@@ -71,13 +78,14 @@ def bake_rig(context: bpy.types.Context, thing: bpy.types.Object, tolerance: flo
         earlier.use_fake_user = True  # Blender would drop it on saving
     release(character)
     discard(rig)
-    with borrow.current_frame(context.scene):  # setting the frame again plays the new action
-        return Baked(action, kept)
+    character.update_tag(refresh={"TIME"})
+    context.view_layer.update()
+    return Baked(action, kept)
 
 
 def _frames(scene: bpy.types.Scene, character: bpy.types.Object, rig: bpy.types.Object) -> Floats:
     """The rig's clip, however far the user has taken it, on the grid of frames that it was first keyed on."""
-    if not is_animated(rig) and not is_animated(character):
+    if not is_animated(character):
         return np.array([scene.frame_current_final])
     origin, step = rig[RECORD]["first_frame"], rig[RECORD]["frame_step"]
     first, last = (clip_frames(character)[[0, -1]] - origin) / step

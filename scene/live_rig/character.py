@@ -33,8 +33,6 @@ def why_not_buildable(context: bpy.types.Context, character: bpy.types.Object | 
 
 
 def why_not_keyable(character: bpy.types.Object) -> str:
-    if character.mode == "EDIT":
-        return f"'{character.name}' is in Edit Mode: leave it first."
     if character.library:
         return f"'{character.name}' is linked and cannot be changed: make a library override of it."
     if character.animation_data and character.animation_data.use_tweak_mode:

@@ -60,12 +60,28 @@ def hero(addon):
     return addon.target
 
 
-def test_building_needs_no_mode_and_keeps_the_users(addon, hero):
+def shown(armature):
+    """The pose on screen, without a change of frame."""
+    return np.array([[armature.matrix_world @ bone.matrix for bone in armature.pose.bones]])
+
+
+def test_the_present_frame_looks_the_same_throughout(addon, hero):
+    before = shown(hero)
+    bpy.ops.rigspace.build_rig()
+    assert_same(shown(hero), before)
+    addon.rig.pose.bones["root"].location.z = 0.5
+    before[..., 2, 3] += 0.5
+    bpy.ops.rigspace.bake_rig()
+    assert_same(shown(hero), before)
+
+
+@pytest.mark.parametrize("mode", ["POSE", "EDIT"])
+def test_building_needs_no_mode_and_keeps_the_users(addon, hero, mode):
     bpy.context.view_layer.objects.active = hero
-    bpy.ops.object.mode_set(mode="POSE")
+    bpy.ops.object.mode_set(mode=mode)
     before = everything()
     assert bpy.ops.rigspace.build_rig() == {"FINISHED"}
-    assert (bpy.context.mode, bpy.context.object, bpy.context.scene.frame_current) == ("POSE", hero, 4)
+    assert (hero.mode, bpy.context.object, bpy.context.scene.frame_current) == (mode, hero, 4)
     assert is_live_rig(addon.rig) and not is_live_rig(hero) and follows_rig(hero) and not follows_rig(addon.rig)
     assert (character_of(addon.rig), rig_of(hero), addon.rig[RECORD]["version"]) == (hero, addon.rig, 1)
     bpy.ops.rigspace.remove_rig()
