@@ -97,6 +97,8 @@ def measure(armature: bpy.types.Object) -> list[str]:
 
 def rows_of(path: Path, action: str | None) -> dict[str, list[str]]:
     clip = files.open_clip(path, action)
+    if action is None:
+        files.open_character(path)  # a BVH clip is read without the scene
     source = next(thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE")
     source.scale *= SOURCE_LEG / fit_rig(clip.character).root.scale
     rows = {"its own": measure(source)}

@@ -30,7 +30,7 @@ os._exit("rigspace" in sys.modules)
 
 def everything():
     """`snapshot`, with all the data and every constraint."""
-    blocks = {kind: sorted(getattr(bpy.data, kind).keys()) for kind in ("armatures", "meshes", "scenes", "collections")}
+    blocks = {kind: sorted(getattr(bpy.data, kind).keys()) for kind in ("actions", "armatures", "meshes", "scenes")}
     bones = [bone for thing in bpy.data.objects if thing.pose for bone in thing.pose.bones]
     constraints = [(bone.name, each.name, each.enabled) for bone in bones for each in bone.constraints]
     return (
