@@ -18,6 +18,7 @@ from .characters import Clip, read_clip
 from .curves import key_times
 from .fbx import import_fbx
 from .keys import write_action
+from .live_rig.links import is_live_rig
 from .skins import attached_meshes
 from .timing import ON_GRID, baked_step, clip_frames, scene_fps, set_scene_fps
 from .versions import active_curves, gltf_animation_name
@@ -85,7 +86,7 @@ def open_character(path: Path) -> bpy.types.Object:
     with _reading(path):
         empty_scene()
         OPENERS[path.suffix.lower()](path.absolute())
-    armatures = [thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE"]
+    armatures = [thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE" and not is_live_rig(thing)]
     if not armatures:
         raise RetargetError(f"'{path.name}' has no armature: export the character with its skeleton.")
     return max(armatures, key=lambda thing: (bool(attached_meshes(thing)), len(thing.data.bones)))

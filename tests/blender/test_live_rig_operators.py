@@ -11,6 +11,7 @@ from rigging import FRAMES, assert_same, nudge, walking
 from stage import add, joints, keys_of, played, snapshot
 
 from rigspace.demo.mannequins import AVERAGE, TALL_THIN
+from rigspace.scene import files
 from rigspace.scene.characters import read_clip
 from rigspace.scene.live_rig import armature as making
 from rigspace.scene.live_rig import bake, build
@@ -285,3 +286,12 @@ def test_a_rig_whose_character_is_gone_can_only_be_removed(addon, hero):
     assert_refused(bpy.ops.rigspace.bake_rig, "character of 'Average rig' has been deleted")
     bpy.ops.rigspace.remove_rig()
     assert bpy.data.objects.keys() == ["Average skin"]
+
+
+def test_a_file_gives_its_skinless_character_rather_than_the_rig(addon, hero, tmp_path):
+    bpy.data.objects.remove(hero.children[0])
+    bpy.ops.rigspace.build_rig()
+    nudge(addon.rig, "hips", "location", 2, -0.15)
+    edited = joints(hero, FRAMES)
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rigged.blend"))
+    assert distance(files.open_clip(tmp_path / "rigged.blend").motion.positions, edited).max() < 1e-5
