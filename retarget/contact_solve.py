@@ -14,8 +14,9 @@ from ..rig_template.limbs import reach_farther
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
 from ..rig_template.rig import Rig, RigLimb
-from ..rig_template.solver import SKIN, Demand, Freedom, keep_out, key_frames, on_frames, solve
+from ..rig_template.solver import SKIN, Demand, Demands, Freedom, keep_out, key_frames, on_frames, solve
 from .contacts import Contacts
+from .scope import Scope, within_scope
 from .slips import Slip, find_slips
 
 # Costs are relative to swinging a limb by one radian.
@@ -50,10 +51,17 @@ class Goal:
         return Goal(self.bone, *(values[frames] for values in arrays))
 
 
-def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts, fps: float, strength: float) -> Figure:
+def hold_contacts(
+    figure: Figure,
+    patches: dict[str, Patch],
+    contacts: Contacts,
+    fps: float,
+    strength: float,
+    scope: Scope | None = None,
+) -> Figure:
     rig = figure.rig
     pose = figure.with_digits(contacts.hands_down)
-    goals = _goals(pose, find_slips(pose, patches, contacts, fps), fps)
+    goals = _goals(pose, find_slips(pose, patches, contacts, fps), fps, scope)
     deepest = _deepest(patches, contacts)
     keys = key_frames(len(pose), fps)
     # Hands and feet keep their rotation and shape, so their lowest points stay where they are from wrist and ankle.
@@ -64,8 +72,10 @@ def hold_contacts(figure: Figure, patches: dict[str, Patch], contacts: Contacts,
         if (name := f"{limb.control}/") in patches
     }
     on_keys = {part: goal.on(keys) for part, goal in goals.items()}
-    demands = partial(_demands, patches, ends, on_keys, {name: depth[keys] for name, depth in deepest.items()})
+    demands: Demands = partial(_demands, patches, ends, on_keys, {name: depth[keys] for name, depth in deepest.items()})
     freedoms = TRUNK | {limb.pole + kind: each for limb in rig.limbs for kind, each in (("", SWING), (".bend", BEND))}
+    if scope:
+        demands = within_scope(demands, scope, freedoms, fps)
     held = _touch_up(displace(figure, solve(figure, freedoms, demands, fps)), patches, goals, deepest)
     return held if strength == 1 else part_way(figure, held, strength)
 
@@ -82,18 +92,19 @@ def _held_bone(rig: Rig, part: str) -> int:
     return bones[part]
 
 
-def _goals(pose: Pose, slips: list[Slip], fps: float) -> dict[str, Goal]:
+def _goals(pose: Pose, slips: list[Slip], fps: float, scope: Scope | None) -> dict[str, Goal]:
     """Each part's own path, changed just enough that it stops slipping. That settles where each footprint lies."""
     goals, count = {}, len(pose)
+    staying = scope.staying if scope else np.ones(count)
     for part in dict.fromkeys(slip.part for slip in slips):
         own = [slip for slip in slips if slip.part == part]
         holds = [slip.contact.planted[:, None] * [1, 1, slip.grips] for slip in own]
         stiffnesses = [1e4 * slip.contact.holds[:, None] ** 4 * [1, 1, slip.grips] for slip in own]
         stiffness = STRAYING**2 + np.sum(stiffnesses, 0)
         steps = np.sum([each * slip.steps for each, slip in zip(stiffnesses, own, strict=True)], 0) / stiffness
-        shift = [curves.fit_curve(np.zeros(count), np.ones(count), steps[:, i], stiffness[:, i], fps) for i in range(3)]
+        shift = [curves.fit_curve(np.zeros(count), staying, steps[:, i], stiffness[:, i], fps) for i in range(3)]
         bone, contact = _held_bone(pose.rig, part), own[0].contact
-        place = pose.positions[bone] + np.stack(shift, 1)
+        place = scope.paths[bone] if scope and bone in scope.paths else pose.positions[bone] + np.stack(shift, 1)
         goals[part] = Goal(bone, place, np.max(holds, 0), contact.height, contact.resting, contact.near)
     return goals
 

@@ -1,0 +1,40 @@
+"""What narrows a contact solve to an edit: the frames that may change, and where the edit wants things."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..geometry.vectors import Bools, Floats
+from ..rig_template.displacement import Figure
+from ..rig_template.solver import Demand, Demands, Freedom, key_frames
+
+FROZEN = 1e8  # far stiffer than any contact
+
+
+@dataclass(frozen=True, eq=False)
+class Scope:
+    free: Bools  # (F,) the frames that may change
+    paths: dict[int, Floats] = field(default_factory=dict)  # (F, 3) by bone: where its joint is held, if it is
+    demands: Demands = lambda figure: ()  # further ones, on the key frames
+
+    @property
+    def staying(self) -> Floats:
+        """(F,) how firmly a footprint stays where it is. One that reaches out of the free frames cannot move."""
+        return np.where(self.free, 1.0, FROZEN**1.5)
+
+
+def within_scope(demands: Demands, scope: Scope, freedoms: dict[str, Freedom], fps: float) -> Demands:
+    """The demands and the scope's own, with the displacement at nothing from the last key before a frozen frame."""
+    keys, frozen_so_far = key_frames(len(scope.free), fps), np.cumsum(np.append(0, ~scope.free))
+    after_previous, next_key = np.append(0, keys[:-1] + 1), np.append(keys[1:], len(scope.free))
+    stiffness = FROZEN * (frozen_so_far[next_key] > frozen_so_far[after_previous])
+
+    def narrowed(figure: Figure) -> Iterator[Demand]:
+        yield from demands(figure)
+        yield from scope.demands(figure)
+        for name, freedom in freedoms.items() if stiffness.any() else ():
+            for values, axis in zip(figure.displacement[name].T, np.eye(freedom.size), strict=True):
+                yield Demand(values, {name: axis[None]}, stiffness, np.inf)
+
+    return narrowed
