@@ -22,14 +22,14 @@ def mirrored_map(character: Character, from_side: str, flip_name: Callable[[str]
         raise RetargetError(f"'{character.name}' has no corrections on that side: pick some bones first.")
 
     def twin(name: str) -> str:
-        flips = (flip_name(name), _sides_swapped(name))
+        flips = (flip_name(name), sides_swapped(name))
         return next((each for each in flips if each != name and each in names), None) or _opposite(character, name)
 
     copies = {f"{part_of(role)}.{other}": tuple(map(twin, bones)) for role, bones in own.items()}
     return {**character.bone_map, **copies}
 
 
-def _sides_swapped(name: str) -> str:
+def sides_swapped(name: str) -> str:
     swaps = {"Left": "Right", "left": "right", "左": "右", "L": "R", "l": "r"}
     swaps |= {right: left for left, right in swaps.items()}
     return re.sub(r"[Ll]eft|[Rr]ight|[左右]|(?<![A-Za-z])[LRlr](?![a-z])", lambda match: swaps[match[0]], name)
