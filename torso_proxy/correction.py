@@ -36,7 +36,9 @@ class Plan:
     clasp: Clasp | None
 
 
-def _posed(source: Body, pose: Pose, target: Body, figure: Figure, keys: Ints, fingers: bool) -> tuple[PosedBody, PosedBody]:
+def _posed(
+    source: Body, pose: Pose, target: Body, figure: Figure, keys: Ints, fingers: bool
+) -> tuple[PosedBody, PosedBody]:
     return PosedBody(source, pose[keys]), PosedBody(target, on_frames(figure, keys).with_digits(fingers))
 
 

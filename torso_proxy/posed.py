@@ -72,7 +72,9 @@ class PosedBody:
             return points
         return (points - move[1]) @ move[0].swapaxes(1, 2) if back else points @ move[0] + move[1]
 
-    def sphere_gaps(self, spheres: str, cone: str, within: float, allowed: Floats | float | None = None) -> tuple[Floats, Floats]:
+    def sphere_gaps(
+        self, spheres: str, cone: str, within: float, allowed: Floats | float | None = None
+    ) -> tuple[Floats, Floats]:
         """`Gauge.gaps` of a string of spheres. A moved cone is taken to have moved rigidly, and not far.
 
         With `allowed`, only the least gap is wanted.
@@ -82,7 +84,9 @@ class PosedBody:
             centres = self.carried(self.body.cones[cone].bones[0], centres, back=True)
         if (spheres, cone) not in skinned.gauges:
             skinned.gauges[spheres, cone] = Gauge(skinned.shells[cone], centres, self.body.spheres[spheres].radii)
-        return skinned.gauges[spheres, cone].gaps(centres, within, 0.0 if allowed is None else allowed, allowed is not None)
+        return skinned.gauges[spheres, cone].gaps(
+            centres, within, 0.0 if allowed is None else allowed, allowed is not None
+        )
 
     def gap(self, spheres: str, cone: str, within: float, allowed: Floats | float = 0.0) -> Gap:
         """The least gap from a string of spheres to a cone, less what is `allowed` each sphere."""

@@ -102,7 +102,9 @@ class Gauge:
         self._gaps = shell.least_distance(slice(None), middle)[:, None] - length(centres - middle[:, None]) - radii
         self._normals, self._exact = np.zeros(centres.shape), np.zeros(self._gaps.shape, bool)
 
-    def gaps(self, centres: Floats, within: float, allowed: Floats | float, nearest_only: bool) -> tuple[Floats, Floats]:
+    def gaps(
+        self, centres: Floats, within: float, allowed: Floats | float, nearest_only: bool
+    ) -> tuple[Floats, Floats]:
         """(F, S) gaps of (F, S, 3) spheres, `FAR` for those wider than `within`, and the ways out.
 
         With `nearest_only`, those that cannot be the least, less what is `allowed` each, may be rough.

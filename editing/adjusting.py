@@ -1,0 +1,31 @@
+"""The edits that a retarget can make too: pins and root motion."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..character import Character, Motion, RetargetError
+from ..retarget.pins import Pin, meet_pins
+from ..retarget.root_motion import move_root
+from ..rig_template.pose import pose_of
+from .performer import controls_of, fit_to, performer_of
+from .result import Edit, same_frames
+
+
+def adjust(character: Character, motion: Motion, pins: Sequence[Pin]) -> Edit:
+    """Warp the clip through all the pins at once. Frames outside every radius stay as they are."""
+    if not pins:
+        raise RetargetError("There is nothing to adjust: add a pin.")
+    performer = performer_of(character, [motion])
+    controls = controls_of(pose_of(performer.rig, motion), motion.fps)
+    pinned = meet_pins(performer.rig, performer.patches, controls, pins, motion.fps)
+    warped, free = performer.motion(pinned.controls, motion.fps), pinned.free[:, None, None]
+    positions = np.where(free, warped.positions, motion.positions)
+    rotations = np.where(free, warped.rotations, motion.rotations)
+    return Edit(Motion(positions, rotations, motion.fps), same_frames(motion), pinned.warnings, pinned.misses)
+
+
+def root(character: Character, motion: Motion, to: str = "bone") -> Edit:
+    """Move the travel and the heading to the root "bone" or the "object", or drop them to run "in_place"."""
+    rooted = move_root(fit_to(character, [motion]), motion, to)
+    return Edit(rooted.motion, same_frames(motion), travel=rooted.travel)

@@ -1,0 +1,121 @@
+"""A motion between two others, in a common time that lines up their contacts."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..character import Character, Motion, RetargetError
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, Z, length
+from ..retarget.root_motion import steadied
+from .channels import held, motion_of_take
+from .looping import closed
+from .material import FEWEST_FRAMES, Material, distances, material_of, prepare, samples
+from .performer import Performer
+from .result import Edit
+from .takes import mix_strides, stride_of
+from .time_warp import align
+
+NAMES = ("The first clip", "The second clip")
+FOOTFALL = 0.5  # leg lengths that a contact out of step counts for
+EVEN_PACE = 0.05  # seconds over which the warp is smoothed
+LEAST_OVERLAP = 0.4  # of the shorter clip
+MOST_OUT_OF_STEP = 0.4  # of the feet's time
+MOST_UNLIKE = 0.75  # leg lengths between the poses, but for a moment
+TRAVELLING = 0.3  # leg lengths a second
+
+
+def blend(character: Character, a: Motion, b: Motion, weight: float) -> Edit:
+    """`weight` is the share of `b`. The result covers what the clips have in common, and loops if both do."""
+    if not 0 <= weight <= 1:
+        raise RetargetError(f"A weight of {weight:g} is out of range: give one from 0 to 1.")
+    performer, clips = prepare(character, [a, b], NAMES)
+    if weight in (0, 1):
+        parent = b if weight else a
+        sources = np.full((len(parent), 2), np.nan)
+        sources[:, int(weight)] = np.arange(len(parent))
+        return Edit(parent, sources)
+
+    fps, looping = a.fps, all(clip.period for clip in clips)
+    clips = _repeated(performer, [a, b], clips)
+    path = _common_time(clips[0], clips[1], fps)
+    pairs = _played(_one_cycle(path, clips) if looping else path, weight, looping)
+    _check_alike(clips, pairs, fps)
+
+    one, other = (
+        stride_of(clip.take.at(frames), np.interp(frames, np.arange(len(clip.take)), clip.headings))
+        for clip, frames in zip(clips, pairs.T, strict=True)
+    )
+    mixed = mix_strides(one, other, np.full(len(pairs), weight))
+    turn = (other.headings[0] - one.headings[0] + np.pi) % (2 * np.pi) - np.pi
+    start = one.start + weight * (other.start - one.start)
+    take = replace(mixed, headings=mixed.headings + weight * turn, start=start).take()
+    take = closed(performer, take, fps)[0] if looping else held(performer, take, fps)
+    sources = np.column_stack([clip.source_frames(frames) for clip, frames in zip(clips, pairs.T, strict=True)])
+    return Edit(motion_of_take(performer, take, fps), sources, clips[0].warnings + clips[1].warnings)
+
+
+def _repeated(performer: Performer, motions: list[Motion], clips: list[Material]) -> list[Material]:
+    """A loop goes on for as long as the other clip needs, from whatever point of its stride."""
+    a, b = clips
+    if a.period and b.period:
+        cycles = [3.0, max(5.0, 5 * a.period / b.period)]
+    else:
+        cycles = [1 + 2 * other.length / clip.period if clip.period else 1 for clip, other in ((a, b), (b, a))]
+    return [
+        material_of(performer, motion, name, motions[0].fps, count) if count > 1 else clip
+        for motion, name, count, clip in zip(motions, NAMES, cycles, clips, strict=True)
+    ]
+
+
+def _common_time(a: Material, b: Material, fps: float) -> Floats:
+    """(N, 2) frames of the two that go together."""
+    ours, theirs = samples(len(a.take), fps), samples(len(b.take), fps)
+    costs = distances(a.looks[ours], b.looks[theirs]) + FOOTFALL / 2 * distances(a.feet[ours], b.feet[theirs])
+    path = align(costs, whole_first=bool(b.period)) * [ours[1], theirs[1]]
+    if len(path) < 2 or (np.ptp(path, axis=0) / [a.length, b.length]).max() < LEAST_OVERLAP:
+        raise RetargetError("The two clips have too little in common to be blended: join them instead.")
+    progress = path.mean(1)
+    even = np.linspace(progress[0], progress[-1], round(np.ptp(progress)) + 1)
+    return steadied(np.column_stack([np.interp(even, progress, each) for each in path.T]), EVEN_PACE, fps)
+
+
+def _one_cycle(path: Floats, clips: list[Material]) -> Floats:
+    """The part of the path beside the first clip's second cycle. The other takes whole cycles too, if it nearly does."""
+    a, b = clips
+    frames = np.linspace(a.period, 2 * a.period, len(path))
+    beside = np.interp(frames, *path.T)
+    span = np.ptp(beside)
+    if abs((whole := round(span / b.period) * b.period) - span) < 0.15 * span:
+        beside = beside[0] + (beside - beside[0]) * whole / span
+    return np.column_stack([frames, beside])
+
+
+def _played(path: Floats, weight: float, to_the_end: bool) -> Floats:
+    """(F, 2) the path on the result's frames. The clips' playback rates are blended as their poses are."""
+    time = (path - path[0]) @ [1 - weight, weight]
+    frames = np.linspace(0, time[-1], round(time[-1]) + 1) if to_the_end else np.arange(int(time[-1] + 1e-6) + 1)
+    if len(frames) < FEWEST_FRAMES:
+        raise RetargetError("The two clips have too little in common to be blended: join them instead.")
+    return np.column_stack([np.interp(frames, time, each) for each in path.T])
+
+
+def _check_alike(clips: list[Material], pairs: Floats, fps: float) -> None:
+    (a, b), (i, j) = clips, pairs.round().astype(int).T
+
+    def velocity(clip: Material, frames: np.ndarray) -> Floats:
+        steps = np.diff(clip.take.places["hips"], axis=0, append=clip.take.places["hips"][-1:])
+        return fps * quat.unrotate(quat.about(Z, clip.headings), steps)[frames].mean(0)[:2]
+
+    ours, theirs = velocity(a, i), velocity(b, j)
+    if min(length(ours), length(theirs)) > TRAVELLING and ours @ theirs < -0.5 * length(ours) * length(theirs):
+        raise RetargetError("The two clips travel in opposite directions, so their steps cancel: join them instead.")
+    lifts = [(clip.feet[frames].min(0) < 0.5).tolist() for clip, frames in ((a, i), (b, j))]
+    out_of_step = float(np.abs(a.feet[i] - b.feet[j]).mean())
+    if np.percentile(length(a.looks[i] - b.looks[j]), 95) > MOST_UNLIKE:
+        raise RetargetError("The two clips' poses are too unlike to be blended: pick two of a kind, or join them.")
+    if out_of_step > MOST_OUT_OF_STEP or (sorted(map(sum, lifts)) == [0, 2] and out_of_step > MOST_OUT_OF_STEP / 2):
+        raise RetargetError(
+            f"The two clips' feet are out of step for {out_of_step:.0%} of the time, however they are timed: "
+            "pick two with the same footfalls, or join them."
+        )

@@ -1,0 +1,90 @@
+"""Clips one after another, each carrying on from where the one before leaves off."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..character import Character, Motion
+from ..geometry import curves
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Bools, Floats, Z, ramp
+from ..retarget.root_motion import LEVEL
+from .channels import FLOOR, held, motion_of_take, planted
+from .result import Edit
+from .takes import Take, end_to_end, mix_strides, stride_of
+from .transitions import FADE, Graph, last_frame, route, transition_graph
+
+SETTLING = 0.25  # seconds before and after a fade, in which contacts may be mended too
+ENDS = ("foot.L", "foot.R", "hand.L", "hand.R")
+
+
+def join(character: Character, motions: Sequence[Motion], fade: float = FADE) -> Edit:
+    """The clips in this order, passing from each to the next in `fade` seconds, where that shows least."""
+    clips = {f"clip {number}": motion for number, motion in enumerate(motions, 1)}
+    return chain(transition_graph(character, clips, fade), list(clips))
+
+
+def chain(graph: Graph, sequence: Sequence[str]) -> Edit:
+    """The named clips in this order. The graph's other clips fill in where there is no good way straight on."""
+    taken, fade, names = route(graph, sequence), graph._fade, list(graph._clips)
+    visits = [sequence[0], *(each.target for each in taken)]
+    starts = [0, *(each._frames[1] for each in taken)]
+    lasts = [*(each._frames[0] + fade for each in taken), last_frame(graph._clips[visits[-1]], starts[-1], fade)]
+    sources = np.full((sum(lasts) - sum(starts) - fade * len(taken) + 1, len(names)), np.nan)
+
+    pieces: list[Take] = []
+    fading, at, facing = np.zeros(len(sources), bool), 0, np.zeros(0)
+    for name, start, last in zip(visits, starts, lasts, strict=True):
+        clip, frames = graph._clips[name], slice(start, last + 1)
+        take, headings = clip.take[frames], clip.headings[frames]
+        if pieces:
+            before = pieces.pop()
+            take, headings = _carried_on(before[-fade - 1 :], facing[-fade - 1 :], take, headings)
+            pieces.append(before[: -fade - 1])
+            fading[at : at + fade + 1] = True
+        sources[at : at + len(take), names.index(name)] = clip.frames[frames]
+        pieces.append(take)
+        at, facing = at + len(take) - fade - 1, headings
+
+    whole, fps = end_to_end(pieces), graph._fps
+    whole = held(graph._performer, whole, fps, _edited(whole, fading, fps))
+    warnings = [warning for name in dict.fromkeys(visits) for warning in graph._clips[name].warnings]
+    warnings += [
+        f"'{each.source}' and '{each.target}' are unlike even where they are nearest: check the transition, or "
+        "lengthen its fade."
+        for each in taken
+        if not each.good
+    ]
+    return Edit(motion_of_take(graph._performer, whole, fps), sources, tuple(dict.fromkeys(warnings)))
+
+
+def _carried_on(tail: Take, facing: Floats, take: Take, headings: Floats) -> tuple[Take, Floats]:
+    """The take with its start faded in from the tail of another, and the rest of it moved to follow on."""
+    count = len(tail)
+    take = replace(
+        take, amounts=take.amounts | {FLOOR: take.amounts[FLOOR] - take.amounts[FLOOR][0] + tail.amounts[FLOOR][0]}
+    )
+    a, b = stride_of(tail, facing), stride_of(take[:count], headings[:count])
+    weights = ramp(np.arange(count), 0, count - 1)
+    mixed = mix_strides(a, b, weights)
+    # What stays planted through the fade is what lines the two up, rather than the hips.
+    holds = np.array([np.minimum(planted(tail, end), planted(take[:count], end)).mean() ** 2 for end in ENDS])
+    gaps = np.array([(a.on_the_spot.places[end] - b.on_the_spot.places[end]).mean(0) for end in ENDS]) * LEVEL
+    shift = holds @ gaps / max(holds.sum(), 1.0)
+    fade = replace(mixed, steps=mixed.steps + np.diff(weights)[:, None] * shift).take()
+
+    turn = mixed.headings[-1] - headings[count - 1]
+    offset = fade.places["hips"][-1] - quat.rotate(quat.about(Z, turn), take.places["hips"][count - 1])
+    rest = take[count:].moved(turn, offset * LEVEL)
+    return end_to_end([fade, rest]), np.append(mixed.headings, headings[count:] + turn)
+
+
+def _edited(take: Take, fading: Bools, fps: float) -> Bools:
+    """The fades, and after them each contact that they set down, until it lifts: else it would slide back into place."""
+    edited = fading.copy()
+    for end in ENDS:
+        for run in curves.runs(planted(take, end) > 0.2):
+            if fading[run].any():
+                edited[run.start + int(fading[run].argmax()) : run.stop] = True
+    return curves.widen(edited * 1.0, SETTLING, fps) > 0

@@ -1,0 +1,143 @@
+"""A cycle cut from a clip, and closed."""
+
+import numpy as np
+
+from ..character import Character, Motion, RetargetError
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, length
+from ..retarget.root_motion import heading_of
+from ..retarget.shots import LEAST_TRAVEL, find_shots
+from ..rig_template.pose import pose_of
+from .channels import held, motion_of_take
+from .material import FEWEST_FRAMES, Material, distances, material_of, samples
+from .performer import Performer, performer_of
+from .result import Edit
+from .takes import Stride, Take, along, merge, stride_of
+
+SHORTEST_CYCLE = 0.4  # seconds
+UNNOTICED = 0.01  # leg lengths between two poses
+LONGER = 0.15  # what each second adds to a cycle's cost, as a share of it
+FAIR_SEAM, WORST_SEAM = 0.2, 0.4  # leg lengths between the poses at the two ends
+COMES_BACK = 0.6  # the most that those may differ, as a share of how far the poses between them stray
+STRAIGHT = np.radians(20)  # a cycle that turns less than this is meant not to
+EASING = 0.2  # seconds on either side of the seam, over which the velocities are brought together
+LEAD = 1.5  # seconds of further cycles on either side, while contacts are held
+
+
+def loop(character: Character, motion: Motion, span: tuple[int, int] | None = None) -> Edit:
+    """The best cycle, or that from the first to the last frame of `span`. Its last frame is its first, moved on."""
+    performer, fps = performer_of(character, [motion]), motion.fps
+    shots = find_shots(pose_of(performer.rig, motion))
+    clip = material_of(performer, motion, "The clip", fps, 1, _shot_with(shots, *span) if span else None)
+    if span:
+        first, last = (frame - int(clip.frames[0]) for frame in span)
+    else:
+        first, last = (0, round(clip.period)) if clip.period else _best_cycle(clip, fps)
+    seam = float(length(clip.looks[last] - clip.looks[first]))
+    if seam > WORST_SEAM:
+        raise RetargetError(
+            "The poses at the two ends of that range are too unlike to meet: pick other frames, or none."
+        )
+
+    take, turn = closed(performer, clip.take[first : last + 1], fps)
+    warnings = list(clip.warnings)
+    if seam > FAIR_SEAM:
+        warnings.append("The cycle's two ends were far apart, so closing it changed it noticeably: check the result.")
+    if turn:
+        warnings.append(f"The cycle turns by {abs(np.degrees(turn)):.0f} degrees, so it repeats only with root motion.")
+    return Edit(motion_of_take(performer, take, fps), clip.frames[first : last + 1, None], tuple(warnings))
+
+
+def _shot_with(shots: list[slice], first: int, last: int) -> slice:
+    if first < 0 or last >= shots[-1].stop:
+        raise RetargetError(f"That range is not within the clip's {shots[-1].stop} frames: pick one that is.")
+    if last - first + 1 < FEWEST_FRAMES:
+        raise RetargetError(
+            f"That range is too short to loop: pick {FEWEST_FRAMES} frames or more, the first one first."
+        )
+    for shot in shots:
+        if shot.start <= first and last < shot.stop:
+            return shot
+    raise RetargetError("That range has a cut in it, such as after an opening T pose: pick frames on one side of it.")
+
+
+def _best_cycle(clip: Material, fps: float) -> tuple[int, int]:
+    """The one whose ends are most alike, for how much happens between them: a pause is no cycle."""
+    frames = samples(len(clip.take), fps)
+    seams = distances(clip.looks[frames], clip.looks[frames])
+    seconds = (frames - frames[:, None]) / fps
+    strays = np.maximum.accumulate(np.triu(seams), axis=1)
+    long_enough = seconds >= max(SHORTEST_CYCLE, FEWEST_FRAMES / fps)
+    # A seam that merely gets better the shorter the cycle is no return to a pose.
+    returns = (seams < COMES_BACK * strays) | (strays < 3 * UNNOTICED)
+    usable = long_enough & returns & (seams < WORST_SEAM)
+    if not usable.any():
+        raise RetargetError(
+            "The clip never comes back to a pose that it had: use a longer one, or give a range to close."
+        )
+    costs = np.where(
+        usable, (seams + UNNOTICED) / (strays + UNNOTICED) * (1 + LONGER * np.log1p(np.abs(seconds))), np.inf
+    )
+    start, stop = (frames[at] for at in np.unravel_index(costs.argmin(), costs.shape))
+    firsts, lasts = (
+        np.unique(np.clip(at + np.arange(1 - frames[1], frames[1]), 0, len(clip.take) - 1)) for at in (start, stop)
+    )
+    i, j = np.unravel_index(distances(clip.looks[firsts], clip.looks[lasts]).argmin(), (len(firsts), len(lasts)))
+    return int(firsts[i]), int(lasts[j])
+
+
+def closed(performer: Performer, take: Take, fps: float) -> tuple[Take, float]:
+    """The take as a cycle with its contacts held across the seam, and the radians that it turns."""
+    period = len(take) - 1
+    cycle = _closed_stride(take, fps, LEAST_TRAVEL * performer.rig.size)
+    turn, lead = cycle.headings[-1] - cycle.headings[0], round(LEAD * fps)
+    frames = np.arange(-lead, period + lead + 1)
+    headings = cycle.headings[0] + turn * frames / period
+    repeated = Stride(
+        cycle.on_the_spot[frames % period], headings, cycle.steps[frames[:-1] % period], cycle.start
+    ).take()
+    repeated = repeated.moved(np.zeros(()), (cycle.start - repeated.places["hips"][lead]) * [1, 1, 0])
+    solved = held(performer, repeated, fps)[lead : lead + period + 1]
+    return _closed_stride(solved, fps, LEAST_TRAVEL * performer.rig.size, turn, kinks=False).take(), float(turn)
+
+
+def _closed_stride(
+    take: Take, fps: float, least_travel: float, turn: float | None = None, kinks: bool = True
+) -> Stride:
+    """What differs between the ends is spread over the whole cycle; what differs in velocity, near the seam."""
+    ends = heading_of(take.turns["hips"], fps)[[0, -1]]
+    if turn is not None:
+        ends[1] = ends[0] + turn
+    stride = stride_of(take, np.linspace(*ends, len(take)))
+    headings = stride.headings if np.ptp(ends) > STRAIGHT else np.full(len(take), ends.mean())
+    frames = np.arange(len(take), dtype=float)
+    share, reach = frames / frames[-1], max(2.0, min(EASING * fps, frames[-1] / 2))
+    from_seam = np.minimum(frames, frames[::-1])
+    bump = from_seam * np.maximum(1 - from_seam / reach, 0) ** 2
+    bump *= kinks / (2 * bump[1])
+
+    def kink(steps: Floats) -> Floats:
+        """By how much the acceleration at the seam stands out from that on either side of it."""
+        before, seam, after = np.diff(steps[[-2, -1, 0, 1]], axis=0)
+        return seam - np.clip(seam, np.minimum(before, after), np.maximum(before, after))
+
+    def linear(values: Floats) -> Floats:
+        values = values - along(share, values) * (values[-1] - values[0])
+        return values - along(bump, values) * kink(np.diff(values, axis=0))
+
+    def spherical(values: Floats) -> Floats:
+        gap = quat.to_rotvec(quat.relative(values[-1], values[0]))
+        values = quat.multiply(values, quat.from_rotvec(along(share, values) * gap))
+        steps = quat.to_rotvec(quat.relative(values[:-1], values[1:]))
+        return quat.multiply(values, quat.from_rotvec(-along(bump, values) * kink(steps)))
+
+    steps = stride.steps - np.diff(bump)[:, None] * kink(stride.steps)
+    if length(steps.sum(0)) < least_travel and np.ptp(headings) == 0:
+        steps = steps - steps.mean(0)
+    on_the_spot = merge([stride.on_the_spot], linear, spherical)
+    # Contacts are no curves: they keep their own frames.
+    on_the_spot.amounts.update(
+        {name: values for name, values in take.amounts.items() if name.startswith(("floor/", "grips/"))}
+    )
+    on_the_spot.arrows.update(stride.on_the_spot.arrows)
+    return Stride(on_the_spot, headings, steps, stride.start)

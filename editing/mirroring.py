@@ -1,0 +1,104 @@
+"""Left for right. It works on each bone's turn away from rest, so bone rolls play no part, and it is its own inverse."""
+
+import numpy as np
+
+from ..character import Character, Motion
+from ..character.mirroring import sides_swapped
+from ..character.rest import with_usable_rest
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, Ints, Z, length
+from ..retarget.pairing import check_motion
+from ..rig_template.fit import fit_rig
+from ..rig_template.pose import Pose, motion_of, pose_of
+from ..rig_template.rig import Rig
+from .result import Edit, same_frames
+
+POINT, TURN = np.array([-1.0, 1, 1]), np.array([1.0, 1, -1, -1])  # what a reflection multiplies each by
+OPPOSITE = 0.02  # leg lengths from a bone's mirror image, within which another is its twin
+LOPSIDED = 1.5  # centimetres
+
+
+def mirror(character: Character, motion: Motion) -> Edit:
+    """Across the plane that divides the rest pose."""
+    check_motion(character, motion)
+    # The fit must not depend on the clip, or the second mirror would not undo the first.
+    rig = fit_rig(with_usable_rest(character, motion))
+    pose, twins = pose_of(rig, motion), _twins(rig)
+    parents, corrections = rig.character.skeleton.parents.tolist(), _corrections(rig, twins)
+
+    def shift(bone: int) -> Floats:
+        """How far a bone is from where its parent would carry it."""
+        return pose.positions[bone] - (
+            pose.carry(parents[bone], rig.rest[bone]) if parents[bone] >= 0 else rig.rest[bone]
+        )
+
+    mirrored = Pose(rig)
+    for bone, (parent, twin) in enumerate(zip(parents, twins.tolist(), strict=True)):
+        carried = mirrored.carry(parent, rig.rest[bone]) if parent >= 0 else rig.rest[bone]
+        if twin >= 0:
+            mirrored.turns[bone] = quat.multiply(pose.turns[twin] * TURN, corrections[bone])
+            mirrored.positions[bone] = carried + shift(twin) * POINT
+        else:  # what is on one side only, such as a sword, stays there and moves on its parent as it did
+            change = quat.multiply(mirrored.turns[parent], quat.inverse(pose.turns[parent]))
+            mirrored.turns[bone] = quat.multiply(change, pose.turns[bone])
+            mirrored.positions[bone] = carried + quat.rotate(change, shift(bone))
+
+    left, right = rig.legs
+    uneven = np.abs(np.subtract(left.lengths, right.lengths)).sum() / rig.centimetre
+    warning = f"The legs of '{character.name}' differ by {uneven:.1f} cm, so its feet may miss the floor by as much."
+    return Edit(motion_of(mirrored, motion.fps), same_frames(motion), (warning,) * int(uneven > LOPSIDED))
+
+
+def _twins(rig: Rig) -> Ints:
+    """(J,) each bone's counterpart: by role, by name, by place. It is itself in the middle, and -1 if it has none."""
+    skeleton, roles = rig.character.skeleton, rig.roles
+    count = len(skeleton)
+    twins = np.full(count, -1)
+
+    def pair(one: int, other: int) -> None:
+        if 0 <= one < count and 0 <= other < count and twins[one] < 0 and twins[other] < 0:
+            twins[one], twins[other] = other, one
+
+    for bone in (roles.hips, *roles.spine, *roles.neck, roles.head):
+        pair(bone, bone)
+    for left, right in (roles.legs, roles.arms):
+        chains = [
+            [(limb.shoulder, limb.upper, limb.lower, limb.end), limb.upper_twists, limb.lower_twists]
+            for limb in (left, right)
+        ]
+        fingers = [(chain, right.fingers.get(name, ())) for name, chain in left.fingers.items()]
+        toes = [(left.toes, right.toes)] * (len(left.toes) == 1)
+        for ours, theirs in [*zip(*chains, strict=True), *fingers, *toes]:
+            for one, other in zip(ours, theirs, strict=False):
+                pair(one, other)
+    index = {name: bone for bone, name in enumerate(skeleton.names)}
+    for bone, name in enumerate(skeleton.names):
+        if sides_swapped(name) != name:
+            pair(bone, index.get(sides_swapped(name), -1))
+    for bone, parent in enumerate(skeleton.parents.tolist()):
+        if twins[bone] < 0:
+            gaps = length(rig.rest[:count] - rig.rest[bone] * POINT)
+            gaps[bone] -= OPPOSITE / 2
+            cousins = (twins < 0) & (skeleton.parents == (twins[parent] if parent >= 0 else -1))
+            cousins &= parent < 0 or twins[parent] >= 0
+            if (cousins & (gaps < OPPOSITE)).any():
+                pair(bone, int(np.where(cousins, gaps, np.inf).argmin()))
+            elif parent < 0 or rig.carriers[bone] < 0:
+                pair(bone, bone)
+    return twins
+
+
+def _corrections(rig: Rig, twins: Ints) -> Floats:
+    """(J, 4) the turn from each bone's rest to the mirror image of its twin's. It is none in a symmetrical rest pose."""
+    hands = {bone for arm in rig.roles.arms for chain in ((arm.end,), *arm.fingers.values()) for bone in chain}
+    corrections, parents = quat.identity(len(twins)), rig.character.skeleton.parents
+    for bone, twin in enumerate(twins.tolist()):
+        if 0 <= twin < bone:
+            corrections[bone] = quat.inverse(corrections[twin] * TURN)
+        elif bone in rig.frames and twin in rig.frames:
+            # A hand's X points out of its palm on either side, where a limb's is its hinge.
+            image = quat.multiply(rig.frames[twin] * TURN, quat.about(Z, np.pi * (bone in hands)))
+            corrections[bone] = quat.multiply(image, quat.inverse(rig.frames[bone]))
+        elif parents[bone] >= 0 and (twin != bone or twins[parents[bone]] == parents[bone]):
+            corrections[bone] = corrections[parents[bone]]
+    return corrections

@@ -1,0 +1,141 @@
+"""The graph of places where one clip can pass into another, and the best way through it."""
+
+import heapq
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+from scipy.ndimage import minimum_filter
+
+from ..character import Character, Motion, RetargetError
+from .material import Material, distances, prepare, samples
+from .performer import Performer
+
+FADE, LONGEST_FADE = 0.3, 5.0  # seconds
+GOOD, WORST = 0.33, 0.65  # leg lengths between the poses, over a transition
+APART = 0.15  # seconds between two transitions that count as different ones
+MOST_KEPT = 12  # for each pair of clips, and each third of either
+LEAST_PLAYED = 0.5  # of a clip that is asked for
+CUTTING = 1.5  # the cost of leaving out a whole clip, beside 1 for a transition that is just good
+DETOUR = 0.5  # the cost of each second in a clip that was not asked for
+
+
+@dataclass(frozen=True)
+class Transition:
+    source: str
+    target: str
+    leaves: float  # the source's frame on which the fade starts; a loop's frames count on past its end
+    enters: float  # the target's frame then
+    distance: float  # between their poses over the fade, in leg lengths
+    _frames: tuple[int, int] = field(repr=False)  # of the two materials
+
+    @property
+    def good(self) -> bool:
+        return self.distance <= GOOD
+
+
+@dataclass(frozen=True, eq=False)
+class Graph:
+    transitions: tuple[Transition, ...]
+    _performer: Performer = field(repr=False)
+    _clips: dict[str, Material] = field(repr=False)
+    _fade: int  # frames
+    _fps: float
+
+
+def transition_graph(character: Character, clips: Mapping[str, Motion], fade: float = FADE) -> Graph:
+    """The best places to pass, in `fade` seconds, from each of these clips to each, itself included."""
+    if not clips:
+        raise RetargetError("There is nothing to join: give two clips or more.")
+    if not 0 < fade <= LONGEST_FADE:
+        raise RetargetError(f"A fade of {fade:g} s will not do: give one above 0, up to {LONGEST_FADE:g}.")
+    motions = list(clips.values())
+    performer, materials = prepare(character, motions, [f"'{name}'" for name in clips], cycles=2)
+    fps, named = motions[0].fps, dict(zip(clips, materials, strict=True))
+    frames = max(2, round(fade * fps))
+    for name, clip in named.items():
+        if len(clip.take) <= frames:
+            raise RetargetError(f"'{name}' is shorter than the fade of {fade:g} s: shorten the fade.")
+    found = [each for source in named for target in named for each in _between(named, source, target, frames, fps)]
+    return Graph(tuple(found), performer, named, frames, fps)
+
+
+def _between(clips: dict[str, Material], source: str, target: str, fade: int, fps: float) -> list[Transition]:
+    a, b = clips[source], clips[target]
+    step = min(samples(len(clip.take), fps)[1] for clip in (a, b))
+    poses = distances(a.looks[::step], b.looks[::step])
+    rows, columns = ((len(clip.take) - 1 - fade) // step + 1 for clip in (a, b))
+    costs = sum(poses[k : k + rows, k : k + columns] for k in range(fade // step + 1)) / (fade // step + 1)
+    costs = np.asarray(costs)
+    # Where poses are all alike, as in two idles, the latest way out and the earliest way in are the best.
+    ranks = costs + 0.02 * (np.arange(columns) / columns - np.arange(rows)[:, None] / rows)
+    if source == target:  # playing on is no transition
+        ranks[np.abs(np.arange(rows)[:, None] - np.arange(columns)) * step <= fade] = np.inf
+    best = ranks == minimum_filter(ranks, 2 * round(APART * fps / step) + 1, mode="nearest")
+    best[-1, ranks[-1].argmin()] = best[ranks[:, 0].argmin(), 0] = best[-1, 0] = True
+    i, j = np.nonzero(best & np.isfinite(ranks) & (costs <= WORST))
+    thirds = 3 * (3 * i // rows) + 3 * j // columns
+    kept = [
+        k
+        for third in range(9)
+        for k in sorted(np.flatnonzero(thirds == third), key=lambda k: ranks[i[k], j[k]])[:MOST_KEPT]
+    ]
+    return [
+        Transition(source, target, float(a.frames[out]), float(b.frames[into]), float(cost), (int(out), int(into)))
+        for out, into, cost in zip(i[kept] * step, j[kept] * step, costs[i[kept], j[kept]], strict=True)
+    ]
+
+
+def route(graph: Graph, sequence: Sequence[str]) -> list[Transition]:
+    """The cheapest transitions that play the sequence, by way of clips that are not in it where that is smoother."""
+    for name in sequence:
+        if name not in graph._clips:
+            raise RetargetError(f"There is no clip '{name}' to join: pick from {', '.join(graph._clips)}.")
+    if len(sequence) < 2:
+        raise RetargetError("There is nothing to join: give two clips or more.")
+    order, seen, farthest = count(), set(), 0
+    # Dijkstra's search. A state is how many of the sequence have begun, the clip that plays, and since which frame.
+    queue: list[tuple[float, int, int, str, int, list[Transition]]] = [(0.0, next(order), 1, sequence[0], 0, [])]
+    while queue:
+        cost, _, begun, name, since, taken = heapq.heappop(queue)
+        if begun > len(sequence):
+            return taken
+        if (begun, name, since) in seen:
+            continue
+        seen.add((begun, name, since))
+        clip, farthest = graph._clips[name], max(farthest, begun)
+        if begun == len(sequence):
+            rest = _playing(clip, last_frame(clip, since, graph._fade) + 1 - since)
+            if np.isfinite(rest):
+                heapq.heappush(queue, (cost + rest, next(order), begun + 1, name, since, taken))
+            continue
+        for each in graph.transitions:
+            asked = each.target == sequence[begun]
+            leaves, enters = each._frames
+            if (
+                each.source != name
+                or leaves < since + graph._fade * bool(taken)
+                or (each.target in sequence and not asked)
+            ):
+                continue
+            played = leaves + graph._fade + 1 - since
+            more = _playing(clip, played) if name in sequence else DETOUR * played / graph._fps
+            if np.isfinite(more):
+                more += (each.distance / GOOD) ** 2
+                heapq.heappush(queue, (cost + more, next(order), begun + asked, each.target, enters, [*taken, each]))
+    stuck = min(farthest, len(sequence) - 1)
+    raise RetargetError(
+        f"'{sequence[stuck - 1]}' never comes near enough to '{sequence[stuck]}' to pass into it, and leave half of "
+        "each to play: add a clip that leads from one to the other, or shorten the fade."
+    )
+
+
+def last_frame(clip: Material, since: int, fade: int) -> int:
+    """Where the last clip stops: at its end, or a loop after one whole cycle."""
+    return min(len(clip.take) - 1, since + max(round(clip.period), fade)) if clip.period else len(clip.take) - 1
+
+
+def _playing(clip: Material, frames: int) -> float:
+    """The cost of playing so many frames of a clip that was asked for."""
+    return CUTTING * abs(frames / clip.length - 1) if frames >= LEAST_PLAYED * clip.length else np.inf
