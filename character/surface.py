@@ -57,7 +57,9 @@ class Surface:
         """(V,) each vertex's weight on these bones together."""
         table = self._weights_by_bone
         spans = [slice(*table.indptr[bone : bone + 2]) for bone in set(bones) if 0 <= bone < self._bone_count]
-        vertices, weights = (np.concatenate([each[:0], *(each[span] for span in spans)]) for each in (table.indices, table.data))
+        vertices, weights = (
+            np.concatenate([each[:0], *(each[span] for span in spans)]) for each in (table.indices, table.data)
+        )
         return np.bincount(vertices, weights, len(self.owners)).astype(float, copy=False)
 
     def of(self, *bones: int) -> tuple[Floats, Floats]:

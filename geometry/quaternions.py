@@ -7,8 +7,9 @@ from numpy.typing import ArrayLike
 
 from .vectors import TINY, Floats, X, cross, dot, length, perpendicular, unit
 
+_VECTOR_PART = np.eye(4)[:, 1:].copy()
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
-_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
+_CONJUGATE = np.diag([1.0, -1.0, -1.0, -1.0])
 
 
 def identity(*shape: int) -> Floats:
@@ -16,7 +17,7 @@ def identity(*shape: int) -> Floats:
 
 
 def inverse(rotations: Floats) -> Floats:
-    return rotations * _CONJUGATE
+    return rotations @ _CONJUGATE
 
 
 def multiply(*rotations: Floats) -> Floats:
@@ -25,6 +26,15 @@ def multiply(*rotations: Floats) -> Floats:
 
 
 def _product(left: Floats, right: Floats) -> Floats:
+    """With one rotation for all, it is a matrix product."""
+    if right.ndim == 1:
+        return left @ (right @ _TABLE)
+    if left.ndim == 1:
+        return right @ (left @ _TABLE.swapaxes(0, 1))
+    return _product_of_many(left, right)
+
+
+def _product_of_many(left: Floats, right: Floats) -> Floats:
     # As pairs of complex numbers (Cayley-Dickson) a product takes 8 array operations instead of 28.
     p, q = (np.ascontiguousarray(side, np.float64).view(np.complex128) for side in (left, right))
     result = np.empty(np.broadcast(p, q).shape, np.complex128)
@@ -34,12 +44,19 @@ def _product(left: Floats, right: Floats) -> Floats:
     return result.view(np.float64)
 
 
+_TABLE = _product_of_many(np.eye(4)[:, None], np.eye(4))  # [i, j] is unit i times unit j
+
+
 def relative(parent: Floats, child: Floats) -> Floats:
     """`child` as seen from `parent`."""
     return _product(inverse(parent), child)
 
 
 def rotate(rotations: Floats, vectors: Floats) -> Floats:
+    if vectors.ndim == 1:  # q v q* takes one product of many, and no other pass over the frames
+        return _product(_product(rotations, np.array([0.0, *vectors])), inverse(rotations)) @ _VECTOR_PART
+    if rotations.ndim == 1:
+        return vectors @ rotate(rotations[None], np.eye(3))
     axis = rotations[..., 1:]
     twice = 2 * cross(axis, vectors)
     return vectors + rotations[..., :1] * twice + cross(axis, twice)
@@ -51,15 +68,21 @@ def unrotate(rotations: Floats, vectors: Floats) -> Floats:
 
 def about(axis: Floats, angle: ArrayLike) -> Floats:
     """A turn of `angle` radians about the unit `axis`."""
-    half = np.asarray(angle, float)[..., None] / 2
-    vector = np.sin(half) * axis
-    result = np.empty((*vector.shape[:-1], 4))
-    result[..., :1], result[..., 1:] = np.cos(half), vector
+    half = np.asarray(angle, float) / 2
+    return _joined(np.cos(half), np.sin(half), axis)
+
+
+def _joined(w: Floats, factor: Floats, vector: Floats) -> Floats:
+    result = np.empty((*np.broadcast(factor, vector[..., 0]).shape, 4))
+    result[..., 0] = w
+    for i in range(3):
+        np.multiply(factor, vector[..., i], out=result[..., i + 1])
     return result
 
 
 def from_rotvec(rotvecs: Floats) -> Floats:
-    return about(unit(rotvecs), length(rotvecs))
+    angles = length(rotvecs)
+    return _joined(np.cos(angles / 2), np.sin(angles / 2) / np.maximum(angles, TINY), rotvecs)
 
 
 def to_rotvec(rotations: Floats) -> Floats:

@@ -9,10 +9,14 @@ Bools = NDArray[np.bool_]
 
 X, Y, Z = np.eye(3)
 TINY = 1e-12
+_ONES = {size: np.ones(size) for size in (2, 3, 4)}
+_CROSS = np.cross(np.eye(3)[:, None], np.eye(3))  # [i, j] is axis i across axis j
 
 
 def dot(a: Floats, b: Floats) -> Floats:
-    return np.einsum("...i,...i->...", a, b)
+    if b.ndim == 1:
+        return a @ b
+    return (a * b) @ _ONES[a.shape[-1]]  # over so short an axis, far quicker than any sum
 
 
 def length(vectors: Floats) -> Floats:
@@ -24,8 +28,23 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(length(vectors), TINY)[..., None]
 
 
+def least_along_rows(values: Floats) -> Floats:
+    """(F,) minima of (F, N) values. numpy is slow along short rows."""
+    return np.ascontiguousarray(values.T).min(0)
+
+
+def percentiles(values: Floats, percents: ArrayLike) -> Floats:
+    """As `np.percentile` along the first axis, which is slow to start on a few hundred values."""
+    ordered, places = np.sort(values, axis=0), np.asarray(percents) * ((len(values) - 1) / 100)
+    below = places.astype(int)
+    low, high = ordered[below], ordered[np.minimum(below + 1, len(values) - 1)]
+    return low + ((high - low).T * (places - below)).T
+
+
 def cross(a: Floats, b: Floats) -> Floats:
     """As `np.cross`, which spends longer on its checks than on a short clip's arithmetic."""
+    if b.ndim == 1:
+        return a @ (b @ _CROSS)
     result = np.empty(np.broadcast(a, b).shape)
     ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
     result[..., 0] = ay * bz - az * by

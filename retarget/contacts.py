@@ -71,8 +71,8 @@ def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, cleaning: f
         names = [name for name in patches if part_of(name) == part]
         band = NEAR_FLOOR if part.startswith("hand") else ON_FLOOR_GUESSED
         if part.startswith("foot") or min(heights[name].min() for name in names) < band[0] * pose.rig.size:
-            touch = find_footprint(pose, [patches[name] for name in names])
-            floor[part] = _floor_contact(pose, part, touch, fps, cleaning)
+            footprint = find_footprint(pose, [patches[name] for name in names])
+            floor[part] = _floor_contact(pose, part, footprint, fps, cleaning)
 
     grips = {arm.control: _grip(pose, arm, floor, fps, cleaning) for arm in pose.rig.arms}
     stood_on = np.min([np.where(c.resting > 0.5, c.height, 0) for c in floor.values()], 0)
@@ -83,10 +83,10 @@ def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, cleaning: f
     return Contacts(floor, {name: grip for name, grip in grips.items() if grip.planted.any()}, depth, deepest)
 
 
-def _floor_contact(pose: Pose, part: str, touch: Footprint, fps: float, cleaning: float) -> Contact:
+def _floor_contact(pose: Pose, part: str, footprint: Footprint, fps: float, cleaning: float) -> Contact:
     size, foot = pose.rig.size, part.startswith("foot")
-    pivot = pivot_steps(touch, touch.steps, fps)
-    step_speed, height = contact_speed(touch, pivot, fps) / size, touch.height
+    pivot = pivot_steps(footprint, footprint.steps, fps)
+    step_speed, height = contact_speed(footprint, pivot, fps) / size, footprint.height
     step_speed = -curves.bridge(-step_speed, GLITCH * pose.rig.estimated, fps)
     speed = curves.least_beside(step_speed)
     low = ramp(height / size, *(ON_FLOOR_GUESSED if pose.rig.estimated and not foot else ON_FLOOR))
@@ -110,9 +110,18 @@ def _floor_contact(pose: Pose, part: str, touch: Footprint, fps: float, cleaning
         height = height - (carried + resting * (error - carried))
     holds = np.minimum(low[1:], low[:-1]) * ramp(step_speed, *PLANTED_SPEED)
     creep = _creeping(pivot, holds, size, fps)
-    steps = np.column_stack([touch.steps, np.zeros(len(touch.steps))])
+    steps = np.column_stack([footprint.steps, np.zeros(len(footprint.steps))])
     return Contact(
-        planted, resting, np.maximum(near, resting), height, touch.place, speed, steps, holds, creep, creep * cleaning
+        planted,
+        resting,
+        np.maximum(near, resting),
+        height,
+        footprint.place,
+        speed,
+        steps,
+        holds,
+        creep,
+        creep * cleaning,
     )
 
 

@@ -50,8 +50,8 @@ def _slide(pose: Pose, patches: dict[str, Patch], contacts: Contacts, keys: Ints
 
     for limb in pose.rig.limbs:
         if limb.control in contacts.floor and (patch := patches.get(f"{limb.control}/")):
-            touch = find_footprint(pose, [patch])
-            add(contacts.floor[limb.control], pivot_steps(touch, touch.steps, key_rate(fps)))
+            footprint = find_footprint(pose, [patch])
+            add(contacts.floor[limb.control], pivot_steps(footprint, footprint.steps, key_rate(fps)))
         if limb.control in contacts.grips:
             add(contacts.grips[limb.control], np.diff(palm_of(pose, limb), axis=0))
     return curves.least_beside(np.fmax.reduce(speeds))

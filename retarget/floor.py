@@ -6,7 +6,7 @@ import numpy as np
 
 from ..geometry import curves
 from ..geometry.vectors import Floats
-from ..rig_template.pose import Pose
+from ..rig_template.pose import AT_ONCE, Pose
 from ..rig_template.probes import Patch
 from .footprint import contact_speed, find_footprint, pivot_steps
 
@@ -47,8 +47,12 @@ def find_floor(pose: Pose, patches: dict[str, Patch], fps: float) -> Floor:
     rig = pose.rig
     # A capture's hands often point straight through the floor that they lie on.
     sure = [patch for name, patch in patches.items() if not (rig.estimated and name.startswith("hand"))]
-    lowest = np.min([patch.coordinates(pose, 2).min(1) for patch in sure], 0)
-    levels = _levels(_stances(pose, patches, lowest, fps), rig.size)
+    lows, stances = [], []
+    for start in range(0, len(pose), AT_ONCE):
+        piece = pose[start : start + AT_ONCE]
+        lows.append(np.min([patch.coordinates(piece, 2).min(1) for patch in sure], 0))
+        stances += _stances(piece, patches, lows[-1], fps, start)
+    lowest, levels = np.concatenate(lows), _levels(stances, rig.size)
     heights = [np.concatenate([stance.heights for stance in level]) for level in levels]
     means = np.array([each.mean() for each in heights])
     no_drift = np.zeros(len(pose))
@@ -74,17 +78,20 @@ def find_floor(pose: Pose, patches: dict[str, Patch], fps: float) -> Floor:
     return _floor_along(levels[best], float(level), len(pose), fps)
 
 
-def _stances(pose: Pose, patches: dict[str, Patch], lowest: Floats, fps: float) -> list[_Stance]:
-    """The stretches in which a foot bears the body, in order of time."""
+def _stances(pose: Pose, patches: dict[str, Patch], lowest: Floats, fps: float, start: int) -> list[_Stance]:
+    """The stretches in which a foot bears the body, in order of time. The pose begins on frame `start`."""
     rig, stances = pose.rig, []
     hips = pose.carry(rig.roles.hips, rig.hips_pivot)[:, 2]
     for leg in rig.legs:
-        touch = find_footprint(pose, [patches[f"{leg.control}/"]])
-        speed = contact_speed(touch, pivot_steps(touch, touch.steps, fps), fps)
+        footprint = find_footprint(pose, [patches[f"{leg.control}/"]])
+        speed = contact_speed(footprint, pivot_steps(footprint, footprint.steps, fps), fps)
         still = curves.least_beside(speed) < STANDING_SPEED * rig.size
-        bearing = still & (touch.height < hips - UNDER_HIPS) & (touch.height < lowest + STEP * rig.size)
+        bearing = still & (footprint.height < hips - UNDER_HIPS) & (footprint.height < lowest + STEP * rig.size)
         lasting = [run for run in curves.runs(bearing) if run.stop - run.start >= min(len(pose), SHORTEST_STANCE * fps)]
-        stances += [_Stance(run, touch.height[run], touch.place[run].mean(0)) for run in lasting]
+        stances += [
+            _Stance(slice(start + run.start, start + run.stop), footprint.height[run], footprint.place[run].mean(0))
+            for run in lasting
+        ]
     return sorted(stances, key=lambda stance: stance.frames.start)
 
 

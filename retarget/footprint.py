@@ -37,16 +37,16 @@ def find_footprint(pose: Pose, patches: list[Patch]) -> Footprint:
     return Footprint(height, place, steps, point_steps, between)
 
 
-def pivot_steps(touch: Footprint, steps: Floats, fps: float) -> Floats:
+def pivot_steps(footprint: Footprint, steps: Floats, fps: float) -> Floats:
     """(F - 1, 2) steps of the stillest low point, were the contact as a whole to take `steps`.
 
     A foot that turns on its ball moves as a whole, yet does not slide.
     """
     if not len(steps):
         return steps
-    moves = touch.point_steps + (steps - touch.steps).T[..., None]
+    moves = footprint.point_steps + (steps - footprint.steps).T[..., None]
     speeds = (uniform_filter1d(moves, _jitter_width(fps), axis=1, mode="nearest") ** 2).sum(0) * fps**2
-    shares = touch.shares / (speeds + STILL**2) ** 2
+    shares = footprint.shares / (speeds + STILL**2) ** 2
     return np.einsum("afp,fp->fa", moves, shares) / shares.sum(1, keepdims=True)
 
 
@@ -65,6 +65,6 @@ def _jitter_width(fps: float) -> int:
     return 2 * int(JITTER * fps) + 1
 
 
-def contact_speed(touch: Footprint, pivot: Floats, fps: float) -> Floats:
+def contact_speed(footprint: Footprint, pivot: Floats, fps: float) -> Floats:
     """Rising counts half: the lowest point of a guessed sole bobs as the foot rolls."""
-    return speed_of(np.column_stack([pivot, np.diff(touch.height) / 2]), fps)
+    return speed_of(np.column_stack([pivot, np.diff(footprint.height) / 2]), fps)

@@ -9,8 +9,8 @@ from ..geometry.vectors import Bools, Floats, Z
 from ..inversion.rules import invert, offsets
 from ..rig_template.controls import Controls, translate
 from ..rig_template.displacement import displace
-from ..rig_template.evaluate import evaluate
-from ..rig_template.pose import Pose, motion_of, pose_of
+from ..rig_template.evaluate import evaluate, motion_of_controls
+from ..rig_template.pose import Pose, pose_of
 from ..torso_proxy.correction import correct_body, plan_body, widen_stance
 from .anchors import anchor_weights, anchored_shift
 from .contact_solve import hold_contacts
@@ -27,6 +27,7 @@ from .shots import Shot, find_drawings, find_loop, find_shots, join_shots
 from .slips import find_slips
 from .steps import Steps, finish, within
 from .transfer import transfer
+from .windows import find_windows, join_windows
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,40 +57,61 @@ def retarget_steps(
     """`fits` keeps what is fitted to a character, for the next clip."""
     pair = pair_up(source, motion, target, options.strength("clean_up") > 0, {} if fits is None else fits)
     yield 0.1
+    shot, start = yield from within(_all_shots(pair, options), 0.1, 0.95)
+
+    rig = pair.target.rig
+    controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
+    controls = translate(controls, Z * options.floor_height / rig.root.scale)
+    result, keyed = motion_of_controls(rig, controls, motion.fps), keyed_bones(rig, controls)
+    return Result(result, keyed, shot.anchors, shot.contacts, pair.warnings, pair, controls, shot.faults)
+
+
+def _all_shots(pair: Pairing, options: Options) -> Steps[tuple[Shot, Floats]]:
+    """The whole clip, and the point of the source's rig space that has become the target's origin."""
     pose = pose_of(pair.source.rig, pair.motion)
     drawn, shown = find_drawings(pose)
-    pose, fps = pose[drawn], motion.fps / (np.diff(drawn).max(initial=1))
+    stepped, fps = len(drawn) < len(pose), pair.motion.fps / np.diff(drawn).max(initial=1)
+    pose = pose[drawn] if stepped else pose
     floor = find_floor(pose, pair.source.patches, fps)
     start = start_of(pose, floor.level)
     pose = pose.changed(lambda positions: positions - start)
 
     shots = []
     for frames in find_shots(pose):
-        span = 0.15 + 0.8 * np.array([frames.start, frames.stop]) / len(pose)
+        span = np.array([frames.start, frames.stop]) / len(pose)
         shots.append((yield from within(_shot(pair, pose[frames], floor.drift[frames], fps, options), *span)))
-    shot = join_shots(shots)[shown]
-
-    rig = pair.target.rig
-    controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
-    controls = translate(controls, Z * options.floor_height / rig.root.scale)
-    result = motion_of(evaluate(rig, controls, riders=True), motion.fps)
-    keyed = keyed_bones(rig, controls)
-    return Result(result, keyed, shot.anchors, shot.contacts, pair.warnings, pair, controls, shot.faults)
+    del pose  # on a long clip it is as large as the result
+    return (join_shots(shots)[shown] if stepped else join_shots(shots)), start
 
 
 def _shot(pair: Pairing, pose: Pose, drift: Floats, fps: float, options: Options) -> Steps[Shot]:
     loop = find_loop(pose, fps)
-    if cleaning := options.strength("clean_up"):
-        lowered = cleaning * Z * (drift.mean() if loop else drift[:, None])
-        pose = mend_hands(pose.changed(lambda positions: positions - lowered), fps, cleaning)
     pose = loop.unroll(pose) if loop else pose
+    drift = np.full(len(pose), drift.mean()) if loop else drift
+    shots: list[Shot] = []
+    sources: list[Shot] = []
+    for frames in (windows := find_windows(len(pose), fps)):
+        done = len(shots) / len(windows)
+        shot, source = yield from within(
+            _window(pair, pose[frames], drift[frames], fps, options), done, done + 1 / len(windows)
+        )
+        shots.append(shot)
+        sources += [Shot(source, {}, {}, {})] * bool(loop)
+    shot = join_windows(shots, fps)
+    return loop.close(shot, join_windows(sources, fps).controls) if loop else shot
+
+
+def _window(pair: Pairing, pose: Pose, drift: Floats, fps: float, options: Options) -> Steps[tuple[Shot, Controls]]:
+    """The result, and the source's controls."""
+    if cleaning := options.strength("clean_up"):
+        lowered = cleaning * Z * drift[:, None]
+        pose = mend_hands(pose.changed(lambda positions: positions - lowered), fps, cleaning)
     controls, extra = invert(pose, fps), Controls()
     if pair.twins:
         # Every bone has a counterpart, so even the offsets carry over. The stages see both bodies without them.
         pose, extra = evaluate(pose.rig, controls), offsets(pose, controls)
     shot = yield from _stages(pair, pose, controls, fps, options)
-    shot = replace(shot, controls=shot.controls | extra)
-    return loop.close(shot, controls | extra) if loop else shot
+    return replace(shot, controls=shot.controls | extra), controls | extra
 
 
 def _stages(pair: Pairing, pose: Pose, controls: Controls, fps: float, options: Options) -> Steps[Shot]:

@@ -63,6 +63,8 @@ class Shot:
 
 def join_shots(shots: list[Shot]) -> Shot:
     """End to end, with zeros where a shot has no curve of some name."""
+    if len(shots) == 1:
+        return shots[0]
     blanks = [np.zeros(len(shot.controls)) for shot in shots]
 
     def joined(tables: tuple[dict[str, Floats], ...]) -> dict[str, Floats]:

@@ -26,10 +26,10 @@ def find_slips(pose: Pose, patches: dict[str, Patch], contacts: Contacts, fps: f
     slips = []
     for part, contact in contacts.floor.items():
         if own := [patch for name, patch in patches.items() if part_of(name) == part]:
-            touch, wanted = find_footprint(pose, own), contact.steps[:, :2]
-            creep = pivot_steps(touch, wanted, fps) * contact.locked[:, None]
-            steps = np.column_stack([wanted - creep - touch.steps, np.zeros(len(wanted))])
-            slips.append(Slip(part, contact, False, steps, contact.height - touch.height))
+            footprint, wanted = find_footprint(pose, own), contact.steps[:, :2]
+            creep = pivot_steps(footprint, wanted, fps) * contact.locked[:, None]
+            steps = np.column_stack([wanted - creep - footprint.steps, np.zeros(len(wanted))])
+            slips.append(Slip(part, contact, False, steps, contact.height - footprint.height))
     for arm in pose.rig.arms:
         if grip := contacts.grips.get(arm.control):
             wanted = grip.steps * (1 - grip.locked)[:, None]

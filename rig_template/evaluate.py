@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ..character import Motion
 from ..geometry import quaternions as quat
 from ..geometry.curves import runs
 from ..geometry.vectors import Floats, Z
@@ -9,10 +10,11 @@ from .controls import OFFSETS, Controls
 from .fingers import phalanx_frames
 from .foot_roll import toe_rotation
 from .limbs import Reach, bone_frames, end_frame, reach_of
-from .pose import Pose
+from .pose import AT_ONCE, Pose, motion_of
 from .rig import Rig, RigLimb
 
 MOST_TWIST = np.radians(110)
+LEAD = 300  # frames beside a piece of a long clip, for a twist that is bridged across its end
 
 
 def evaluate(rig: Rig, controls: Controls, *, riders: bool = False) -> Pose:
@@ -25,6 +27,20 @@ def evaluate(rig: Rig, controls: Controls, *, riders: bool = False) -> Pose:
     if riders:
         _add_riders(pose)
     return _with_offsets(pose, controls) if OFFSETS in controls.rotations else pose
+
+
+def motion_of_controls(rig: Rig, controls: Controls, fps: float) -> Motion:
+    """Every bone in the world."""
+    shape = len(controls), len(rig.character.skeleton)
+    if shape[0] <= AT_ONCE:
+        return motion_of(evaluate(rig, controls, riders=True), fps)
+    whole = Motion(np.empty((*shape, 3)), np.empty((*shape, 4)), fps)
+    for start in range(0, shape[0], AT_ONCE):
+        first = max(0, start - LEAD)
+        piece = motion_of(evaluate(rig, controls[first : start + AT_ONCE + LEAD], riders=True), fps)
+        own, kept = slice(start, start + AT_ONCE), slice(start - first, start - first + AT_ONCE)
+        whole.positions[own], whole.rotations[own] = piece.positions[kept], piece.rotations[kept]
+    return whole
 
 
 def evaluate_trunk(rig: Rig, controls: Controls) -> Pose:

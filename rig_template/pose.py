@@ -10,6 +10,8 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Ints
 from .rig import Rig
 
+AT_ONCE = 6000  # frames: what takes much memory for each frame is done in pieces of this many
+
 
 @dataclass(frozen=True, eq=False)
 class Pose:
@@ -62,10 +64,10 @@ class Pose:
 def pose_of(rig: Rig, motion: Motion) -> Pose:
     """Every bone of a world-space motion, in rig space."""
     skeleton, root = rig.character.skeleton, rig.root
-    positions = root.from_world(np.ascontiguousarray(motion.positions.swapaxes(0, 1)))
-    from_rest = quat.relative(skeleton.rotations, root.rotation)
-    turns = quat.multiply(quat.inverse(root.rotation), motion.rotations.swapaxes(0, 1), from_rest[:, None])
-    pose = Pose(rig, dict(enumerate(positions)), dict(enumerate(turns)))
+    pose, from_world = Pose(rig), quat.inverse(root.rotation)
+    for bone, from_rest in enumerate(quat.relative(skeleton.rotations, root.rotation)):
+        pose.positions[bone] = root.from_world(motion.positions[:, bone])
+        pose.turns[bone] = quat.multiply(from_world, motion.rotations[:, bone], from_rest)
     for arm in rig.roles.arms:
         if arm.end >= len(skeleton):
             pose.attach(arm.end, arm.lower)
@@ -75,6 +77,8 @@ def pose_of(rig: Rig, motion: Motion) -> Pose:
 def motion_of(pose: Pose, fps: float) -> Motion:
     """The world-space motion of a pose that has every bone."""
     skeleton, root = pose.rig.character.skeleton, pose.rig.root
-    positions, turns = (np.stack([table[i] for i in range(len(skeleton))]) for table in (pose.positions, pose.turns))
-    rotations = quat.multiply(root.rotation, turns, quat.relative(root.rotation, skeleton.rotations)[:, None])
-    return Motion(root.to_world(positions).swapaxes(0, 1), rotations.swapaxes(0, 1), fps)
+    positions, rotations = np.empty((len(skeleton), len(pose), 3)), np.empty((len(skeleton), len(pose), 4))
+    for bone, to_rest in enumerate(quat.relative(root.rotation, skeleton.rotations)):
+        positions[bone] = root.to_world(pose.positions[bone])
+        rotations[bone] = quat.multiply(root.rotation, pose.turns[bone], to_rest)
+    return Motion(positions.swapaxes(0, 1), rotations.swapaxes(0, 1), fps)

@@ -27,10 +27,14 @@ class Root:
     scale: float
 
     def to_world(self, points: Floats) -> Floats:
-        return points @ (self.scale * quat.to_matrix(self.rotation).T) + self.position
+        return points @ (self.scale * self._axes.T) + self.position
 
     def from_world(self, points: Floats) -> Floats:
-        return (points - self.position) @ (quat.to_matrix(self.rotation) / self.scale)
+        return (points - self.position) @ (self._axes / self.scale)
+
+    @cached_property
+    def _axes(self) -> Floats:
+        return quat.to_matrix(self.rotation)
 
 
 @dataclass(frozen=True, eq=False)

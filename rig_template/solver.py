@@ -12,7 +12,7 @@ from .displacement import Displacement, Figure, displace
 from .limbs import Reach
 
 KEY_RATE = 30  # a displacement is smooth, so faster clips are solved on about this many frames a second
-DAMPING = (0, 0, 0.1, 0.4, 1.5, 4, 10, 25)  # for each step: demands that come and go must settle in the end
+DAMPING = (0, 0, 0.05, 0.3, 1.5, 6)  # for each step: demands that come and go must settle in the end
 LONGEST_STEP = 0.5  # radians; farther than this, the linear model is not to be trusted
 SKIN = 0.01  # leg lengths
 SETTLED = 5e-3  # radians or leg lengths

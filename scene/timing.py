@@ -120,8 +120,8 @@ def _spans(owner: bpy.types.ID) -> list[Span]:
 def _keyed_spans(owner: bpy.types.ID) -> list[Span]:
     data, curves, strips = owner.animation_data, playing_curves(owner), playing_strips(owner)
     spans = []
-    if len(times := key_times(curves)):
-        spans.append(tuple(data.action.frame_range) if data.action.use_frame_range else (times[0], times[-1]))
+    if len(ends := np.array([curve.range() for curve in curves if curve.keyframe_points])):
+        spans.append(tuple(data.action.frame_range) if data.action.use_frame_range else (ends.min(), ends.max()))
         if data.action_blend_type == "REPLACE" and data.action_influence == 1 and data.action_extrapolation == "HOLD":
             replaced = {curve.data_path for curve in curves}
             strips = [strip for strip in strips if {curve.data_path for curve in strip_curves(strip)} - replaced]

@@ -111,13 +111,20 @@ def degrees_between(a, b):
 
 def depth_inside(points, skin, triangles, own):
     """About how deep the deepest of (N, 3) points is inside the surface of the vertices `own`, by winding number."""
-    a, b, c = skin[triangles[np.isin(triangles, own).all(1)].T][:, None] - points[:, None]
-    la, lb, lc = (np.linalg.norm(corner, axis=-1) for corner in (a, b, c))
-    below = la * lb * lc + (a * b).sum(-1) * lc + (b * c).sum(-1) * la + (c * a).sum(-1) * lb
-    inside = np.arctan2((a * np.cross(b, c)).sum(-1), below).sum(1) > np.pi
+    points = points[((points > skin[own].min(0)) & (points < skin[own].max(0))).all(1)]
+    a, b, c = skin[triangles[np.isin(triangles, own).all(1)].T]
+
+    def products(u, v):
+        """(N, T) dot products of two corners, as seen from each point."""
+        return np.maximum(0 if u is v else -np.inf, (u * v).sum(1) - points @ (u + v).T + (points**2).sum(1)[:, None])
+
+    la, lb, lc = (np.sqrt(products(corner, corner)) for corner in (a, b, c))
+    below = la * lb * lc + products(a, b) * lc + products(b, c) * la + products(c, a) * lb
+    across = np.cross(b - a, c - a)
+    inside = np.arctan2((a * across).sum(-1) - points @ across.T, below).sum(1) > np.pi
     if not inside.any():
         return 0.0
-    a, b, c = a[inside], b[inside], c[inside]
+    a, b, c = (corner - points[inside, None] for corner in (a, b, c))
     normals = np.cross(b - a, c - a)
     planes = np.abs((a * normals).sum(-1)) / np.maximum(np.linalg.norm(normals, axis=-1), 1e-12)
     nearest = np.linalg.norm(a + b + c, axis=-1).argmin(1)

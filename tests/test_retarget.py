@@ -29,7 +29,8 @@ from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE, SHORT_WIDE, TALL_THIN, UNREAL, mannequin
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import X, Y, Z, angle_between, ramp
-from rigspace.retarget import Options, retarget
+from rigspace.retarget import Options, floor, retarget, windows
+from rigspace.rig_template import evaluate
 
 BIG_FEET = replace(AVERAGE, name="Big feet", leg_length=0.5, foot_size=0.34, head_size=0.36)
 TARGETS = pytest.mark.parametrize("build", [SHORT_WIDE, TALL_THIN, BIG_FEET], ids=lambda build: build.name)
@@ -375,3 +376,16 @@ def test_a_nearly_straight_arm_keeps_its_roll_whichever_way_it_kinks():
     target, result = onto(TALL_THIN, Motion(positions, rotations, 30))
     upper = result.motion.rotations[:, bone(target, TALL_THIN, "upper_arm.L") + 1]
     assert degrees_between(upper, upper[0]).max() < 5
+
+
+def test_a_clip_solved_in_windows_shows_no_seam(monkeypatch):
+    motion, options = frames_of(clips.walk(AVERAGE, 16, cycles=26), slice(3, 400)), Options(body=False)
+    whole = retarget(SOURCE, motion, mannequin(BIG_FEET), options)
+    monkeypatch.setattr(windows, "LONGEST", 1)
+    for module in (floor, evaluate):
+        monkeypatch.setattr(module, "AT_ONCE", 150)
+    pieces = retarget(SOURCE, motion, mannequin(BIG_FEET), options)
+    assert len(windows.find_windows(len(motion), 16)) > 1
+    assert distance(pieces.motion.positions, whole.motion.positions).max() < 0.01
+    assert np.abs(pieces.anchors["foot.L"] - whole.anchors["foot.L"]).max() < 0.01
+    assert_held("foot.L", motion, BIG_FEET, mannequin(BIG_FEET), pieces.motion)

@@ -63,29 +63,34 @@ def find_clasp(source: PosedBody, target: PosedBody, fps: float, clean_up: bool)
     return Clasp(curves.smooth(near, EASING, fps), touching, approach, apart, line, gap * rig.size, least)
 
 
-def _pairs(posed: PosedBody) -> tuple[np.ndarray, Floats, Floats]:
-    """The frames on which the hands are near, (N, pairs, 3) offsets from right to left, and the sums of the radii."""
+def _pairs(posed: PosedBody, within: float) -> tuple[np.ndarray, Floats, Floats, Floats]:
+    """The frames on which the hands may be that near; on those, each one's (N, S, 3) spheres; and the sums of radii."""
     left, right = (posed.centres(hand) for hand in HANDS)
-    radii = np.add.outer(*(posed.body.spheres[hand].radii for hand in HANDS)).ravel()
-    spread = sum(length(each - each[:, :1]).max() for each in (left, right)) + radii.max()
-    near = np.flatnonzero(length(left[:, 0] - right[:, 0]) < spread + NEAR[0])
-    return near, (left[near, :, None] - right[near, None]).reshape(len(near), len(radii), 3), radii
+    radii = np.add.outer(*(posed.body.spheres[hand].radii for hand in HANDS))
+    middles = [middle_of(posed, hand)[:, None] for hand in HANDS]
+    spread = sum(length(each - middle).max(1) for each, middle in zip((left, right), middles, strict=True))
+    near = np.flatnonzero(length(middles[0] - middles[1])[:, 0] < spread + radii.max() + within)
+    return near, left[near] - middles[0][near], right[near] - middles[0][near], radii
+
+
+def _squared_distances(left: Floats, right: Floats) -> Floats:
+    return dot(left, left)[:, :, None] + dot(right, right)[:, None] - 2 * left @ right.swapaxes(1, 2)
 
 
 def closest_gap(posed: PosedBody) -> Floats:
     """(F,) between the hands' skins."""
-    near, offsets, radii = _pairs(posed)
+    near, left, right, radii = _pairs(posed, NEAR[0] * posed.body.rig.size)
     gaps = np.full(len(posed.pose), FAR)
-    gaps[near] = (length(offsets) - radii).min(1)
+    gaps[near] = (np.sqrt(np.maximum(_squared_distances(left, right), 0)) - radii).min((1, 2))
     return gaps
 
 
 def gap_along(posed: PosedBody, line: Floats) -> Floats:
     """(F,) how far the hands could close along `line` before they meet; negative however far through they are."""
-    near, offsets, radii = _pairs(posed)
-    along = (offsets @ line[near, :, None])[..., 0]
-    spare = radii**2 - (dot(offsets, offsets) - along**2)
+    near, left, right, radii = _pairs(posed, INTERLOCKED)
+    along = left @ line[near, :, None] - (right @ line[near, :, None]).swapaxes(1, 2)
+    spare = radii**2 - (_squared_distances(left, right) - along**2)
     gaps = np.full(len(posed.pose), FAR)
     # Spheres that would pass each other by count for less and less, so that the gap does not jump.
-    gaps[near] = (along - np.sqrt(np.maximum(spare, 0)) + 4 * np.maximum(-spare, 0) / radii).min(1)
+    gaps[near] = (along - np.sqrt(np.maximum(spare, 0)) + 4 * np.maximum(-spare, 0) / radii).min((1, 2))
     return np.minimum(gaps, FAR)

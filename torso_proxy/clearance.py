@@ -46,7 +46,7 @@ class Clearance:
         if not self.is_cone:
             return bool(self.gap(posed).size.min() < FARTHEST_MOVE)
         centres = posed.centres(self.spheres)
-        nearest = posed.shells[self.obstacle].least_distance(slice(None), centres[:, centres.shape[1] // 2]).min()
+        nearest = posed.shells[self.obstacle].least_distance(centres[:, centres.shape[1] // 2]).min()
         return bool(nearest < FARTHEST_MOVE * posed.body.rig.size)
 
     @property

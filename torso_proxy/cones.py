@@ -14,7 +14,7 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.spatial import cKDTree
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Ints, length
+from ..geometry.vectors import Floats, Ints, length, percentiles
 from ..rig_template.probes import Patch, bind_points
 from ..rig_template.rig import Rig
 from .samples import Samples
@@ -50,19 +50,23 @@ class Axis:
     domes: tuple[float, float]  # their heights
 
     def _ellipse_at(self, along: Floats) -> Floats:
-        stations = np.linspace(0, self.span, len(self.ellipses))
-        return np.stack([np.interp(along, stations, column) for column in self.ellipses.T], -1)
+        """(4, N) for (N,) places within the span."""
+        stations = along * ((len(self.ellipses) - 1) / self.span)
+        below = np.minimum(stations.astype(int), len(self.ellipses) - 2)
+        low, high = self.ellipses.T.take(below, 1), self.ellipses.T.take(below + 1, 1)
+        return low + (stations - below) * (high - low)
 
     def locate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """The row and column under (N, 3) rest-pose points, and their distance from the axis, in ellipses."""
-        local = (points - self.origin) @ self.axes
-        along = np.clip(local[:, 2], 0, self.span)
+        local = self.axes.T @ points.T - (self.origin @ self.axes)[:, None]
+        along = np.minimum(np.maximum(local[2], 0), self.span)
         ellipse = self._ellipse_at(along)
-        x, y = ((local[:, :2] - ellipse[:, :2]) / ellipse[:, 2:]).T
-        beyond = (local[:, 2] - along) / np.where(local[:, 2] < 0, *self.domes)
-        across, grid = np.hypot(x, y), self.grid
+        x, y = (local[:2] - ellipse[:2]) / ellipse[2:]
+        beyond = (local[2] - along) / np.where(local[2] < 0, *self.domes)
+        across, grid = np.sqrt(x * x + y * y), self.grid
         rows = grid.dome * (1 + np.arctan2(beyond, across) / (np.pi / 2)) + grid.slices * along / self.span - 0.5
-        return rows, np.arctan2(y, x) * grid.columns / (2 * np.pi) % grid.columns, np.hypot(across, beyond)
+        columns = (np.arctan2(-y, -x) + np.pi) * (grid.columns / (2 * np.pi))
+        return rows, columns, np.sqrt(across * across + beyond * beyond)
 
     def surface(self, radii: Floats) -> Floats:
         """(rows, columns, 3) rest-pose points at these radii."""
@@ -70,7 +74,7 @@ class Axis:
         rows, around = np.arange(grid.rows) + 0.5 - grid.dome, np.arange(grid.columns) * 2 * np.pi / grid.columns
         level = np.clip(rows, 0, grid.slices)
         along, rise = level / grid.slices * self.span, (rows - level) / grid.dome * np.pi / 2
-        ellipse = self._ellipse_at(along)[:, None]
+        ellipse = self._ellipse_at(along).T[:, None]
         ring = np.stack([np.cos(around), np.sin(around)], -1) * (radii * np.cos(rise)[:, None])[..., None]
         height = along[:, None] + radii * (np.sin(rise) * np.where(rise < 0, *self.domes))[:, None]
         return np.dstack([ellipse[..., :2] + ring * ellipse[..., 2:], height]) @ self.axes.T + self.origin
@@ -115,12 +119,12 @@ def _fit_axis(points: Floats, ends: Floats, left: Floats, grid: Grid) -> Axis:
     local = local[_joined_to_innermost(cells - cells.min(), out / usual, max(LAYER_GAP[0] / usual, LAYER_GAP[1]), 0.4)]
     slab = np.rint(local[:, 2] / span * (count - 1))
     bounds = [
-        np.percentile(own[:, :2] if len(own := local[slab == i]) >= FEWEST_SAMPLES else local[:, :2], [2, 98], axis=0)
+        percentiles(own[:, :2] if len(own := local[slab == i]) >= FEWEST_SAMPLES else local[:, :2], [2, 98])
         for i in range(count)
     ]
     low, high = gaussian_filter1d(np.array(bounds), 0.7, axis=0, mode="nearest").swapaxes(0, 1)
     widths = np.maximum(high - low, 0.2 * (high - low).max() + 1e-3) / 2
-    bottom, top = np.percentile(local[:, 2], [1, 99])
+    bottom, top = percentiles(local[:, 2], [1, 99])
     domes = np.clip([-bottom, top - span], grid.flattest * widths[[0, -1]].min(1), 2 * widths[[0, -1]].max(1))
     return Axis(grid, ends[0], axes, span, np.hstack([(low + high) / 2, widths]), (domes[0], domes[1]))
 

@@ -36,7 +36,9 @@ class Plan:
     clasp: Clasp | None
 
 
-def _posed(source: Body, pose: Pose, target: Body, figure: Figure, keys: Ints, fingers: bool) -> tuple[PosedBody, PosedBody]:
+def _posed(
+    source: Body, pose: Pose, target: Body, figure: Figure, keys: Ints, fingers: bool
+) -> tuple[PosedBody, PosedBody]:
     return PosedBody(source, pose[keys]), PosedBody(target, on_frames(figure, keys).with_digits(fingers))
 
 
@@ -124,7 +126,7 @@ def body_faults(plan: Plan, pose: Pose) -> dict[str, Floats]:
     in_body, in_limb, misses = [np.zeros(len(pose))], [np.zeros(len(pose))], [np.full(len(pose), np.nan)]
     for each in plan.clearances:
         (in_body if each.is_cone else in_limb).append(-each.give - each.gap(posed).size)
-    for touch in plan.touches:
+    for touch in (touch for touch in plan.touches if touch.touching.max() > 0.9):
         gap = posed.gap(touch.spheres, touch.cone, FAR).size
         misses.append(np.where(touch.touching > 0.9, np.maximum(gap - np.maximum(touch.gap, 0), 0), np.nan))
     if clasp := plan.clasp:

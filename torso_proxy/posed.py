@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, unit
+from ..geometry.vectors import Floats, least_along_rows, unit
 from ..rig_template.pose import Pose
 from .body import Body
 from .shells import FAR, Gauge, Shell
@@ -25,7 +25,7 @@ class Gap:
 
 def least_gap(sizes: Floats, points: Floats, normals: Floats) -> Gap:
     """Of (F, N) gaps, with their (F, N, 3) points and normals. Near ties are blended, or the solve would dither."""
-    least = sizes.min(1)
+    least = least_along_rows(sizes)
     if least.min() >= FAR:
         return Gap(least, points[:, 0], normals[:, 0])
     shares = np.exp(np.maximum((least[:, None] - sizes) / SOFTNESS, -30))[:, None]
@@ -53,8 +53,8 @@ class PosedBody:
         """(F, S, 3) of a string of spheres."""
         if spheres not in self._centres:
             own = self.body.spheres[spheres]
-            moved = self.skinned and self.carried(own.bone, self.skinned.centres(spheres))
-            self._centres[spheres] = own.posed(self.pose) if moved is None else moved
+            centres = own.posed(self.pose) if self.skinned is None else self.skinned.centres(spheres)
+            self._centres[spheres] = self.carried(own.bone, centres)
         return self._centres[spheres]
 
     def carried(self, bone: int, points: Floats, back: bool = False) -> Floats:
@@ -72,7 +72,9 @@ class PosedBody:
             return points
         return (points - move[1]) @ move[0].swapaxes(1, 2) if back else points @ move[0] + move[1]
 
-    def sphere_gaps(self, spheres: str, cone: str, within: float, allowed: Floats | float | None = None) -> tuple[Floats, Floats]:
+    def sphere_gaps(
+        self, spheres: str, cone: str, within: float, allowed: Floats | float | None = None
+    ) -> tuple[Floats, Floats]:
         """`Gauge.gaps` of a string of spheres. A moved cone is taken to have moved rigidly, and not far.
 
         With `allowed`, only the least gap is wanted.
@@ -82,7 +84,9 @@ class PosedBody:
             centres = self.carried(self.body.cones[cone].bones[0], centres, back=True)
         if (spheres, cone) not in skinned.gauges:
             skinned.gauges[spheres, cone] = Gauge(skinned.shells[cone], centres, self.body.spheres[spheres].radii)
-        return skinned.gauges[spheres, cone].gaps(centres, within, 0.0 if allowed is None else allowed, allowed is not None)
+        return skinned.gauges[spheres, cone].gaps(
+            centres, within, 0.0 if allowed is None else allowed, allowed is not None
+        )
 
     def gap(self, spheres: str, cone: str, within: float, allowed: Floats | float = 0.0) -> Gap:
         """The least gap from a string of spheres to a cone, less what is `allowed` each sphere."""

@@ -1,11 +1,12 @@
 """Points spread evenly over a part of the skin, so that a fit does not care how finely it is meshed."""
 
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
 from ..character.surface import Surface
-from ..geometry.vectors import Floats, Ints
+from ..geometry.vectors import Floats, Ints, dot
 
 _PLASTIC = 1.324717957  # its inverse powers spread points evenly over a square
 
@@ -28,16 +29,22 @@ def sample_skin(surface: Surface, bones: tuple[int, ...], count: int, clear_of: 
         return Samples(skin.vertices[own], np.tile(own[:, None], 3), np.full((len(own), 3), 1 / 3))
 
     moved = surface.moved_by(*bones)
-    a, b, c = (moved > 0.5).take(surface.corners)
-    near = np.flatnonzero(a | b | c)
+    near = np.flatnonzero((moved > 0.5)[surface.corners].any(0))
     areas = np.cumsum(surface.triangle_areas[near])
     if not len(areas) or areas[-1] <= 0:
         return Samples(np.zeros((0, 3)), np.zeros((0, 3), np.int64), np.zeros((0, 3)))
     steps = np.arange(count) + 0.5
     corners = skin.triangles[near[np.searchsorted(areas, steps / count * areas[-1])]]
-    u, v = np.sqrt(steps / _PLASTIC % 1), steps / _PLASTIC**2 % 1
-    shares = np.stack([1 - u, u * (1 - v), u * v], 1)
-    own = (moved[corners] * shares).sum(1) > 0.4
+    shares = _spread_over_a_triangle(count)
+    own = dot(moved[corners], shares) > 0.4
     if clear_of:
-        own &= (surface.moved_by(*clear_of)[corners] * shares).sum(1) < 0.15
-    return Samples(np.einsum("nc,nca->na", shares[own], skin.vertices[corners[own]]), corners[own], shares[own])
+        own &= dot(surface.moved_by(*clear_of)[corners], shares) < 0.15
+    corners, shares = corners[own], shares[own]
+    return Samples(np.einsum("nc,nca->na", shares, skin.vertices.take(corners, 0)), corners, shares)
+
+
+@cache
+def _spread_over_a_triangle(count: int) -> Floats:
+    steps = np.arange(count) + 0.5
+    u, v = np.sqrt(steps / _PLASTIC % 1), steps / _PLASTIC**2 % 1
+    return np.stack([1 - u, u * (1 - v), u * v], 1)

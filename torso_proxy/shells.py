@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..geometry.vectors import Floats, Ints, cross, dot, length, unit
+from ..geometry.vectors import Floats, Ints, cross, dot, least_along_rows, length, unit
 from ..rig_template.pose import Pose
 from .cones import Cone
 
@@ -38,8 +38,9 @@ class Shell:
 
     def place_under(self, frames: Ints, points: Floats) -> tuple[Floats, Floats, Floats]:
         """Unskin (N, 3) points, each on its own frame, and give `Axis.locate` of them."""
-        bones = length(points[:, None] - self._stations[frames]).argmin(1) if len(self.cone.bones) > 1 else 0
-        transforms = self._transforms[frames, bones]
+        count = len(self.cone.bones)
+        bones = length(points[:, None] - self._stations.take(frames, 0)).argmin(1) if count > 1 else 0
+        transforms = self._transforms.reshape(-1, 3, 4).take(frames * count + bones, 0)
         return self.cone.axis.locate(np.einsum("nij,ni->nj", transforms[..., :3], points - transforms[..., 3]))
 
     def surface_at(self, frames: Ints, rows: Floats, columns: Floats) -> tuple[Floats, Floats, Floats]:
@@ -65,15 +66,17 @@ class Shell:
         widths = [*axis.ellipses[:, 2:].ravel(), *axis.domes]
         # Where skinning has crumpled the surface its normals mislead; the unskinned place bounds the distance.
         distances = out * np.where(out > 0, 0.7 * min(widths), max(widths)) - CRUMPLING
-        distances = np.maximum(distances, self.least_distance(frames, points))
+        distances = np.maximum(distances, self.least_distance(points, frames))
         normals, close = np.zeros(points.shape), np.flatnonzero(distances < within)
-        exact, normals[close] = self._nearest(frames[close], points[close], rows[close], columns[close])
-        distances[close] = np.maximum(exact, distances[close])
+        if len(close):
+            exact, normals[close] = self._nearest(frames[close], points.take(close, 0), rows[close], columns[close])
+            distances[close] = np.maximum(exact, distances[close])
         return distances, normals
 
-    def least_distance(self, frames: Ints | slice, points: Floats) -> Floats:
-        """(N,) quick lower bounds on the distances of (N, 3) points."""
-        return length(self._stations[frames] - points[:, None]).min(1) - self.cone.reach
+    def least_distance(self, points: Floats, frames: Ints | None = None) -> Floats:
+        """(N,) quick lower bounds on the distances of (N, 3) points, on these frames or else one on each."""
+        stations = self._stations if frames is None else self._stations.take(frames, 0)
+        return least_along_rows(length(stations - points[:, None])) - self.cone.reach
 
     def _nearest(self, frames: Ints, points: Floats, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
         place, up, around = self.surface_at(frames, rows, columns)
@@ -99,10 +102,12 @@ class Gauge:
     def __init__(self, shell: Shell, centres: Floats, radii: Floats) -> None:
         self._shell, self._radii, self._centres = shell, radii, centres.copy()
         middle = centres[:, len(radii) // 2]
-        self._gaps = shell.least_distance(slice(None), middle)[:, None] - length(centres - middle[:, None]) - radii
+        self._gaps = shell.least_distance(middle)[:, None] - length(centres - middle[:, None]) - radii
         self._normals, self._exact = np.zeros(centres.shape), np.zeros(self._gaps.shape, bool)
 
-    def gaps(self, centres: Floats, within: float, allowed: Floats | float, nearest_only: bool) -> tuple[Floats, Floats]:
+    def gaps(
+        self, centres: Floats, within: float, allowed: Floats | float, nearest_only: bool
+    ) -> tuple[Floats, Floats]:
         """(F, S) gaps of (F, S, 3) spheres, `FAR` for those wider than `within`, and the ways out.
 
         With `nearest_only`, those that cannot be the least, less what is `allowed` each, may be rough.
@@ -113,7 +118,7 @@ class Gauge:
         doubt = np.where(self._exact, CURVING * moved, moved)
         stale = (gaps - doubt < within) & ~(self._exact & (moved < SMALL_MOVE))
         if nearest_only and gaps.shape[1] > FEW:
-            least = np.where(self._exact, gaps + doubt - allowed, FAR).min(1, keepdims=True)
+            least = least_along_rows(np.where(self._exact, gaps + doubt - allowed, FAR))[:, None]
             stale &= gaps - doubt - allowed < least + RIVALLING
         if stale.any():
             at = np.flatnonzero(stale)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Y, Z, along_segment, length, reject, unit
+from ..geometry.vectors import Floats, Y, Z, along_segment, length, percentiles, reject, unit
 from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig, RigLimb
 from .samples import sample_skin
@@ -45,8 +45,8 @@ def segment_spheres(rig: Rig, bones: tuple[int, ...], end: int, stations: tuple[
     for station in stations:
         ring = reject(points[np.abs(along - station) < 0.13] - start, unit(span))
         if len(ring) >= FEWEST:
-            centre = np.percentile(ring, [3, 97], axis=0).mean(0)
-            found.append((bones[0], start + station * span + centre, float(np.percentile(length(ring - centre), 60))))
+            centre = percentiles(ring, [3, 97]).mean(0)
+            found.append((bones[0], start + station * span + centre, float(percentiles(length(ring - centre), 60))))
     return _spheres(bones[0], found)
 
 

@@ -1,0 +1,51 @@
+"""A long shot, solved in overlapping windows, so that memory does not grow with it."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, ramp
+from ..rig_template.controls import Controls
+from .shots import Shot, join_shots
+
+# Seconds. What a stage does to a frame depends on the frames within about a margin of it.
+LONGEST, MARGIN, BLEND = 50.0, 2.0, 4.0
+
+
+def find_windows(count: int, fps: float) -> list[slice]:
+    overlap = _overlap(fps)
+    pieces = max(1, int(np.ceil((count - overlap) / max(LONGEST * fps - overlap, 2 * overlap))))
+    edges = np.rint(np.linspace(0, count - overlap, pieces + 1)).astype(int).tolist()
+    return [slice(start, stop + overlap) for start, stop in pairwise(edges)]
+
+
+def join_windows(shots: list[Shot], fps: float) -> Shot:
+    """Each passes into the next in the middle of their overlap, where they all but agree."""
+    overlap, margin = _overlap(fps), round(MARGIN * fps)
+    shares = ramp(np.arange(overlap), margin, overlap - margin)
+    pieces, start = [], 0
+    for shot, after in pairwise(shots):
+        leaving, coming = shot[-overlap:], after[:overlap]
+        halves = join_shots([leaving[: overlap // 2], coming[overlap // 2 :]])
+        pieces += [shot[start:-overlap], Shot(_blended(leaving.controls, coming.controls, shares), *halves.tables)]
+        start = overlap
+    return join_shots([*pieces, shots[-1][start:]]) if pieces else shots[0]
+
+
+def _overlap(fps: float) -> int:
+    return max(2, round(BLEND * fps)) + 2 * round(MARGIN * fps)
+
+
+def _blended(first: Controls, second: Controls, shares: Floats) -> Controls:
+    def along(values: Floats, own_axes: int = 0) -> Floats:
+        return shares.reshape(-1, *[1] * (values.ndim - 1 - own_axes))
+
+    def turn(start: Floats, end: Floats) -> Floats:
+        return (end - start + np.pi) % (2 * np.pi) - np.pi
+
+    return Controls(
+        {name: at + along(at) * (second.positions[name] - at) for name, at in first.positions.items()},
+        {name: quat.slerp(each, second.rotations[name], along(each, 1)) for name, each in first.rotations.items()},
+        {name: angle + along(angle) * turn(angle, second.scalars[name]) for name, angle in first.scalars.items()},
+    )
