@@ -25,8 +25,8 @@ def sample_skin(surface: Surface, bones: tuple[int, ...], count: int, clear_of: 
     """
     skin = surface.skin
     if not len(skin.triangles):
-        own = surface.indices(*bones)
-        return Samples(skin.vertices[own], np.tile(own[:, None], 3), np.full((len(own), 3), 1 / 3))
+        loose = surface.indices(*bones)
+        return Samples(skin.vertices[loose], np.tile(loose[:, None], 3), np.full((len(loose), 3), 1 / 3))
 
     moved = surface.moved_by(*bones)
     near = np.flatnonzero((moved > 0.5)[surface.corners].any(0))
