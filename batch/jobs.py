@@ -30,7 +30,7 @@ def retarget_file(
     maps: tuple[Path | None, Path | None] = (None, None),
 ) -> str:
     """Replaces the open scene. Returns what to tell the user."""
-    _check_paths([source, target], output, report)
+    check_paths([source, target], output, report)
     if report and report.exists() and any(path.exists() and report.samefile(path) for path in filter(None, maps)):
         raise RetargetError(f"'{report}' is one of the bone maps, and would be lost: write the report elsewhere.")
     for path in filter(None, maps):
@@ -68,7 +68,7 @@ def _with_maps(
     return clip
 
 
-def _check_paths(inputs: list[Path], output: Path, report: Path | None) -> None:
+def check_paths(inputs: list[Path], output: Path, report: Path | None) -> None:
     for path in inputs:
         files.check_readable(path)
     export.check_writable(output)

@@ -46,7 +46,7 @@ def _in_scene(settings: "RIGSPACE_PG_settings", thing: bpy.types.Object) -> bool
     return bool(thing.type == "ARMATURE" and settings.id_data.objects.get(thing.name))
 
 
-def _is_character(settings: "RIGSPACE_PG_settings", thing: bpy.types.Object) -> bool:
+def is_character(settings: "RIGSPACE_PG_settings", thing: bpy.types.Object) -> bool:
     return _in_scene(settings, thing) and not is_live_rig(thing)
 
 
@@ -109,7 +109,7 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
         name="Format Version", description="The layout in which these settings were saved", options={"HIDDEN"}
     )
     source: _setting(
-        PointerProperty, "Source", "The armature that plays the animation", type=bpy.types.Object, poll=_is_character
+        PointerProperty, "Source", "The armature that plays the animation", type=bpy.types.Object, poll=is_character
     )
     use_source_file: _setting(BoolProperty, "From File", "Take the animation from a file, without importing it")
     source_file: _setting(
@@ -125,7 +125,7 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
         "Target",
         "The armature that is to get the animation",
         type=bpy.types.Object,
-        poll=_is_character,
+        poll=is_character,
     )
 
     clips: _setting(

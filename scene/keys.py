@@ -56,7 +56,7 @@ def _channels(
 
         inherits = parent >= 0 and bone.bone.use_inherit_rotation
         unposed = quat.multiply(turns[:, parent], skeleton.rotations[i]) if inherits else skeleton.rotations[i]
-        yield bone, *_in_rotation_mode(quat.relative(unposed, motion.rotations[:, i]), bone.rotation_mode)
+        yield bone, *in_rotation_mode(quat.relative(unposed, motion.rotations[:, i]), bone.rotation_mode)
         yield bone, "scale", np.ones((1, 3))
 
 
@@ -85,7 +85,7 @@ def _location_axes(bone: bpy.types.Bone) -> Floats:
     return np.array(owner.matrix_local)[:3, :3] if owner else np.eye(3)
 
 
-def _in_rotation_mode(rotations: Floats, mode: str) -> tuple[str, Floats]:
+def in_rotation_mode(rotations: Floats, mode: str) -> tuple[str, Floats]:
     if mode == "QUATERNION":
         return "rotation_quaternion", quat.continuous(rotations)
     if mode == "AXIS_ANGLE":

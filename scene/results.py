@@ -42,7 +42,7 @@ def settle(action: bpy.types.Action, target: bpy.types.Object, origin: str, name
                     _play_in(strip, action)
             action.use_fake_user |= earlier.use_fake_user
             bpy.data.actions.remove(earlier)
-    action.name = _free_name(name, action)
+    action.name = free_name(name, action)
     record = {"version": FORMAT_VERSION, "origin": origin, "target": target.name, "fingerprint": _fingerprint(action)}
     action[KEY] = json.dumps(record)
 
@@ -60,7 +60,7 @@ def push_to_nla(action: bpy.types.Action, target: bpy.types.Object, name: str) -
         data.action = None
 
 
-def _free_name(name: str, action: bpy.types.Action) -> str:
+def free_name(name: str, action: bpy.types.Action) -> str:
     """Blender 4.2 would give a taken name to the newcomer, and rename the user's action instead."""
     probe = bpy.data.actions.new(name) if action.name != name else None
     free = probe.name if probe else name

@@ -88,7 +88,7 @@ def _write_all(
 ) -> list[Outcome]:
     target, outcomes = run.target, []
     own = active_curves(target) if set(run.parts) != set(PARTS) else []
-    with _undone_on_failure(target):
+    with undone_on_failure(target):
         for clip, result in solved:
             outcomes.append(key_result(target, character, clip, result, "RigSpace draft"))
             if run.tolerance is not None:
@@ -119,7 +119,7 @@ def _naming(clip: Clip, needed: bool) -> Iterator[None]:
 
 
 @contextmanager
-def _undone_on_failure(target: bpy.types.Object) -> Iterator[None]:
+def undone_on_failure(target: bpy.types.Object) -> Iterator[None]:
     before, data = set(bpy.data.actions), target.animation_data
     action, slot = (data.action, slot_of(data)) if data else (None, None)
     kept = action and action.use_fake_user

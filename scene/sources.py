@@ -61,7 +61,7 @@ def source_clips(context: bpy.types.Context, source: Source, target: bpy.types.O
     def read_all() -> Iterator[Clip]:
         characters: dict[bytes, Character] = {}
         for name in names:
-            with _playing(context, armature, bpy.data.actions[name]):
+            with playing(context, armature, bpy.data.actions[name]):
                 clip = _read(context, armature, source.span, characters)
             yield clip
 
@@ -103,7 +103,7 @@ def _in_scene(scene: bpy.types.Scene, clip: Clip, source: Source) -> Clip:
 
 
 @contextmanager
-def _playing(context: bpy.types.Context, armature: bpy.types.Object, action: bpy.types.Action) -> Iterator[None]:
+def playing(context: bpy.types.Context, armature: bpy.types.Object, action: bpy.types.Action) -> Iterator[None]:
     """The armature plays this action alone for a while, from its rest pose."""
     if armature.library or (armature.animation_data and armature.animation_data.use_tweak_mode):
         raise RetargetError(
