@@ -81,7 +81,7 @@ def _common_time(a: Material, b: Material, fps: float) -> Floats:
 
 
 def _one_cycle(path: Floats, clips: list[Material]) -> Floats:
-    """The part of the path beside the first clip's second cycle. The other takes whole cycles too, if it nearly does."""
+    """The part of the path beside the first clip's second cycle. The other takes whole cycles, if it nearly does."""
     a, b = clips
     frames = np.linspace(a.period, 2 * a.period, len(path))
     beside = np.interp(frames, *path.T)
@@ -112,7 +112,7 @@ def _check_alike(clips: list[Material], pairs: Floats, fps: float) -> None:
         raise RetargetError("The two clips travel in opposite directions, so their steps cancel: join them instead.")
     lifts = [(clip.feet[frames].min(0) < 0.5).tolist() for clip, frames in ((a, i), (b, j))]
     out_of_step = float(np.abs(a.feet[i] - b.feet[j]).mean())
-    if np.percentile(length(a.looks[i] - b.looks[j]), 95) > MOST_UNLIKE:
+    if np.percentile(np.linalg.norm(a.looks[i] - b.looks[j], axis=1), 95) > MOST_UNLIKE:
         raise RetargetError("The two clips' poses are too unlike to be blended: pick two of a kind, or join them.")
     if out_of_step > MOST_OUT_OF_STEP or (sorted(map(sum, lifts)) == [0, 2] and out_of_step > MOST_OUT_OF_STEP / 2):
         raise RetargetError(

@@ -21,6 +21,7 @@ from .takes import Table, Take, merge
 
 FLOOR = "floor"  # the channel of its height
 AGREED = (0.2, 0.8)  # of a mixed contact: from where it lets go to where it holds in full
+LANDED = (0.2, 0.55)  # it is on the floor sooner, so that a foot is never held still above it
 
 
 def take_of(performer: Performer, pose: Pose, fps: float) -> Take:
@@ -125,7 +126,7 @@ def _add_contact(take: Take, prefix: str, contact: Contact | None) -> None:
 
 def _contact(take: Take, prefix: str) -> Contact:
     own = _under(take.amounts, prefix)
-    planted, resting, holds = (ramp(own[name], *AGREED) for name in ("planted", "resting", "holds"))
+    planted, holds, resting = ramp(own["planted"], *AGREED), ramp(own["holds"], *AGREED), ramp(own["resting"], *LANDED)
     height = own["height"] + resting * (own["rest"] / np.maximum(own["resting"], AGREED[0]) - own["height"])
     steps = (take.arrows[prefix] / np.maximum(own["holds"], AGREED[0])[:, None])[:-1]
     near, zeros = np.clip(own["near"], resting, 1), np.zeros(len(take))

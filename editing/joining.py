@@ -81,7 +81,7 @@ def _carried_on(tail: Take, facing: Floats, take: Take, headings: Floats) -> tup
 
 
 def _edited(take: Take, fading: Bools, fps: float) -> Bools:
-    """The fades, and after them each contact that they set down, until it lifts: else it would slide back into place."""
+    """The fades, and after them each contact that they set down, until it lifts: else it would slide back."""
     edited = fading.copy()
     for end in ENDS:
         for run in curves.runs(planted(take, end) > 0.2):

@@ -33,7 +33,7 @@ def loop(character: Character, motion: Motion, span: tuple[int, int] | None = No
         first, last = (frame - int(clip.frames[0]) for frame in span)
     else:
         first, last = (0, round(clip.period)) if clip.period else _best_cycle(clip, fps)
-    seam = float(length(clip.looks[last] - clip.looks[first]))
+    seam = float(np.linalg.norm(clip.looks[last] - clip.looks[first]))
     if seam > WORST_SEAM:
         raise RetargetError(
             "The poses at the two ends of that range are too unlike to meet: pick other frames, or none."
@@ -89,7 +89,7 @@ def _best_cycle(clip: Material, fps: float) -> tuple[int, int]:
 def closed(performer: Performer, take: Take, fps: float) -> tuple[Take, float]:
     """The take as a cycle with its contacts held across the seam, and the radians that it turns."""
     period = len(take) - 1
-    cycle = _closed_stride(take, fps, LEAST_TRAVEL * performer.rig.size)
+    cycle = _closed_stride(take, fps, LEAST_TRAVEL * performer.rig.size, kinks=not _runs_on(take))
     turn, lead = cycle.headings[-1] - cycle.headings[0], round(LEAD * fps)
     frames = np.arange(-lead, period + lead + 1)
     headings = cycle.headings[0] + turn * frames / period
@@ -101,6 +101,13 @@ def closed(performer: Performer, take: Take, fps: float) -> tuple[Take, float]:
     return _closed_stride(solved, fps, LEAST_TRAVEL * performer.rig.size, turn, kinks=False).take(), float(turn)
 
 
+def _runs_on(take: Take) -> bool:
+    """Whether it loops already, with no more of a jolt at the seam than elsewhere, as where a heel strikes on it."""
+    steps = np.diff(np.stack(list(take.places.values()), 1), axis=0)
+    jolts = length(steps - np.roll(steps, 1, axis=0))
+    return bool(np.ptp(steps.sum(0), axis=0).max() < UNNOTICED / 100 and jolts[0].max() < 1.01 * jolts[1:].max())
+
+
 def _closed_stride(
     take: Take, fps: float, least_travel: float, turn: float | None = None, kinks: bool = True
 ) -> Stride:
@@ -108,7 +115,7 @@ def _closed_stride(
     ends = heading_of(take.turns["hips"], fps)[[0, -1]]
     if turn is not None:
         ends[1] = ends[0] + turn
-    stride = stride_of(take, np.linspace(*ends, len(take)))
+    stride = stride_of(take, np.linspace(ends[0], ends[1], len(take)))
     headings = stride.headings if np.ptp(ends) > STRAIGHT else np.full(len(take), ends.mean())
     frames = np.arange(len(take), dtype=float)
     share, reach = frames / frames[-1], max(2.0, min(EASING * fps, frames[-1] / 2))

@@ -74,7 +74,7 @@ def material_of(
     looks = np.column_stack([_looks(pose, take, headings, motion.fps), CONTACT * feet / np.sqrt(2)])
 
     rate = motion.fps / fps
-    at = own.start + rate * np.arange(int((own.stop - own.start - 1) / rate + 1e-6) + 1)
+    at = own.start + rate * np.arange(int((own.stop - own.start - 1) / rate + 1e-6) + 1, dtype=float)
     if len(at) < FEWEST_FRAMES:
         raise RetargetError(f"{name} is too short for this: use a clip of {FEWEST_FRAMES} frames or more.")
     nearest = at.round().astype(int)

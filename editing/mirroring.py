@@ -1,4 +1,4 @@
-"""Left for right. It works on each bone's turn away from rest, so bone rolls play no part, and it is its own inverse."""
+"""Left for right, on each bone's turn away from rest: so bone rolls play no part, and it is its own inverse."""
 
 import numpy as np
 
@@ -89,7 +89,7 @@ def _twins(rig: Rig) -> Ints:
 
 
 def _corrections(rig: Rig, twins: Ints) -> Floats:
-    """(J, 4) the turn from each bone's rest to the mirror image of its twin's. It is none in a symmetrical rest pose."""
+    """(J, 4) the turn from each bone's rest to the mirror image of its twin's. A symmetrical pose has none."""
     hands = {bone for arm in rig.roles.arms for chain in ((arm.end,), *arm.fingers.values()) for bone in chain}
     corrections, parents = quat.identity(len(twins)), rig.character.skeleton.parents
     for bone, twin in enumerate(twins.tolist()):

@@ -17,9 +17,9 @@ from ..retarget.shots import find_shots
 from ..retarget.steps import finish
 from ..rig_template.controls import Controls, concatenate
 from ..rig_template.displacement import figure_of
-from ..rig_template.evaluate import evaluate
+from ..rig_template.evaluate import motion_of_controls
 from ..rig_template.fit import fit_rig
-from ..rig_template.pose import Pose, motion_of, pose_of
+from ..rig_template.pose import Pose, pose_of
 from ..rig_template.probes import Patch, body_patches
 from ..rig_template.rig import Rig
 from ..torso_proxy.body import fit_body
@@ -32,7 +32,7 @@ class Performer:
     loose: tuple[int, ...]  # bones that move, but ride on no part of the body, such as a root with travel
 
     def motion(self, controls: Controls, fps: float) -> Motion:
-        return motion_of(evaluate(self.rig, controls, riders=True), fps)
+        return motion_of_controls(self.rig, controls, fps)
 
 
 def fit_to(character: Character, motions: Sequence[Motion]) -> Rig:

@@ -54,7 +54,7 @@ def warp_shot(
         return sum(length(pull.shifts).max() > MET * rig.centimetre / 2 for own in misses.values() for pull in own)
 
     # Each pass leans the body farther. That is kept only if it meets a pin, so one out of reach does not contort it.
-    figure, attempts = _first_guess(figure, shifts, fps), []
+    figure, attempts = _first_guess(figure, shifts, contacts, fps), []
     for _ in range(PASSES):
         figure = hold_contacts(figure, patches, contacts, fps, 1.0, scope)
         attempts.append(_last_bit(figure, pulls, wanted))
@@ -124,13 +124,14 @@ def _lifted(contacts: Contacts, shifts: dict[str, Floats]) -> Contacts:
     return replace(contacts, floor=floor, deepest=deepest)
 
 
-def _first_guess(figure: Figure, shifts: dict[str, Floats], fps: float) -> Figure:
+def _first_guess(figure: Figure, shifts: dict[str, Floats], contacts: Contacts, fps: float) -> Figure:
     """The hips moved, and each pinned limb aimed and folded. Stretching is left to the solve, which does not snap."""
     joints = _joints(figure)
-    figure = displace(figure, {"hips.move": shifts["hips"]}) if "hips" in shifts else figure
+    if "hips" in shifts:
+        figure = displace(figure, {"hips.move": _within_reach(figure, shifts, contacts, fps)})
     reaches = dict(figure.reaches)
     for limb in figure.rig.limbs:
-        if limb.control in shifts or (limb.sole and "hips" in shifts):
+        if limb.control in shifts or ("hips" in shifts and limb.control in contacts.floor):
             span = joints[limb.control] + shifts.get(limb.control, 0) - limb_root(figure.trunk, limb)
             reach = reaches[limb.control]
             fold = np.maximum(two_bone.bend_of_reach(*limb.lengths, length(span)) - reach.bend, 0)
@@ -139,6 +140,16 @@ def _first_guess(figure: Figure, shifts: dict[str, Floats], fps: float) -> Figur
                 quat.multiply(quat.between(bent.joints(limb)[1], span), reach.frame), bent.bend
             )
     return Figure(figure.rig, figure.turns, reaches)
+
+
+def _within_reach(figure: Figure, shifts: dict[str, Floats], contacts: Contacts, fps: float) -> Floats:
+    """(F, 3) as much of the hips' shift as the planted limbs allow."""
+    shift, excess = shifts["hips"], np.zeros(len(figure.turns))
+    for limb in figure.rig.limbs:
+        span = figure.reaches[limb.control].joints(limb)[1] + shifts.get(limb.control, 0) - shift
+        excess = np.maximum(excess, (length(span) - sum(limb.lengths)) * contacts.held.get(limb.control, 0))
+    share = np.minimum(excess / np.maximum(length(shift), 1e-3), 1)
+    return shift * (1 - curves.smooth(curves.widen(share, 0.1, fps), 0.1, fps))[:, None]
 
 
 def _misses(figure: Figure, pulls: dict[str, list[Pull]], wanted: dict[str, Floats]) -> dict[str, list[Pull]]:

@@ -16,7 +16,7 @@ ROOT_MODES = ("bone", "object", "in_place")
 LEVEL = np.array([1.0, 1.0, 0.0])
 UPRIGHT = np.radians([135, 95])  # of tilt: from where the hips' twist tells nothing, to where it is the heading
 BRIDGING = 0.02  # seconds
-STEADYING = 0.3  # seconds: sway that is quicker than this stays in the hips
+STEADYING = 0.35  # seconds: sway that is quicker than this stays in the hips
 STANDING_SPEED = (0.3, 0.15)  # leg lengths a second
 AT_HOME = (0.5, np.radians(60))  # leg lengths and radians: a clip that starts this near its rest pose was made there
 RIGID = 1e-4  # leg lengths or radians
@@ -63,19 +63,19 @@ def root_bone(rig: Rig) -> int:
     return bone if rig.carriers[bone] < 0 else -1
 
 
-def check_root(rig: Rig, mode: str) -> None:
+def check_root_mode(mode: str) -> None:
     if mode not in ROOT_MODES:
         raise RetargetError(f"'{mode}' is no place for the travel: pick one of {', '.join(ROOT_MODES)}.")
+
+
+def move_root(rig: Rig, motion: Motion, mode: str) -> Rooted:
+    """With "bone" and "object" the body moves through the world just as it did."""
+    check_root_mode(mode)
     if mode == "bone" and root_bone(rig) < 0:
         raise RetargetError(
             f"'{rig.character.name}' has no bone above its hips: add one as their parent, or move the travel to the "
             "object."
         )
-
-
-def move_root(rig: Rig, motion: Motion, mode: str) -> Rooted:
-    """With "bone" and "object" the body moves through the world just as it did."""
-    check_root(rig, mode)
     pose, bone = pose_of(rig, motion), root_bone(rig)
     places, headings = _keyed_path(pose, bone) or _path(pose, motion.fps)
     turn = quat.about(Z, headings)

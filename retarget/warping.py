@@ -7,7 +7,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from ..geometry import curves
-from ..geometry.vectors import Bools, Floats, Ints, length
+from ..geometry.vectors import Bools, Floats, Ints
 
 PINNED, PLANTED = 1e5, 1e3  # weights, beside 1 for the acceleration
 SLIP = 2e-3  # leg lengths
@@ -37,7 +37,7 @@ def warp(pulls: list[Pull], planted: Bools) -> tuple[Floats, list[slice]]:
     for pull in pulls:
         planted[pull.frames[:-1]] = False
     shifts = _spline(pulls, planted)
-    steps = length(np.diff(shifts, axis=0))
+    steps = np.linalg.norm(np.diff(shifts, axis=0), axis=1)
     dragged = [run for run in curves.runs(planted) if steps[run].sum() > SLIP]
     for run in dragged:
         planted[run] = False
