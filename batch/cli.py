@@ -7,7 +7,7 @@ from contextlib import nullcontext
 from pathlib import Path
 
 from ..character import RetargetError
-from . import console
+from . import console, edit_flags
 
 SWITCHES = {
     "anchors": "let the hips follow the source's, whatever the body stands on",
@@ -64,10 +64,14 @@ def _parser() -> argparse.ArgumentParser:
         retarget.add_argument(
             f"--{name.replace('_', '-')}", type=float, default=argparse.SUPPRESS, metavar=unit, help=effect
         )
+    edit_flags.add_root(retarget)
     for side in ("source", "target"):
         retarget.add_argument(f"--{side}-map", type=Path, metavar="MAP", help=f"the {side}'s bone map: .json or .bmap")
     retarget.add_argument("--report", type=Path, metavar="FILE.json", help="write the quality report")
+    edit_flags.add_pins(retarget)
     retarget.set_defaults(job=_retarget)
+
+    edit_flags.add_edit(verbs)
 
     inspect = verbs.add_parser("inspect", help="show which bone is which, why, and how surely", allow_abbrev=False)
     inspect.add_argument("file", type=Path, help="a character or a clip")
@@ -99,10 +103,12 @@ def _retarget(arguments: argparse.Namespace) -> str:
     from ..retarget import Options
     from .jobs import retarget_file
 
-    options = Options(**{name: value for name, value in vars(arguments).items() if name in SWITCHES | AMOUNTS})
-    maps = arguments.source_map, arguments.target_map
+    options = Options(
+        **{name: value for name, value in vars(arguments).items() if name in {*SWITCHES, *AMOUNTS, "root"}}
+    )
+    maps, pins = (arguments.source_map, arguments.target_map), edit_flags.pins_of(arguments)
     return retarget_file(
-        arguments.source, arguments.target, arguments.output, arguments.action, options, arguments.report, maps
+        arguments.source, arguments.target, arguments.output, arguments.action, options, arguments.report, maps, pins
     )
 
 

@@ -1,6 +1,7 @@
 """One retarget, from files to a file."""
 
 import json
+from collections.abc import Sequence
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -16,6 +17,7 @@ from ..retarget.report import report_as_json
 from ..scene import export, files
 from ..scene.bone_maps import store_map
 from ..scene.characters import Clip, read_character
+from ..scene.pins import ScenePin
 from ..scene.retargeting import apply_clip
 from ..scene.timing import set_scene_fps
 
@@ -28,6 +30,7 @@ def retarget_file(
     options: Options,
     report: Path | None,
     maps: tuple[Path | None, Path | None] = (None, None),
+    pins: Sequence[ScenePin] = (),
 ) -> str:
     """Replaces the open scene. Returns what to tell the user."""
     check_paths([source, target], output, report)
@@ -40,7 +43,7 @@ def retarget_file(
     set_scene_fps(bpy.context.scene, clip.motion.fps)
     if any(maps):
         clip = _with_maps(clip, armature, target.name, *maps)
-    outcome = apply_clip(bpy.context, clip, armature, clip.name, options, target.name)
+    outcome = apply_clip(bpy.context, clip, armature, clip.name, options, target.name, pins)
 
     warnings = [*outcome.warnings, *export.losses(armature, output)]
     with export.whole_or_not_at_all(report) if report else nullcontext() as draft:

@@ -1,6 +1,7 @@
 """The Retarget button."""
 
 import time
+from dataclasses import replace
 
 import bpy
 
@@ -8,6 +9,7 @@ from ..character import RetargetError
 from ..retarget.steps import Steps, finish
 from ..scene.runs import SOLVING, Outcome, run_steps
 from . import memory
+from .edit_settings import pins_of
 from .settings import redraw_views, run_of, store_report, why_not_runnable
 
 BETWEEN_REDRAWS = 0.1  # seconds of work
@@ -91,7 +93,9 @@ def _steps() -> Steps[list[Outcome]]:
     context = bpy.context  # an operator's own lasts for one call only
     if reason := why_not_runnable(context):
         raise RetargetError(reason)
-    return (yield from run_steps(context, run_of(context.scene.rigspace)))
+    edit = context.scene.rigspace_edit
+    run = replace(run_of(context.scene.rigspace), pins=pins_of(edit) if edit.pin_retargets else ())
+    return (yield from run_steps(context, run))
 
 
 def _show_progress(context: bpy.types.Context, share: float | None) -> None:

@@ -31,6 +31,12 @@ from ..scene.target_checks import why_not_ready
 FORMAT_VERSION = 1
 DEFAULTS = Options()
 SCALED = "on a character scaled to stand 180 cm tall"
+ROOT_ITEMS = [
+    ("none", "Hips", "Leave the travel and the heading in the hips"),
+    ("bone", "Bone", "Move the travel and the heading to the bone above the hips, as Unreal and Godot expect"),
+    ("object", "Object", "Move the travel and the heading to the armature object"),
+    ("in_place", "In Place", "Drop the travel and the heading, so that the clip runs on the spot"),
+]
 PART_LABELS = {
     "legs": ("Hips and Legs", "The hips, with the clip's travel, and both legs"),
     "spine": ("Spine", "The back, from the hips to the chest"),
@@ -182,6 +188,7 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
         step=100,
         **dict(zip(("min", "max"), map(radians, RANGES["arm_spacing"]), strict=True)),
     )
+    root: _setting(EnumProperty, "Root Motion", "Where the travel and the heading go", items=ROOT_ITEMS)
     parts: _setting(
         EnumProperty,
         "Parts",

@@ -49,6 +49,8 @@ class RIGSPACE_PT_options(SubPanel, bpy.types.Panel):
         margin.active = settings.body
         margin.prop(settings, "body_margin", text="Body Margin (cm)")
 
+        layout.prop(settings, "root", text="Travel")
+
         layout.label(text="Parts")
         usual = layout.row(align=True)
         for key, (label, _, parts) in PART_SETS.items():

@@ -46,7 +46,9 @@ def on_parts(result: Result, own: Motion, parts: Collection[str]) -> Result:
         for name, values in result._faults.items()
     }
     keyed = taken | _moved_against_parents(motion, own, parents, rig.root.scale)
-    return replace(result, motion=motion, keyed=keyed, _faults=faults)
+    return replace(
+        result, motion=motion, keyed=keyed, _faults=faults, travel=result.travel if "legs" in parts else None
+    )
 
 
 def _groups(rig: Rig) -> dict[str, tuple[int, list[int]]]:

@@ -1,5 +1,6 @@
 """The stages of a retarget, in order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -21,8 +22,10 @@ from .keying import keyed_bones
 from .levelling import level, mend_hands
 from .options import Options
 from .pairing import Fits, Pairing, pair_up, put_back, start_of
+from .pins import Pin, meet_pins
 from .posture import shift_hips, spread_limbs
 from .report import Report, make_report
+from .root_motion import move_root
 from .shots import Shot, find_drawings, find_loop, find_shots, join_shots
 from .slips import find_slips
 from .steps import Steps, finish, within
@@ -40,19 +43,27 @@ class Result:
     _pair: Pairing
     _controls: Controls
     _faults: dict[str, Floats]
+    travel: Floats | None = None  # with root motion on the object: (F, 4, 4) world transforms that carry `motion`
 
     def report(self, frames: Floats | None = None) -> Report:
         """The quality figures, by name. Frames count from 0, unless their (F,) numbers are given."""
         return make_report(self._faults, np.arange(len(self.motion), dtype=float) if frames is None else frames)
 
 
-def retarget(source: Character, motion: Motion, target: Character, options: Options | None = None) -> Result:
+def retarget(
+    source: Character, motion: Motion, target: Character, options: Options | None = None, pins: Sequence[Pin] = ()
+) -> Result:
     """Move the source's motion onto the target. Raises `RetargetError` if either is no biped."""
-    return finish(retarget_steps(source, motion, target, options or Options()))
+    return finish(retarget_steps(source, motion, target, options or Options(), None, pins))
 
 
 def retarget_steps(
-    source: Character, motion: Motion, target: Character, options: Options, fits: Fits | None = None
+    source: Character,
+    motion: Motion,
+    target: Character,
+    options: Options,
+    fits: Fits | None = None,
+    pins: Sequence[Pin] = (),
 ) -> Steps[Result]:
     """`fits` keeps what is fitted to a character, for the next clip."""
     pair = pair_up(source, motion, target, options.strength("clean_up") > 0, {} if fits is None else fits)
@@ -62,8 +73,13 @@ def retarget_steps(
     rig = pair.target.rig
     controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
     controls = translate(controls, Z * options.floor_height / rig.root.scale)
+    pinned = meet_pins(rig, pair.target.patches, controls, pins, motion.fps)
+    controls, warnings, travel = pinned.controls, pair.warnings + pinned.warnings, None
     result, keyed = motion_of_controls(rig, controls, motion.fps), keyed_bones(rig, controls)
-    return Result(result, keyed, shot.anchors, shot.contacts, pair.warnings, pair, controls, shot.faults)
+    if options.root != "none":
+        rooted = move_root(rig, result, options.root)
+        result, keyed, travel = rooted.motion, keyed | rooted.moved, rooted.travel
+    return Result(result, keyed, shot.anchors, shot.contacts, warnings, pair, controls, shot.faults, travel)
 
 
 def _all_shots(pair: Pairing, options: Options) -> Steps[tuple[Shot, Floats]]:

@@ -15,6 +15,7 @@ from .curves import read_keys
 from .files import last_line
 from .playback import refresh
 from .skins import attached_meshes
+from .travel import travel_curves
 from .versions import active_curves, name_gltf_animation
 
 ANIMATED_DATA = ("objects", "armatures", "meshes", "shape_keys")
@@ -43,6 +44,8 @@ def _save_glb(armature: bpy.types.Object, path: str) -> None:
 
 def _scale_by_a_parent(armature: bpy.types.Object) -> None:
     """Blender's importer misplaces what hangs from the bones of a scaled armature, but not under a scaled parent."""
+    if travel_curves(armature):  # they hold its own transform
+        return
     if abs(max(armature.scale) - 1) < 1e-5 or not any(child.parent_type == "BONE" for child in armature.children):
         return
     holder = bpy.data.objects.new(f"{armature.name} scale", None)
@@ -83,6 +86,8 @@ def _save_fbx(armature: bpy.types.Object, path: str) -> None:
 
 def _save_bvh(armature: bpy.types.Object, path: str) -> None:
     """The exporter ignores the object's transform and turns nothing, so the Y-up world goes into the bones."""
+    if travel_curves(armature):
+        raise RetargetError("A .bvh file cannot hold an object's travel: move it to a bone, or write another kind.")
     to_file = Matrix.Rotation(-pi / 2, 4, "X") @ armature.matrix_world
     armature.data.transform(to_file)
     armature.data.update_tag()

@@ -1,5 +1,6 @@
 """Retargeting from one armature in the scene to another."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import bpy
@@ -8,6 +9,7 @@ from ..character import RetargetError
 from ..retarget import Options
 from ..retarget.steps import finish
 from .characters import Clip, read_character
+from .pins import ScenePin
 from .runs import Outcome, Run, key_result, run_steps, solve_steps
 from .sources import Source
 from .target_checks import check_target, why_not_ready
@@ -29,9 +31,10 @@ def apply_clip(
     action_name: str,
     options: Options | None = None,
     target_name: str = "",
+    pins: Sequence[ScenePin] = (),
 ) -> Outcome:
     """Key one clip on its own frames. Messages call the target `target_name`, if one is given."""
     character = replace(read_character(context, target), name=target_name or target.name)
     check_target(target, character)
-    result = finish(solve_steps(clip, character, options or Options(), {}))
+    result = finish(solve_steps(clip, character, options or Options(), {}, pins))
     return key_result(target, character, clip, result, action_name)

@@ -1,7 +1,7 @@
 """One click of Retarget: one clip or many, all solved before the first is keyed, so that it can stop at any step."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -18,10 +18,12 @@ from . import borrow, results
 from .characters import Clip, read_character
 from .keys import write_action
 from .own_motion import copy_other_curves, read_own_motion
+from .pins import ScenePin, pins_on
 from .reduction import reduce_action
 from .skins import attached_meshes
 from .sources import Source, source_clips
 from .target_checks import check_target, target_warnings
+from .travel import at_home, key_travel
 from .versions import active_curves, assign_action, slot_of
 
 NAME_PATTERN = "{clip} on {target}"
@@ -46,12 +48,14 @@ class Run:
     name_pattern: str = NAME_PATTERN
     to_nla: bool = False
     tolerance: float | None = None  # millimetres, if keys are to be reduced
+    pins: Sequence[ScenePin] = ()
 
 
 def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
     """Nothing has changed at any step. The scene must not be edited between them."""
     things = [thing for thing in (run.source.place, run.target) if not isinstance(thing, Path)]
-    with borrow.out_of_edit_mode(context, [*things, *(mesh for thing in things for mesh in attached_meshes(thing))]):
+    things += [mesh for thing in things for mesh in attached_meshes(thing)]
+    with borrow.out_of_edit_mode(context, things), at_home(run.target):
         character = read_character(context, run.target)
         check_target(run.target, character)
         count, clips = source_clips(context, run.source, run.target)
@@ -60,7 +64,7 @@ def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
         for i, clip in enumerate(clips):
             yield SOLVING * (i + 0.1) / count
             with _naming(clip, count > 1):
-                steps = solve_steps(clip, character, run.options, fits)
+                steps = solve_steps(clip, character, run.options, fits, run.pins)
                 result = yield from within(steps, SOLVING * (i + 0.1) / count, SOLVING * (i + 1) / count)
             if set(run.parts) != set(PARTS):
                 result = on_parts(result, read_own_motion(context, run.target, clip.frames), run.parts)
@@ -69,9 +73,13 @@ def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
         return _write_all(context, run, character, solved)
 
 
-def solve_steps(clip: Clip, character: Character, options: Options, fits: Fits) -> Steps[Result]:
+def solve_steps(
+    clip: Clip, character: Character, options: Options, fits: Fits, pins: Sequence[ScenePin] = ()
+) -> Steps[Result]:
     limits.check_frames(clip.character.name, len(clip.motion), len(character.skeleton))
-    return retarget_steps(clip.character, clip.motion, character, options, fits)
+    return retarget_steps(
+        clip.character, clip.motion, character, options, fits, pins_on(bpy.context, pins, clip.frames)
+    )
 
 
 def key_result(target: bpy.types.Object, character: Character, clip: Clip, result: Result, name: str) -> Outcome:
@@ -79,6 +87,7 @@ def key_result(target: bpy.types.Object, character: Character, clip: Clip, resul
     warnings = (*clip.warnings, *result.warnings, *target_warnings(target, character, result.keyed))
     report = result.report(clip.frames)
     action = write_action(target, result.motion, clip.frames, name, result.keyed)
+    key_travel(target, result.travel, clip.frames)
     results.add_markers(action, clip)
     return Outcome(action, report, warnings, clip, result)
 

@@ -1,0 +1,74 @@
+"""Root motion on the armature object: its keys, and where the object stands without them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+
+from ..geometry import channels
+from ..geometry import quaternions as quat
+from ..geometry.sparse_curves import Track
+from ..geometry.vectors import Floats
+from .armatures import rotation_of
+from .curves import key_times
+from .keys import in_rotation_mode
+from .tracks import fill_curve
+from .versions import active_curves, curve_holder
+
+HOME = "rigspace_home"  # a custom property of the action: the values that the object had before it was keyed
+PLACING = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
+
+
+def travel_curves(armature: bpy.types.Object) -> list[bpy.types.FCurve]:
+    return [curve for curve in active_curves(armature) if curve.data_path in PLACING]
+
+
+def key_travel(armature: bpy.types.Object, travel: Floats | None, frames: Floats) -> None:
+    """Add to the new action the keys that carry the object from where it stands by (F, 4, 4) world transforms."""
+    if travel is None:
+        return
+    basis, mode = np.array(armature.matrix_basis), armature.rotation_mode
+    parent = np.array(armature.matrix_world) @ np.linalg.inv(basis)
+    moves = np.linalg.inv(parent) @ travel @ parent
+    delta, own = _rotations(armature)
+    turns = quat.multiply(quat.relative(delta, rotation_of(moves)), delta, own)
+    locations = (moves @ basis)[:, :3, 3] - np.array(armature.delta_location)
+
+    holder, values = curve_holder(armature), dict([("location", locations), in_rotation_mode(turns, mode)])
+    armature.animation_data.action[HOME] = {name: list(getattr(armature, name)) for name in values}
+    group = holder.groups.new("Object Transforms")
+    for name, table in values.items():
+        for index in range(table.shape[1]):
+            curve = holder.fcurves.new(name, index=index)
+            curve.group = group
+            fill_curve(curve, Track(table), index, frames)
+
+
+def _rotations(thing: bpy.types.Object) -> tuple[Floats, Floats]:
+    """The delta rotation, and the object's own."""
+    if thing.rotation_mode == "QUATERNION":
+        return np.array(thing.delta_rotation_quaternion.normalized()), np.array(thing.rotation_quaternion.normalized())
+    if thing.rotation_mode == "AXIS_ANGLE":
+        return quat.IDENTITY, channels.from_axis_angle(np.array(thing.rotation_axis_angle))
+    delta, own = channels.from_euler(np.array([thing.delta_rotation_euler, thing.rotation_euler]), thing.rotation_mode)
+    return delta, own
+
+
+@contextmanager
+def at_home(armature: bpy.types.Object, any_keys: bool = False) -> Iterator[None]:
+    """An object that our keys carry goes back to where it stood, so that a new action does not start from wherever the
+    current frame has it. With `any_keys`, one that other keys carry goes to the first. A failure undoes that."""
+    curves, before = travel_curves(armature), {name: tuple(getattr(armature, name)) for name in PLACING}
+    if curves and HOME in armature.animation_data.action:
+        for name, value in armature.animation_data.action[HOME].items():
+            setattr(armature, name, list(value))
+    elif any_keys and len(times := key_times(curves)):
+        for curve in curves:
+            getattr(armature, curve.data_path)[curve.array_index] = curve.evaluate(times[0])
+    try:
+        yield
+    except BaseException:
+        for name, value in before.items() if curves else ():
+            setattr(armature, name, value)
+        raise
