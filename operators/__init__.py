@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import bone_maps, memory, retarget, rig, roles, settings, shortcuts
+from . import bone_maps, edit, edit_settings, memory, retarget, rig, roles, settings, shortcuts
 
 CLASSES = (
     settings.RIGSPACE_PG_measure,
@@ -21,6 +21,7 @@ CLASSES = (
     shortcuts.RIGSPACE_OT_add_preset,
     shortcuts.RIGSPACE_OT_pick_parts,
     shortcuts.RIGSPACE_OT_jump,
+    *edit.CLASSES,
 )
 
 
@@ -30,6 +31,7 @@ def register() -> None:
     scene, pointer = bpy.types.Scene, bpy.props.PointerProperty
     scene.rigspace = pointer(type=settings.RIGSPACE_PG_settings, name="RigSpace", description="RigSpace's settings")
     scene.rigspace_pickers = pointer(type=roles.RIGSPACE_PG_pickers, name="Bones", description="A picker for each role")
+    scene.rigspace_edit = pointer(type=edit_settings.RIGSPACE_PG_edit, name="Edit", description="The edits' settings")
     bpy.app.handlers.load_pre.append(memory.forget)
 
 
@@ -38,6 +40,6 @@ def unregister() -> None:
         bpy.app.timers.unregister(roles.survey_both)
     bpy.app.handlers.load_pre.remove(memory.forget)
     memory.forget()
-    del bpy.types.Scene.rigspace, bpy.types.Scene.rigspace_pickers
+    del bpy.types.Scene.rigspace, bpy.types.Scene.rigspace_pickers, bpy.types.Scene.rigspace_edit
     for each in reversed(CLASSES):
         bpy.utils.unregister_class(each)

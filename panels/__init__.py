@@ -2,7 +2,7 @@
 
 import bpy
 
-from . import bones, clips, main, options, overlays, report, rig
+from . import bones, clips, edit, main, options, overlays, report, rig
 
 CLASSES = (
     main.RIGSPACE_PT_main,
@@ -12,6 +12,7 @@ CLASSES = (
     options.RIGSPACE_PT_options,
     report.RIGSPACE_PT_report,
     report.RIGSPACE_PT_overlays,
+    edit.RIGSPACE_PT_edit,
     rig.RIGSPACE_PT_rig,
 )
 

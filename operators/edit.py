@@ -1,0 +1,183 @@
+"""The Edit panel's buttons."""
+
+# mypy: disable-error-code="valid-type"
+
+import bpy
+from bpy.props import EnumProperty, IntProperty
+
+from ..character import RetargetError
+from ..scene import edit_verbs
+from ..scene.edits import edit_actions, why_no_clip, why_not_editable
+from .edit_settings import RIGSPACE_PG_edit, RIGSPACE_PG_link, RIGSPACE_PG_pin, character_of, pins_of, why_not_pinned
+
+Actions = list[bpy.types.Action | None]
+
+
+def why_not(context: bpy.types.Context, verb: str) -> str:
+    """What stands in the way of an edit, as a sentence; empty if nothing does."""
+    settings, armature = context.scene.rigspace_edit, character_of(context.scene)
+    if reason := why_not_editable(context, armature):
+        return reason
+    if verb == "JOIN":
+        return "Add two clips or more to play." * (
+            sum(bool(link.action and link.play) for link in settings.sequence) < 2
+        )
+    if settings.clip is None and (reason := why_no_clip(armature)):
+        return reason
+    if verb == "ADJUST":
+        return why_not_pinned(settings) if settings.pins else "Add a pin."
+    return "Pick the action to blend with." * (verb == "BLEND" and settings.other is None)
+
+
+class _Editing:
+    bl_options = {"UNDO"}
+    bl_label: str
+
+    @classmethod
+    def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
+        return why_not(context, cls.bl_label.upper()).removesuffix(".") or str(cls.__doc__)
+
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
+        raise NotImplementedError
+
+    def execute(self: bpy.types.Operator, context: bpy.types.Context) -> set[str]:
+        settings = context.scene.rigspace_edit
+        try:
+            if reason := why_not(context, self.bl_label.upper()):
+                raise RetargetError(reason)
+            chosen, (verb, name) = self.request(settings)
+            edited = edit_actions(context, character_of(context.scene), chosen, verb, name)
+        except RetargetError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        settings.warnings = "\n".join(edited.warnings)
+        for warning in edited.warnings:
+            self.report({"WARNING"}, warning)
+        self.report(
+            {"INFO"}, f"Created action '{edited.action.name}', frames {edited.frames[0]:g} to {edited.frames[-1]:g}"
+        )
+        return {"FINISHED"}
+
+
+class RIGSPACE_OT_adjust(_Editing, bpy.types.Operator):
+    """Warp the clip through the pins with its contacts held, as a new action"""
+
+    bl_idname = "rigspace.adjust"
+    bl_label = "Adjust"
+
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
+        return [settings.clip], edit_verbs.adjusting(pins_of(settings))
+
+
+class RIGSPACE_OT_blend(_Editing, bpy.types.Operator):
+    """Make a motion between the two clips, in step with both, as a new action"""
+
+    bl_idname = "rigspace.blend"
+    bl_label = "Blend"
+
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
+        return [settings.clip, settings.other], edit_verbs.blending(settings.weight)
+
+
+class RIGSPACE_OT_join(_Editing, bpy.types.Operator):
+    """Play the clips one after another, passing on where that shows least, as a new action"""
+
+    bl_idname = "rigspace.join"
+    bl_label = "Join"
+
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
+        links = [link for link in settings.sequence if link.action]
+        clips = {link.action.name_full: link.action for link in links}
+        sequence = [link.action.name_full for link in links if link.play]
+        return list(clips.values()), edit_verbs.joining(list(clips), sequence, settings.fade)
+
+
+class RIGSPACE_OT_loop(_Editing, bpy.types.Operator):
+    """Cut a cycle from the clip and close it, in pose and velocity, as a new action"""
+
+    bl_idname = "rigspace.loop"
+    bl_label = "Loop"
+
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
+        return [settings.clip], edit_verbs.looping((settings.first, settings.last) if settings.use_range else None)
+
+
+class RIGSPACE_OT_root(_Editing, bpy.types.Operator):
+    """Move the clip's travel and heading to the root bone or the object, or drop them, as a new action"""
+
+    bl_idname = "rigspace.root"
+    bl_label = "Root"
+
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
+        return [settings.clip], edit_verbs.rooting(settings.root)
+
+
+class RIGSPACE_OT_mirror(_Editing, bpy.types.Operator):
+    """Swap left and right, as a new action"""
+
+    bl_idname = "rigspace.mirror"
+    bl_label = "Mirror"
+
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
+        return [settings.clip], edit_verbs.mirroring()
+
+
+class RIGSPACE_OT_add_pin(bpy.types.Operator):
+    """Add a pin on the current frame, at the 3D cursor"""
+
+    bl_idname = "rigspace.add_pin"
+    bl_label = "Add Pin"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        scene = context.scene
+        pin = scene.rigspace_edit.pins.add()
+        pin.first, pin.last, pin.place = scene.frame_current, scene.frame_current + 10, scene.cursor.location
+        return {"FINISHED"}
+
+
+class RIGSPACE_OT_add_link(bpy.types.Operator):
+    """Add a clip to the end of the list"""
+
+    bl_idname = "rigspace.add_link"
+    bl_label = "Add Clip"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        sequence, armature = context.scene.rigspace_edit.sequence, character_of(context.scene)
+        data = armature.animation_data if armature and not sequence else None
+        sequence.add().action = data and data.action
+        return {"FINISHED"}
+
+
+class RIGSPACE_OT_remove_row(bpy.types.Operator):
+    """Remove this from the list"""
+
+    bl_idname = "rigspace.remove_row"
+    bl_label = "Remove"
+    bl_options = {"UNDO", "INTERNAL"}
+
+    rows: EnumProperty(
+        name="List", description="Which list", items=[("pins", "Pins", "The pins"), ("sequence", "Clips", "The clips")]
+    )
+    index: IntProperty(name="Index", description="Which row, counted from 0", min=0)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        getattr(context.scene.rigspace_edit, self.rows).remove(self.index)
+        return {"FINISHED"}
+
+
+CLASSES = (
+    RIGSPACE_PG_pin,
+    RIGSPACE_PG_link,
+    RIGSPACE_PG_edit,
+    RIGSPACE_OT_adjust,
+    RIGSPACE_OT_blend,
+    RIGSPACE_OT_join,
+    RIGSPACE_OT_loop,
+    RIGSPACE_OT_root,
+    RIGSPACE_OT_mirror,
+    RIGSPACE_OT_add_pin,
+    RIGSPACE_OT_add_link,
+    RIGSPACE_OT_remove_row,
+)

@@ -1,0 +1,172 @@
+"""An edit of an armature's clips, keyed as a new action."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+
+import bpy
+import numpy as np
+
+from ..character import Character, RetargetError
+from ..character.roles import find_roles
+from ..editing import Edit
+from ..geometry.vectors import Bools, Floats
+from . import actions, borrow, results
+from .characters import Clip, read_character, read_clip
+from .curves import read_keys
+from .keys import write_action
+from .live_rig.links import follows_rig, is_live_rig
+from .own_motion import copy_other_curves
+from .runs import undone_on_failure
+from .skins import attached_meshes
+from .sources import playing
+from .target_checks import target_warnings
+from .timing import is_animated, scene_fps
+from .travel import at_home, key_travel
+from .versions import active_curves
+
+Verb = Callable[[Character, list[Clip]], Edit]
+SCALED = 0.01  # a bone's scale that is this far from 1 shows
+
+
+@dataclass(frozen=True)
+class Edited:
+    action: bpy.types.Action
+    frames: Floats
+    warnings: tuple[str, ...]
+
+
+def why_not_editable(context: bpy.types.Context, armature: bpy.types.Object | None) -> str:
+    """A sentence for the user; empty if nothing is in the way. It is quick enough for a redraw."""
+    if armature is None or armature.type != "ARMATURE" or context.scene.objects.get(armature.name) is None:
+        return "Pick an armature of this scene as the character to edit."
+    if is_live_rig(armature) or follows_rig(armature):
+        return f"'{armature.name}' is part of a live rig: bake or remove that first, and edit the character."
+    if armature.library and not armature.override_library:
+        return f"'{armature.name}' is linked and cannot take an action: make a library override of it."
+    if armature.animation_data and armature.animation_data.use_tweak_mode:
+        return f"'{armature.name}' has an NLA strip in Tweak Mode: leave it first."
+    return ""
+
+
+def why_no_clip(armature: bpy.types.Object) -> str:
+    return "" if is_animated(armature) else f"'{armature.name}' plays nothing: give it an action, or pick a clip."
+
+
+def edit_actions(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    chosen: Sequence[bpy.types.Action | None],
+    verb: Verb,
+    name: str,
+) -> Edited:
+    """Edit these actions, where None is what the armature plays. In `name`, {0} is the first one's, and so on.
+
+    A `RetargetError` leaves the scene as it was.
+    """
+    if reason := why_not_editable(context, armature):
+        raise RetargetError(reason)
+    with borrow.out_of_edit_mode(context, [armature, *attached_meshes(armature)]), at_home(armature, any_keys=True):
+        character = read_character(context, armature)
+        keyed = free_bones(armature, character)
+        clips, curves = zip(*(_read(context, armature, character, action) for action in chosen), strict=True)
+        edit = verb(character, list(clips))
+        context.view_layer.update()
+        with undone_on_failure(armature):
+            edited = key_edit(context, armature, character, clips, edit, name.format(*(c.name for c in clips)), keyed)
+            kept = len(clips) == 1 and np.array_equal(edited.frames.shape, clips[0].frames.shape)
+            if kept:
+                copy_other_curves(curves[0], armature, with_travel=False)
+    lost = _losses([curve for own in curves for curve in own], kept)
+    return replace(edited, warnings=(*edited.warnings, *lost))
+
+
+def key_edit(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    character: Character,
+    clips: Sequence[Clip],
+    edit: Edit,
+    name: str,
+    keyed: Bools,
+) -> Edited:
+    """It starts on the frame that the first clip starts on."""
+    _check_connections(armature, character, edit)
+    frames = clips[0].frames[0] + np.arange(len(edit.motion)) * scene_fps(context.scene) / edit.motion.fps
+    warnings = [warning for clip in clips for warning in clip.warnings]
+    warnings += [*edit.warnings, *target_warnings(armature, character, keyed)]
+    action = write_action(armature, edit.motion, frames, "RigSpace draft", keyed)
+    action.name = results.free_name(name, action)
+    key_travel(armature, edit.travel, frames)
+    for marker, frame in dict.fromkeys(_markers(clips, edit, frames)):
+        action.pose_markers.new(marker).frame = frame
+    return Edited(action, frames, tuple(dict.fromkeys(warnings)))
+
+
+def free_bones(armature: bpy.types.Object, character: Character) -> Bools:
+    """(J,) those that no constraint moves. Refuses a body that constraints move: keys on it would not show."""
+    names = character.skeleton.names
+    held = {
+        bone: constraint.name
+        for bone, name in enumerate(names)
+        for constraint in armature.pose.bones[name].constraints
+        if constraint.enabled and constraint.influence > 0 and constraint.is_valid
+        if not constraint.type.startswith("LIMIT_")
+    }
+    if held:
+        roles = find_roles(character)
+        limbs = [bone for limb in roles.legs + roles.arms for bone in (limb.upper, limb.lower, limb.end)]
+        for bone in held.keys() & {roles.hips, *roles.spine, *limbs}:
+            raise RetargetError(
+                f"'{character.name}' is moved by constraints, such as '{held[bone]}' on '{names[bone]}', which would "
+                "overrule an edit: bake the clip and turn them off, or edit it before it is retargeted."
+            )
+    return ~np.isin(np.arange(len(names)), list(held))
+
+
+def _read(
+    context: bpy.types.Context, armature: bpy.types.Object, character: Character, action: bpy.types.Action | None
+) -> tuple[Clip, list[bpy.types.FCurve]]:
+    if action and action.name not in actions.playable(armature):
+        raise RetargetError(f"'{action.name}' moves no bone of '{armature.name}': retarget it onto that first.")
+    with playing(context, armature, action) if action else nullcontext():
+        known = {np.array(armature.matrix_world).tobytes(): character}
+        return read_clip(context, armature, None, known), active_curves(armature)
+
+
+def _check_connections(armature: bpy.types.Object, character: Character, edit: Edit) -> None:
+    """Blender ignores the location of a connected bone, so such hips could not leave a root that turns."""
+    hips, skeleton = find_roles(character).hips, character.skeleton
+    parent = skeleton.parents[hips]
+    if parent < 0 or not armature.data.bones[skeleton.names[hips]].use_connect:
+        return
+    turns = np.abs(edit.motion.rotations[:, parent] @ skeleton.rotations[parent]).min() < 1 - 1e-9
+    spans = np.linalg.norm(edit.motion.positions[:, hips] - edit.motion.positions[:, parent], axis=-1)
+    if turns and np.ptp(spans) > 1e-3 * np.ptp(skeleton.positions, axis=0).max():
+        raise RetargetError(
+            f"'{skeleton.names[hips]}' is connected to its parent, and cannot move away from it: turn off its "
+            "Connected option in Edit Mode."
+        )
+
+
+def _markers(clips: Sequence[Clip], edit: Edit, frames: Floats) -> Iterator[tuple[str, int]]:
+    """Each marker, wherever the result shows its frame."""
+    for clip, shown in zip(clips, edit.sources.T, strict=True):
+        last = max(len(clip.frames) - 1, 1)
+        for name, frame in clip.markers:
+            if clip.frames[0] - 0.5 <= frame <= clip.frames[-1] + 0.5:
+                ahead = shown - np.interp(frame, clip.frames, np.arange(len(clip.frames)))
+                ahead = np.where(shown > last, (ahead + last / 2) % last - last / 2, ahead)  # a loop's later cycles
+                gaps = np.pad(np.nan_to_num(np.abs(ahead), nan=np.inf), 1, constant_values=np.inf)
+                reach = max(0.5, clip.motion.fps / edit.motion.fps) if len(clips) > 1 else 0.5
+                nearest = (gaps[1:-1] <= reach) & (gaps[1:-1] < gaps[:-2]) & (gaps[1:-1] <= gaps[2:])
+                yield from ((name, round(at)) for at in frames[nearest])
+
+
+def _losses(curves: list[bpy.types.FCurve], kept: bool) -> Iterator[str]:
+    scales = [curve for curve in curves if curve.data_path.startswith("pose.") and curve.data_path.endswith(".scale")]
+    if any(np.abs(read_keys(curve)[:, 1] - 1).max(initial=0) > SCALED for curve in scales):
+        yield "The clip scales some bones, and the new action does not: copy those keys over if they matter."
+    others = [curve.data_path for curve in curves if curve.data_path.rpartition(".")[2] not in borrow.TRANSFORMS]
+    if others and not kept:
+        yield f"The timing has changed, so keys on properties, such as {others[0]}, were left out: key them again."

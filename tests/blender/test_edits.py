@@ -1,0 +1,192 @@
+"""The edits in a scene, and from the command line."""
+
+import bpy
+import numpy as np
+import pytest
+from checks import distance
+from stage import add, empty, joints, key, key_values, snapshot, walker
+
+from rigspace.batch.cli import run
+from rigspace.demo import clips
+from rigspace.demo.mannequins import AVERAGE, SHORT_WIDE, bone_names
+from rigspace.scene import export, files
+
+FRAMES = np.arange(1, 32, 5)
+NAMES = bone_names(AVERAGE)
+
+
+@pytest.fixture
+def edit(addon):
+    addon.target = walker()
+    return bpy.context.scene.rigspace_edit
+
+
+def playing(armature):
+    return armature.animation_data.action
+
+
+def test_a_hand_follows_an_object_and_the_scene_is_left_as_it_was(edit, addon):
+    armature, handle = addon.target, empty("Handle")
+    walk, wrists = playing(armature), joints(armature, [14, 18], [NAMES["hand.R"]])[:, 0]
+    key_values(handle, "location", [14, 18], wrists + np.array([0, -0.15, 0.2]))
+    armature["mood"] = 0.0
+    armature.keyframe_insert('["mood"]', frame=3)
+    walk.pose_markers.new("Step").frame = 16
+    before, first = snapshot(armature), joints(armature, [1])
+    bpy.context.scene.frame_set(before["frame"][0])
+    bpy.ops.rigspace.add_pin()
+    pin = edit.pins[0]
+    pin.to, pin.object, pin.first, pin.use_range, pin.last, pin.radius = "OBJECT", handle, 14, True, 18, 0.4
+    bpy.ops.rigspace.adjust()
+
+    action, after = playing(armature), snapshot(armature)
+    assert action.name == "Walk adjusted" and not edit.warnings and walk.use_fake_user
+    assert [(marker.name, marker.frame) for marker in action.pose_markers] == [("Step", 16)]
+    assert all(after[part] == before[part] for part in ("frame", "rate", "mode", "active"))
+    assert after["objects"]["Handle"] == before["objects"]["Handle"]
+    assert distance(joints(armature, [1]), first).max() < 1e-4
+    assert distance(joints(armature, [14, 18], [NAMES["hand.R"]])[:, 0], wrists + np.array([0, -0.15, 0.2])).max() < 0.1
+    armature["mood"] = 1.0
+    bpy.context.scene.frame_set(3)
+    assert armature["mood"] == 0
+
+
+def test_blend_join_loop_and_mirror_each_make_an_action(edit, addon):
+    armature = addon.target
+    edit.clip, before = playing(armature), joints(armature, FRAMES)
+    edit.other = key(armature, AVERAGE, clips.walk(AVERAGE, 42, cycles=1), "Slow")
+    bpy.ops.rigspace.blend()
+    assert (playing(armature).name, *playing(armature).frame_range) == ("Walk with 50% Slow", 1, 37)
+    for action in (edit.clip, edit.other, None):
+        bpy.ops.rigspace.add_link()
+        edit.sequence[-1].action = action
+    bpy.ops.rigspace.remove_row(rows="sequence", index=2)
+    bpy.ops.rigspace.join()
+    assert playing(armature).name == "Walk + Slow" and playing(armature).frame_range[1] > 55
+    edit.clip = None
+    bpy.ops.rigspace.loop()
+    start, end = joints(armature, playing(armature).frame_range)
+    assert np.ptp(end - start, axis=0).max() < 1e-3 and (end - start)[0, 1] < -1
+
+    edit.clip = bpy.data.actions["Walk"]
+    bpy.ops.rigspace.mirror()
+    assert distance(joints(armature, FRAMES), before).max() > 0.3
+    edit.clip = None
+    bpy.ops.rigspace.mirror()
+    assert distance(joints(armature, FRAMES), before).max() < 1e-4
+
+
+def test_travel_goes_to_a_placed_object_and_comes_off_it_again(edit, addon):
+    armature = addon.target
+    armature.parent = empty(location=(1, 2, 0), rotation_euler=(0, 0, 1), scale=(2, 2, 2))
+    armature.location, armature.delta_rotation_euler = (0.5, 0, 0), (0, 0, 0.4)
+    before, edit.root = joints(armature, FRAMES), "object"
+    bpy.ops.rigspace.root()
+    assert distance(joints(armature, FRAMES), before).max() < 1e-4 and distance(np.array(armature.location), 0) > 1
+    edit.root = "in_place"
+    bpy.ops.rigspace.root()
+    after = joints(armature, FRAMES)
+    assert distance(after[0], before[0]).max() < 1e-4 and distance(after[-1], after[0]).max() < 1e-4
+
+
+def test_a_retarget_takes_pins_and_root_motion_and_repeats_from_the_same_place(edit, addon):
+    addon.source, addon.target, addon.body = addon.target, add(SHORT_WIDE), False
+    bpy.ops.rigspace.retarget()
+    plain, hips = joints(addon.target, FRAMES), [bone.name for bone in addon.target.data.bones].index("pelvis")
+    bpy.ops.rigspace.add_pin()
+    pin = edit.pins[0]
+    pin.part, pin.to, pin.offset, pin.first = "hips", "OFFSET", (0, 0, -0.05), 16
+    addon.root, edit.pin_retargets, addon.reduce_keys, addon.key_tolerance = "object", True, True, 0.5
+    for _ in range(2):
+        bpy.ops.rigspace.retarget()
+        moved = (joints(addon.target, FRAMES) - plain)[:, hips]
+        assert moved[[0, 3, -1], 2] == pytest.approx([0, -0.05, 0], abs=0.003) and np.abs(moved[:, :2]).max() < 0.01
+        assert addon.target.location.y < -0.7
+
+
+def test_a_refusal_says_why_and_changes_nothing(edit, addon):
+    armature = addon.target
+
+    def refused(operator, reason):
+        before = snapshot()
+        with pytest.raises(RuntimeError, match=reason):
+            operator()
+        assert snapshot() == before
+
+    refused(bpy.ops.rigspace.adjust, "Add a pin")
+    refused(bpy.ops.rigspace.join, "two clips or more")
+    refused(bpy.ops.rigspace.root, "no bone above its hips")
+    edit.other = bpy.data.actions.new("Empty")
+    refused(bpy.ops.rigspace.blend, "moves no bone")
+    edit.use_range, edit.last = True, 99
+    refused(bpy.ops.rigspace.loop, "plays from 1 to 31")
+    armature.pose.bones[NAMES["foot.L"]].constraints.new("COPY_ROTATION").target = empty()
+    refused(bpy.ops.rigspace.mirror, "moved by constraints")
+    addon.target = None
+    refused(bpy.ops.rigspace.mirror, "Pick an armature")
+
+
+def test_every_setting_has_a_tooltip(edit):
+    groups = (edit, edit.pins.add(), edit.sequence.add())
+    own = [
+        each for group in groups for each in group.bl_rna.properties if each.is_runtime and each.identifier != "name"
+    ]
+    assert len(own) > 20 and all(each.description for each in own)
+
+
+@pytest.fixture(scope="module")
+def walks(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("edits")
+    files.empty_scene()
+    armature = walker()
+    key(armature, AVERAGE, clips.walk(AVERAGE, 42, cycles=1), "Slow")
+    bpy.ops.wm.save_as_mainfile(filepath=str(folder / "walks.blend"))
+    export.save_character(armature, folder / "slow.bvh")
+    return folder / "walks.blend"
+
+
+def bone_of(path, role):
+    clip = files.open_clip(path)
+    return clip.motion.positions[:, clip.character.skeleton.index(NAMES.get(role, role))]
+
+
+def test_each_verb_runs_from_the_command_line(walks, tmp_path):
+    def edited(verb, *words, kind=".blend", role="hips"):
+        assert run(["edit", verb, str(walks), "-o", str(tmp_path / f"{verb}{kind}"), *words]) == 0
+        return bone_of(tmp_path / f"{verb}{kind}", role)
+
+    hips = bone_of(walks, "hips")
+    assert (edited("adjust", "--pin", "hips@20..22+=0,0,-0.1") - hips)[[0, 20], 2] == pytest.approx(
+        [0, -0.1], abs=0.003
+    )
+    assert len(edited("blend", "--action", "Walk", "--action", "Slow", "--weight", "0.25")) == 34
+    assert len(edited("join", "--action", "Walk", "--action", "Slow", "--sequence", "Slow", "1", "2")) > 85
+    assert len(edited("loop", "--range", "1", "43")) == 43
+    assert distance(edited("mirror", kind=".bvh"), hips * [-1, 1, 1]).max() < 1e-3
+    assert distance(edited("root", role="root")[-1], hips[-1] - hips[0]) < 1e-3  # it gets a root bone
+    for kind in (".glb", ".fbx"):
+        assert distance(edited("root", "--to", "object", kind=kind), hips).max() < 1e-3
+
+
+def test_the_retarget_command_takes_pins_and_root_motion(walks, tmp_path):
+    words = ["--root", "in-place", "--pin", "hips@20+=0,0,-0.1", "--no-body", "-o", str(tmp_path / "out.bvh")]
+    assert run(["retarget", str(walks), str(walks), *words]) == 0
+    hips = bone_of(tmp_path / "out.bvh", "hips")
+    assert np.ptp(hips[:, 1]) < 0.1 and hips[19, 2] < hips[0, 2] - 0.08
+
+
+@pytest.mark.parametrize(
+    ("words", "status", "reason"),
+    [
+        (["adjust", "--pin", "hips=1"], 2, "is no pin"),
+        (["adjust", "--pin", "hips@500=0,0,1"], 1, "move it in"),
+        (["blend"], 1, "takes 2 clips"),
+        (["join", "--sequence", "1", "Run"], 1, "no clip 'Run'"),
+        (["root", "--to", "object"], 1, "cannot hold an object's travel"),
+    ],
+)
+def test_the_command_refuses_in_a_sentence_and_writes_nothing(walks, tmp_path, capsys, words, status, reason):
+    assert (
+        run(["edit", words[0], str(walks.with_name("slow.bvh")), "-o", str(tmp_path / "out.bvh"), *words[1:]]) == status
+    )
+    assert reason in capsys.readouterr().err and not list(tmp_path.iterdir())
