@@ -19,17 +19,20 @@ KINDS = "a RigSpace or Rokoko .json, or an Auto-Rig Pro .bmap"
 @dataclass(frozen=True)
 class Own:
     bones: dict[str, tuple[str, ...]]
+    mappers: list[Any] | None  # as they stand in the file
 
 
-def map_as_text(bone_map: BoneMap) -> str:
-    """A role to a line, for people to edit."""
+def map_as_text(bone_map: BoneMap, mappers: list[dict[str, Any]] | None = None) -> str:
+    """A role or a mapper to a line, for people to edit."""
 
     def entry(role: str) -> str:
         names = names_in(bone_map[role])
         return json.dumps(names if part_of(role) in CHAINS else (*names, None)[0], ensure_ascii=False)
 
     lines = ",\n".join(f'    "{role}": {entry(role)}' for role in ROLES if role in bone_map)
-    return f'{{\n  "format": "{FORMAT}",\n  "version": {FORMAT_VERSION},\n  "bones": {{\n{lines}\n  }}\n}}\n'
+    records = ",\n".join(f"    {json.dumps(record, ensure_ascii=False)}" for record in mappers or ())
+    more = "" if mappers is None else f',\n  "mappers": [\n{records}\n  ]'
+    return f'{{\n  "format": "{FORMAT}",\n  "version": {FORMAT_VERSION},\n  "bones": {{\n{lines}\n  }}{more}\n}}\n'
 
 
 def read_map_file(path: Path) -> Own | Foreign:
@@ -108,7 +111,9 @@ def _own(content: dict[str, Any], where: str) -> Own:
         raise RetargetError(f"{where} is a bone map of version {version}, from a later RigSpace: update RigSpace.")
     if version != str(FORMAT_VERSION):
         raise RetargetError(f'{where} has no valid version: write "version": {FORMAT_VERSION}.')
-    if not isinstance(content.get("bones"), dict):
+    if not isinstance(mappers := content.get("mappers"), list | None):
+        raise RetargetError(f'{where} has "mappers" that are no list: put them in square brackets.')
+    if not isinstance(content.setdefault("bones", None if mappers is None else {}), dict):
         raise RetargetError(f'{where} has no table of bones: write "bones": {{"hips": "NAME"}} and so on.')
 
     spellings = {role.lower(): role for role in ROLES}
@@ -121,4 +126,4 @@ def _own(content: dict[str, Any], where: str) -> Own:
         check_role(role, names_in(names), where)
         if bones.setdefault(role, names_in(names)) != names_in(names):
             raise RetargetError(f"{where} has '{role}' twice, with different values: keep one.")
-    return Own(bones)
+    return Own(bones, mappers)

@@ -1,5 +1,6 @@
 """Turning a map file into corrections for one character."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -9,6 +10,7 @@ from .foreign_maps import Foreign
 from .map_files import Own, read_map_file
 from .model import Character
 from .names import read_names
+from .reading import NoBiped
 from .role_names import CHAINS, ROLES, part_of, spoken
 
 TRUST = {UNSURE: 1, LIKELY: 2, SURE: 3, SET: 3}
@@ -25,7 +27,8 @@ def load_map(path: Path, character: Character, is_source: bool, other: Character
         if not bones:
             side = "source" if is_source else "target"
             raise RetargetError(f"'{path.name}' names no {side} bone that '{character.name}' has: pick another map.")
-    explain(replace(character, bone_map=bones))  # refuses a map that cannot be, before anything keeps it
+    with suppress(NoBiped):  # refuses a map that cannot be, before anything keeps it
+        explain(replace(character, bone_map=bones))
     return bones
 
 

@@ -76,7 +76,7 @@ def _read(character: Character, stated: Stated) -> Reading:
 
 def _no_biped(character: Character, reason: str) -> NoBiped:
     return NoBiped(
-        f"'{character.name}' is no biped, as {reason}: pick the armature of a humanoid, or give it a bone map."
+        f"'{character.name}' is no biped, as {reason}: give it a bone map, or use Bones mode (--mode bones)."
     )
 
 

@@ -9,14 +9,14 @@ Bools = NDArray[np.bool_]
 
 X, Y, Z = np.eye(3)
 TINY = 1e-12
-_ONES = {size: np.ones(size) for size in (2, 3, 4)}
+_ONES = np.ones(4)
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3))  # [i, j] is axis i across axis j
 
 
 def dot(a: Floats, b: Floats) -> Floats:
     if b.ndim == 1:
         return a @ b
-    return (a * b) @ _ONES[a.shape[-1]]  # over so short an axis, far quicker than any sum
+    return (a * b) @ _ONES[: a.shape[-1]]  # over so short an axis, far quicker than any sum
 
 
 def length(vectors: Floats) -> Floats:

@@ -137,13 +137,13 @@ def _raised_levels(height: Floats, speed: Floats, size: float, fps: float) -> Fl
 
 
 def _creeping(steps: Floats, holds: Floats, size: float, fps: float) -> Floats:
-    """(F - 1,) how much of a contact's motion is creep. One that keeps going one way is meant to slide."""
+    """(F - 1,) how much of a contact's motion is creep. One that keeps going, and gets far, is meant to slide or swing."""
     if not holds.any():
         return holds
     meant = np.zeros(len(holds))
     drift = curves.smooth(steps * (holds > 0.5)[:, None], 0.15, fps) / size
     for run in curves.runs((length(drift) * fps > SLIDE_SPEED) & (holds > 0.5)):
-        meant[run] = np.linalg.norm(drift[run].sum(0)) > SLIDE_LENGTH
+        meant[run] = length(np.cumsum(drift[run], 0)).max() > SLIDE_LENGTH
     meant = curves.smooth(curves.widen(meant, 0.2, fps), 0.05, fps)
     # The lock comes on gradually, so that a foot that is still slowing down does not stop dead.
     return np.minimum(holds, ramp(curves.smooth(holds, LOCKING, fps), 0.5, 0.95)) * (1 - meant)

@@ -41,7 +41,7 @@ Fits = dict[Character, Fitted]  # of characters that need no clip to be fitted
 
 
 def pair_up(source: Character, motion: Motion, target: Character, clean_up: bool, fits: Fits) -> Pairing:
-    _check(source, motion)
+    check_motion(source, motion)
     theirs = (
         fits[source].rig if source in fits and not fits[source].rig.estimated else fit_rig(source, motion, clean_up)
     )
@@ -110,7 +110,7 @@ def put_back(rig: Rig, controls: Controls, start: Floats) -> Controls:
     return translate(controls, start) | Controls({OFFSETS: unmoved})
 
 
-def _check(source: Character, motion: Motion) -> None:
+def check_motion(source: Character, motion: Motion) -> None:
     frames, bones = len(motion), len(source.skeleton)
     if not frames or motion.positions.shape != (frames, bones, 3) or motion.rotations.shape != (frames, bones, 4):
         raise RetargetError(f"The motion does not fit '{source.name}': give it one frame or more of all {bones} bones.")

@@ -7,18 +7,19 @@ import numpy as np
 
 from ..character import Motion
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Bools, Ints, length
+from ..geometry.vectors import Ints
 from ..rig_template.rig import Rig
+from .keying import changed_bones
 from .pipeline import Result
 
 PARTS = ("legs", "spine", "head", "arm.L", "arm.R", "hand.L", "hand.R")  # "legs" has the hips, "hand" only the fingers
-SAME = 1e-4  # leg lengths or radians
 # The parts that each of the report's figures is about.
 MEASURED = {"slide": "legs", "floor_depth": "legs", "unreached": "legs", "penetration": "arm", "missed_touch": "arm"}
 
 
 def on_parts(result: Result, own: Motion, parts: Collection[str]) -> Result:
     """Each part is carried by the one that it hangs from. `keyed` tells which bones no longer move as in `own`."""
+    assert result._pair
     rig, ours = result._pair.target.rig, result.motion
     count = ours.positions.shape[1]
     positions, rotations = own.positions.copy(), own.rotations.copy()
@@ -45,7 +46,7 @@ def on_parts(result: Result, own: Motion, parts: Collection[str]) -> Result:
         name: values if any(part.startswith(MEASURED.get(name, "")) for part in parts) else values * np.nan
         for name, values in result._faults.items()
     }
-    keyed = taken | _moved_against_parents(motion, own, parents, rig.root.scale)
+    keyed = taken | changed_bones(motion, own, parents, rig.root.scale)
     return replace(result, motion=motion, keyed=keyed, _faults=faults)
 
 
@@ -60,14 +61,3 @@ def _groups(rig: Rig) -> dict[str, tuple[int, list[int]]]:
         groups[limb.control] = arm.end if arm.end < count else arm.lower, [b for c in arm.fingers.values() for b in c]
     above = {bone for _, bones in groups.values() for bone in bones}
     return {"legs": (-1, [bone for bone in range(-1, count) if bone not in above])} | groups
-
-
-def _moved_against_parents(motion: Motion, own: Motion, parents: Ints, leg_length: float) -> Bools:
-    def local(clip: Motion) -> tuple[np.ndarray, np.ndarray]:
-        has_parent = (parents >= 0)[:, None]
-        turn = np.where(has_parent, clip.rotations[:, parents], quat.IDENTITY)
-        offset = clip.positions - has_parent * clip.positions[:, parents]
-        return quat.unrotate(turn, offset), quat.relative(turn, clip.rotations)
-
-    (place, turn), (own_place, own_turn) = local(motion), local(own)
-    return (length(place - own_place) / leg_length + quat.angle(quat.relative(turn, own_turn))).max(0) > SAME

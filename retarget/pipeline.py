@@ -1,5 +1,6 @@
 """The stages of a retarget, in order."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,8 +18,10 @@ from .contact_solve import hold_contacts
 from .contacts import find_contacts
 from .faults import find_faults
 from .floor import find_floor
-from .keying import keyed_bones
+from .keying import changed_bones, keyed_bones
 from .levelling import level, mend_hands
+from .mappers import Mapper
+from .mappers.mapping import beside_the_rig
 from .options import Options
 from .pairing import Fits, Pairing, pair_up, put_back, start_of
 from .posture import shift_hips, spread_limbs
@@ -37,7 +40,7 @@ class Result:
     anchors: dict[str, Floats]  # by part, (F,) weights that sum to 1
     contacts: dict[str, Floats]  # by part, (F,) from 0 to 1: how firmly it is held
     warnings: tuple[str, ...]  # sentences for the user, such as on a bone that is only a guess
-    _pair: Pairing
+    _pair: Pairing | None  # None for a result of bone mappers alone
     _controls: Controls
     _faults: dict[str, Floats]
 
@@ -46,13 +49,27 @@ class Result:
         return make_report(self._faults, np.arange(len(self.motion), dtype=float) if frames is None else frames)
 
 
-def retarget(source: Character, motion: Motion, target: Character, options: Options | None = None) -> Result:
-    """Move the source's motion onto the target. Raises `RetargetError` if either is no biped."""
-    return finish(retarget_steps(source, motion, target, options or Options()))
+def retarget(
+    source: Character,
+    motion: Motion,
+    target: Character,
+    options: Options | None = None,
+    mappers: Sequence[Mapper] | None = None,
+) -> Result:
+    """Move the source's motion onto the target. Raises `RetargetError` if either is no biped.
+
+    Extra bones, such as a tail's, follow by `mappers`, or by proposed ones.
+    """
+    return finish(retarget_steps(source, motion, target, options or Options(), mappers=mappers))
 
 
 def retarget_steps(
-    source: Character, motion: Motion, target: Character, options: Options, fits: Fits | None = None
+    source: Character,
+    motion: Motion,
+    target: Character,
+    options: Options,
+    fits: Fits | None = None,
+    mappers: Sequence[Mapper] | None = None,
 ) -> Steps[Result]:
     """`fits` keeps what is fitted to a character, for the next clip."""
     pair = pair_up(source, motion, target, options.strength("clean_up") > 0, {} if fits is None else fits)
@@ -63,6 +80,11 @@ def retarget_steps(
     controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
     controls = translate(controls, Z * options.floor_height / rig.root.scale)
     result, keyed = motion_of_controls(rig, controls, motion.fps), keyed_bones(rig, controls)
+    if not (pair.twins and mappers is None):
+        rigid, result = result, beside_the_rig(pair.source.rig, pair.motion, rig, result, mappers)
+        keyed = (
+            keyed if result is rigid else keyed | changed_bones(result, rigid, target.skeleton.parents, rig.root.scale)
+        )
     return Result(result, keyed, shot.anchors, shot.contacts, pair.warnings, pair, controls, shot.faults)
 
 

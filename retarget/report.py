@@ -46,6 +46,8 @@ def make_report(faults: dict[str, Floats], frames: Floats) -> Report:
     """Sum up (F,) faults, which are NaN where they do not apply, for frames of these numbers."""
     report = {}
     for name, (label, unit, most_mean, most) in KINDS.items():
+        if name not in faults:
+            continue
         applies = faults[name][~np.isnan(faults[name])]
         values = np.nan_to_num(faults[name])
         peaks = [run.start + int(values[run].argmax()) for run in curves.runs(values > most_mean)]

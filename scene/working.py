@@ -105,6 +105,7 @@ class Sketch:
 
 def working_of(result: Result, frames: Floats) -> tuple[Working, Working]:
     """The source's and the target's."""
+    assert result._pair
     source, target = (
         Working(each, frames, result.anchors, result.contacts) for each in (result._pair.source, result._pair.target)
     )

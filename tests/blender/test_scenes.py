@@ -17,7 +17,7 @@ from rigspace.demo.objects import add_character
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import X, Z
 from rigspace.retarget import Options, retarget
-from rigspace.scene import retarget_action, retargeting
+from rigspace.scene import retarget_action, runs
 from rigspace.scene.armatures import rotation_of
 
 FPS = 10
@@ -227,7 +227,7 @@ def test_clip_b_after_clip_a_equals_clip_b_alone(scene):
     assert all(np.array_equal(keys, first[path]) for path, keys in keys_of(target).items())
 
 
-@pytest.mark.parametrize("step", ["read_character", "retarget"])
+@pytest.mark.parametrize("step", ["read_character", "retarget_steps"])
 def test_a_failure_halfway_leaves_nothing_behind(scene, monkeypatch, step):
     source, target = pair()
     push_down(source)
@@ -237,7 +237,7 @@ def test_a_failure_halfway_leaves_nothing_behind(scene, monkeypatch, step):
     bpy.context.view_layer.objects.active = target
     bpy.ops.object.mode_set(mode="EDIT")
     before = snapshot()
-    monkeypatch.setattr(retargeting, step, lambda *_: 1 / 0)
+    monkeypatch.setattr(runs, step, lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         run(source, target)
     assert snapshot() == before

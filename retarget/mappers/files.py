@@ -1,0 +1,21 @@
+"""The mappers in a bone map file."""
+
+from pathlib import Path
+
+from ...character import Character
+from ...character.map_files import Own, read_map_file
+from .kinds import Mapper, from_record
+
+
+def load_mappers(path: Path, source: Character, target: Character) -> list[Mapper] | None:
+    """None if it lists none. Those saved for the other direction are turned round."""
+    content = read_map_file(path)
+    if not isinstance(content, Own) or content.mappers is None:
+        return None
+    mappers = [from_record(record, f"Mapper {i} of '{path.name}'") for i, record in enumerate(content.mappers, 1)]
+    theirs, ours = set(source.skeleton.names), set(target.skeleton.names)
+
+    def fit(first: set[str], second: set[str]) -> int:
+        return sum(first >= set(mapper.source) and second >= set(mapper.target) for mapper in mappers)
+
+    return [mapper.reversed() for mapper in mappers] if fit(ours, theirs) > fit(theirs, ours) else mappers

@@ -1,0 +1,175 @@
+"""The kinds of mapper, and how a script adds its own."""
+
+from dataclasses import dataclass, field, fields, replace
+from itertools import pairwise
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+from ...character import RetargetError
+from ...geometry import quaternions as quat
+from ...geometry.vectors import Floats, length
+from .posed import Posed
+
+KINDS: dict[str, type["Mapper"]] = {}
+
+
+@dataclass(frozen=True)
+class Mapper:
+    """Moves some bones of the target from some of the source.
+
+    A kind of your own is a frozen dataclass under this one, with a `kind` and an `apply`. Its further fields are its
+    options, which have defaults and are saved as JSON. Defining it is enough for bone maps to name it.
+    """
+
+    kind: ClassVar[str] = ""
+    slots: ClassVar[tuple[str, ...]] = ()  # what each bone of a side is, if their number is fixed
+
+    source: tuple[str, ...]
+    target: tuple[str, ...]
+    enabled: bool = field(default=True, kw_only=True)
+
+    def __init_subclass__(cls) -> None:
+        if "kind" in vars(cls):
+            KINDS[cls.kind] = cls
+
+    def __post_init__(self) -> None:
+        for side in ("source", "target"):
+            bones = getattr(self, side)
+            object.__setattr__(self, side, (bones,) if isinstance(bones, str) else tuple(bones))
+
+    def apply(self, source: Posed, target: Posed) -> None:
+        raise NotImplementedError(f"{type(self).__name__} needs an `apply` of its own.")
+
+    def reversed(self) -> Self:
+        """The same, from the target to the source."""
+        return replace(self, source=self.target, target=self.source)
+
+    def __str__(self) -> str:
+        source, target = (f"'{(*bones, '')[0]}'" for bones in (self.source, self.target))
+        return f"{self.kind.replace('_', ' ')} mapper from {source} to {target}"
+
+
+@dataclass(frozen=True)
+class Direct(Mapper):
+    """One bone turns as another does."""
+
+    kind = "direct"
+    slots = ("Bone",)
+
+    align: bool = True  # it also points as the other does; else each keeps its own rest pose
+    translate: bool = False
+
+    def apply(self, source: Posed, target: Posed) -> None:
+        (theirs,), (ours,) = self.source, self.target
+        rest_gap = (
+            quat.between(_rest_span(target, [ours]), _rest_span(source, [theirs])) if self.align else quat.IDENTITY
+        )
+        target.set_turn(ours, quat.multiply(source.turn(theirs), rest_gap))
+        if self.translate:
+            target._move(ours, target._carried(ours) + source.position(theirs) - source._carried(theirs))
+
+
+@dataclass(frozen=True)
+class Chain(Mapper):
+    """A chain's first bone turns so that it points, from root to tip, as another chain does."""
+
+    kind = "chain"
+
+    align: bool = True  # else it is only as far from its own rest pose as the other is from its
+    spread: bool = False  # all its bones take on the other's curve
+
+    def apply(self, source: Posed, target: Posed) -> None:
+        theirs, ours = source.chain(self.source), target.chain(self.target)
+        rest_gap = quat.between(_rest_span(target, ours), _rest_span(source, theirs))
+        if self.spread:
+            self._spread(source, theirs, target, ours)
+        else:  # first for its twist
+            target.set_turn(ours[0], quat.multiply(source.turn(theirs[0]), rest_gap if self.align else quat.IDENTITY))
+        wanted = _span(source, theirs)
+        if not self.align:
+            whole = quat.slerp(source.turn(theirs[0]), source.turn(theirs[-1]), 0.5)
+            wanted = quat.rotate(quat.multiply(whole, quat.inverse(rest_gap), quat.inverse(whole)), wanted)
+        target.set_turn(ours[0], quat.multiply(quat.between(_span(target, ours), wanted), target.turn(ours[0])))
+
+    def _spread(self, source: Posed, theirs: list[str], target: Posed, ours: list[str]) -> None:
+        """Each bone lies along the stretch of the other chain that is as far along it."""
+        their_stations, our_stations = _stations(source, theirs), _stations(target, ours)
+        points = np.stack([*map(source.position, theirs), source.end(theirs[-1])], 1)
+        resting = np.stack([*map(source.rest_position, theirs), source.rest_end(theirs[-1])])
+        middles = (their_stations[1:] + their_stations[:-1]) / 2
+        for bone, stretch in zip(ours, pairwise(our_stations), strict=True):
+            start, stop = np.array([np.interp(stretch, their_stations, row) for row in np.eye(len(resting))]).T
+            at = float(np.interp(np.mean(stretch), middles, np.arange(len(theirs))))
+            turn = quat.slerp(source.turn(theirs[int(at)]), source.turn(theirs[int(np.ceil(at))]), at % 1)
+            rest_chord = (stop - start) @ resting
+            turn = quat.multiply(quat.between(quat.rotate(turn, rest_chord), (stop - start) @ points), turn)
+            target.set_turn(
+                bone, quat.multiply(turn, quat.between(_rest_span(target, [bone]), rest_chord)) if self.align else turn
+            )
+
+
+@dataclass(frozen=True)
+class UpperBack(Mapper):
+    """A spine bone turns so that the neck and the two shoulders lie about it as they do in the source."""
+
+    kind = "upper_back"
+    slots = ("Spine", "Neck", "Left Shoulder", "Right Shoulder")
+
+    def apply(self, source: Posed, target: Posed) -> None:
+        def frames(posed: Posed, bones: tuple[str, ...]) -> Floats:
+            """How the triangle has turned from rest."""
+            for bone in bones[1:]:
+                posed.chain((bones[0], bone))
+            now, rest = (_triangle(*map(place, bones)) for place in (posed.position, posed.rest_position))
+            return quat.multiply(now, quat.inverse(rest))
+
+        change = quat.multiply(frames(source, self.source), quat.inverse(frames(target, self.target)))
+        target.set_turn(self.target[0], quat.multiply(change, target.turn(self.target[0])))
+
+
+def _triangle(spine: Floats, neck: Floats, left: Floats, right: Floats) -> Floats:
+    return quat.from_axes(left - right, (neck + left + right) / 3 - spine)
+
+
+def _span(posed: Posed, chain: list[str]) -> Floats:
+    return posed.end(chain[-1]) - posed.position(chain[0])
+
+
+def _rest_span(posed: Posed, chain: list[str]) -> Floats:
+    return posed.rest_end(chain[-1]) - posed.rest_position(chain[0])
+
+
+def _stations(posed: Posed, chain: list[str]) -> Floats:
+    """From 0 to 1, for each head and the tip."""
+    spans = length(np.diff([*map(posed.rest_position, chain), posed.rest_end(chain[-1])], axis=0)) + 1e-12
+    return np.concatenate([[0], np.cumsum(spans) / spans.sum()])
+
+
+def as_record(mapper: Mapper) -> dict[str, Any]:
+    """For JSON."""
+    values = {each.name: getattr(mapper, each.name) for each in fields(mapper)}
+    return {"kind": mapper.kind} | values | {"source": list(mapper.source), "target": list(mapper.target)}
+
+
+def from_record(record: object, where: str) -> Mapper:
+    """`where` names the record, to start a sentence."""
+    kind = KINDS.get(str(record.get("kind")).strip().lower()) if isinstance(record, dict) else None
+    if not isinstance(record, dict) or kind is None:
+        raise RetargetError(
+            f'{where} has no known "kind": give one of {", ".join(KINDS)}, or run the script that adds it.'
+        )
+    values, defaults = (
+        {key: value for key, value in record.items() if key != "kind"},
+        {f.name: f.default for f in fields(kind)},
+    )
+    for side in ("source", "target"):
+        bones = values.get(side)
+        if not (isinstance(bones, str) or (isinstance(bones, list) and all(isinstance(bone, str) for bone in bones))):
+            raise RetargetError(f'{where} has no "{side}": give a bone\'s name, or a list of them.')
+    for key, value in values.items():
+        if key not in defaults:
+            raise RetargetError(f"{where} has '{key}', which is no option of its kind: use {', '.join(defaults)}.")
+        if isinstance(defaults[key], bool) and not isinstance(value, bool):
+            raise RetargetError(f"{where} gives {value!r} for '{key}': write true or false, without quotes.")
+    return kind(**values)

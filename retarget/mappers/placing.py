@@ -1,0 +1,110 @@
+"""Where a mapped skeleton stands: its size and heading against the source's, its path, and its floor."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ...character.build import Build
+from ...character.model import main_bones
+from ...geometry import curves
+from ...geometry import quaternions as quat
+from ...geometry.vectors import Floats, X, Z, length, ramp, sphere_directions
+from .kinds import Mapper
+from .posed import Posed, at_rest, posed
+
+SAME = 1e-4  # of a skeleton's size
+OFF_THE_FLOOR = (0.06, 0.2)  # leg lengths: a bare skeleton's joints hover while its feet roll
+AUTHORED_OFFSET = 1.5  # leg lengths
+_AROUND = np.concatenate([sphere_directions(80), -Z[None]])
+
+
+def shared_frame(mappers: Sequence[Mapper], source: Posed, target: Posed) -> Floats | None:
+    """If the mapped bones rest alike, as a ragdoll's do, the two are one body: the turn from the one to the other."""
+    theirs = np.array([source.rest_position(each.source[0]) for each in mappers])
+    ours = np.array([target.rest_position(each.target[0]) for each in mappers])
+    theirs, ours = theirs - theirs.mean(0), ours - ours.mean(0)
+    spread = (ours[:, 0] + 1j * ours[:, 1]) @ (theirs[:, 0] - 1j * theirs[:, 1])
+    turn, size = quat.about(Z, np.angle(spread)), length(ours).max()
+    return (
+        turn
+        if abs(spread) > SAME * size**2 and length(quat.rotate(turn, theirs) - ours).max() < 10 * SAME * size
+        else None
+    )
+
+
+def scale_between(theirs: Build, ours: Build) -> float:
+    if theirs.leg_length and ours.leg_length:
+        return ours.leg_length / theirs.leg_length
+    their_size, our_size = (
+        np.ptp(np.vstack([each.character.skeleton.positions, each.ends]), axis=0).max() for each in (theirs, ours)
+    )
+    return float(our_size / their_size) if their_size else 1.0
+
+
+def heading_of(build: Build) -> Floats:
+    left = quat.rotate(build.frame, X)
+    return quat.about(Z, np.arctan2(left[1], left[0]))
+
+
+def placement(source: Posed, target: Posed, heading: Floats, scale: float, grounding: float, fps: float) -> Floats:
+    """(F, 3) what puts the target's hips on the source's path, and its lowest point as high as the source's."""
+    theirs, ours = source._build, target._build
+    their_hips, our_hips = (_pivot(side) for side in (source, target))
+    leg = theirs.leg_length or float(np.ptp(theirs.ends, axis=0).max())
+    skinned = theirs.character.skin is not None
+    start = (
+        theirs.pivot
+        if skinned and length((their_hips[0] - theirs.pivot)[:2]) < AUTHORED_OFFSET * leg
+        else their_hips[0]
+    )
+    shift = ours.pivot + scale * quat.rotate(heading, their_hips - start) - our_hips
+
+    heights = lowest(source)
+    floor = rest_floor(theirs) if skinned else np.percentile(heights, 20)
+    heights = heights - floor if skinned else (heights - floor) * ramp((heights - floor) / leg, *OFF_THE_FLOOR)
+    by_hips = rest_floor(ours) + scale * (their_hips[:, 2] - floor) - our_hips[:, 2]
+    by_floor = rest_floor(ours) + scale * np.maximum(heights, 0) - lowest(target)
+    # Where one foot takes over from the other the height has a kink. It is rounded off from above.
+    by_floor = np.maximum(by_floor, curves.smooth(by_floor, 0.02, fps))
+    shift[:, 2] = by_hips + grounding * (by_floor - by_hips)
+    return shift
+
+
+def _pivot(side: Posed) -> Floats:
+    hips = side._build.character.skeleton.names[side._build.hips]
+    return side.position(hips) + quat.rotate(side.turn(hips), side._build.pivot - side.rest_position(hips))
+
+
+def rest_floor(build: Build) -> float:
+    return (
+        float(lowest(posed(build, at_rest(build, 1, 1)))[0])
+        if quat.rotate(build.frame, Z)[2] > 0.99
+        else build.character.origin_height
+    )
+
+
+def lowest(side: Posed) -> Floats:
+    """(F,) the height of the lowest skin; without one, of the lowest joint or tip under the hips."""
+    build, skin = side._build, side._build.character.skin
+    heights = np.full(side._positions.shape[1], np.inf)
+    owners = None if skin is None else main_bones(skin)
+    for bone in side._below(build.character.skeleton.names[build.hips]):
+        if skin is None:
+            points, bones, weights = (
+                np.stack([side._rest[bone], side._ends[bone]]),
+                np.full((2, 1), bone),
+                np.ones((2, 1)),
+            )
+        elif len(own := np.flatnonzero(owners == bone)):
+            own = own[np.unique((_AROUND @ skin.vertices[own].T).argmax(1))]
+            points, bones, weights = skin.vertices[own], skin.bones[own], skin.weights[own]
+        else:
+            continue
+        skinned = np.zeros((len(heights), len(points)))
+        for mover in np.unique(bones[weights > 0]):
+            moved = (
+                quat.unrotate(side._turns[mover], Z) @ (points - side._rest[mover]).T + side._positions[mover, :, 2:]
+            )
+            skinned += moved * (weights * (bones == mover)).sum(1)
+        heights = np.minimum(heights, skinned.min(1))
+    return np.where(np.isfinite(heights), heights, side._positions[..., 2].min(0))

@@ -1,0 +1,58 @@
+"""A low-detail skeleton for a humanoid, such as a physics engine takes."""
+
+import numpy as np
+
+from ...character import Character, Skeleton
+from ...character.build import find_build
+from ...character.roles import find_roles
+from ...geometry import quaternions as quat
+from ...geometry.vectors import X, Z, length
+from .kinds import Chain, Direct, Mapper, UpperBack
+
+
+def make_ragdoll(character: Character) -> tuple[Character, list[Mapper]]:
+    """A skeleton of up to 17 bones that rests where the character does, and the mappers from the character to it."""
+    roles, build, skeleton = find_roles(character), find_build(character), character.skeleton
+    bones: dict[str, tuple[str, int, int]] = {}  # each one's parent, and the first and last bone that it stands for
+    mappers: list[Mapper] = []
+
+    def add(name: str, parent: str, chain: tuple[int, ...]) -> str:
+        """Returns what the next bone is to hang from."""
+        if not chain or min(chain) < 0:
+            return parent
+        bones[name] = parent, chain[0], chain[-1]
+        first, last = skeleton.names[chain[0]], skeleton.names[chain[-1]]
+        mappers.append(
+            Chain((first, last), (name,)) if chain[1:] else Direct((first,), (name,), align=False, translate=not parent)
+        )
+        return name
+
+    chest = add("chest", add("spine", add("hips", "", (roles.hips,)), roles.spine[:-1]), roles.spine[-1:])
+    neck = (*roles.neck, roles.head)[0]
+    if chest == "chest":
+        triangle = (roles.chest, neck, roles.arms[0].upper, roles.arms[1].upper)
+        ours = "chest", "neck" if roles.neck else "head", "upper_arm.L", "upper_arm.R"
+        mappers[-1] = UpperBack(tuple(skeleton.names[bone] for bone in triangle), ours)
+    add("head", add("neck", chest, roles.neck), (roles.head,))
+    for parent, parts, pair in (
+        (chest, ("upper_arm", "forearm", "hand"), roles.arms),
+        ("hips", ("thigh", "shin", "foot"), roles.legs),
+    ):
+        for side, limb in zip("LR", pair, strict=True):
+            above = parent
+            for part, bone in zip(parts, (limb.upper, limb.lower, limb.end), strict=True):
+                above = add(f"{part}.{side}", above, (bone,))
+
+    names = tuple(bones)
+    heads = skeleton.positions[[first for _, first, _ in bones.values()]]
+    tails = build.ends[[last for _, _, last in bones.values()]]
+    tails = np.where(
+        length(tails - heads)[:, None] > 0, tails, heads + 0.1 * build.leg_length * quat.rotate(build.frame, Z)
+    )
+    rotations = quat.multiply(
+        quat.from_axes(quat.rotate(build.frame, X), tails - heads), quat.about(X, np.pi / 2)
+    )  # Y along each
+    parents = np.array([names.index(parent) if parent else -1 for parent, _, _ in bones.values()])
+    return Character(
+        f"{character.name} ragdoll", Skeleton(names, parents, heads, rotations, tails), None, character.origin_height
+    ), mappers
