@@ -1,6 +1,6 @@
 """A `Motion` written as a new action."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import bpy
@@ -26,10 +26,17 @@ def write_action(
     Every channel of a keyed bone gets a curve, so that no pose left on the armature shows through. The action that it
     played before stays in the file.
     """
+    return write_channels(armature, _channels(armature, motion, keyed), frames, name)
+
+
+def write_channels(
+    armature: bpy.types.Object, values_of: Iterable[tuple[bpy.types.PoseBone, str, Floats]], frames: Floats, name: str
+) -> bpy.types.Action:
+    """Key (F, N) values, or (1, N) constants, of these bones' properties, and make the armature play them."""
     action = bpy.data.actions.new(name)
     try:
         make_curve = curve_maker(action, armature)
-        for bone, channel, values in _channels(armature, motion, keyed):
+        for bone, channel, values in values_of:
             path = bone.path_from_id(channel)
             for index, column in enumerate(values.T):
                 _fill(make_curve(path, index, bone.name), frames, column)
@@ -56,7 +63,7 @@ def _channels(
 
         inherits = parent >= 0 and bone.bone.use_inherit_rotation
         unposed = quat.multiply(turns[:, parent], skeleton.rotations[i]) if inherits else skeleton.rotations[i]
-        yield bone, *_in_rotation_mode(quat.relative(unposed, motion.rotations[:, i]), bone.rotation_mode)
+        yield bone, *in_rotation_mode(quat.relative(unposed, motion.rotations[:, i]), bone.rotation_mode)
         yield bone, "scale", np.ones((1, 3))
 
 
@@ -85,7 +92,7 @@ def _location_axes(bone: bpy.types.Bone) -> Floats:
     return np.array(owner.matrix_local)[:3, :3] if owner else np.eye(3)
 
 
-def _in_rotation_mode(rotations: Floats, mode: str) -> tuple[str, Floats]:
+def in_rotation_mode(rotations: Floats, mode: str) -> tuple[str, Floats]:
     if mode == "QUATERNION":
         return "rotation_quaternion", quat.continuous(rotations)
     if mode == "AXIS_ANGLE":

@@ -96,7 +96,7 @@ def test_what_cannot_work_is_refused_with_nothing_changed(addon):
 def test_a_failure_while_keying_leaves_nothing_behind(addon, monkeypatch):
     addon.source, addon.target = walker(), add(TALL_THIN)
     before = snapshot()
-    monkeypatch.setattr(keys, "_in_rotation_mode", lambda *_: 1 / 0)
+    monkeypatch.setattr(keys, "in_rotation_mode", lambda *_: 1 / 0)
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         bpy.ops.rigspace.retarget()
     assert snapshot() == before
