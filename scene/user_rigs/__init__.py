@@ -1,0 +1,6 @@
+"""Keys for a target of any kind: on its bones, or on the controls that hold them, as on a Rigify rig."""
+
+from .keying import Keyed, key_target
+from .kinds import RigKind, rig_kind
+
+__all__ = ["Keyed", "RigKind", "key_target", "rig_kind"]

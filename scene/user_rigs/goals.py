@@ -1,0 +1,56 @@
+"""Where a retarget's result puts the bones, in the armature's own space."""
+
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...character import Motion
+from ...geometry import quaternions as quat
+from ...geometry.vectors import Floats
+from ...rig_template.rig import Rig
+from ..armatures import rotation_of
+from .placement import Placement
+
+
+@dataclass(frozen=True, eq=False)
+class Goals:
+    """Bones go by their index in the rig's skeleton."""
+
+    rig: Rig
+    motion: Motion
+    world: Floats  # (4, 4) the object's matrix
+
+    @classmethod
+    def of(cls, armature: bpy.types.Object, rig: Rig, motion: Motion) -> "Goals":
+        return cls(rig, motion, np.array(armature.matrix_world))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.rig.character.skeleton.names
+
+    @property
+    def leg_length(self) -> float:
+        """What tolerances are shares of."""
+        return self.rig.size * self.rig.root.scale / abs(float(np.linalg.det(self.world[:3, :3]))) ** (1 / 3)
+
+    def pose(self, bone: int) -> Placement:
+        return self._from_world(self.motion.rotations[:, bone], self.motion.positions[:, bone])
+
+    def move(self, bone: int) -> Placement:
+        """What takes a point of the rest pose along with the bone."""
+        return self.pose(bone) @ self._rest(bone).inverse()
+
+    def move_in_rig_space(self, bone: int, turn: Floats, position: Floats) -> Placement:
+        """The same for a bone that has this (F, 4) turn and (F, 3) position in the template's space."""
+        root, skeleton = self.rig.root, self.rig.character.skeleton
+        rotation = quat.multiply(root.rotation, turn, quat.relative(root.rotation, skeleton.rotations[bone]))
+        return self._from_world(rotation, root.to_world(position)) @ self._rest(bone).inverse()
+
+    def _rest(self, bone: int) -> Placement:
+        skeleton = self.rig.character.skeleton
+        return self._from_world(skeleton.rotations[[bone]], skeleton.positions[[bone]])
+
+    def _from_world(self, rotation: Floats, position: Floats) -> Placement:
+        local = (position - self.world[:3, 3]) @ np.linalg.inv(self.world[:3, :3]).T
+        return Placement(quat.relative(rotation_of(self.world), rotation), local)

@@ -1,0 +1,62 @@
+"""A retarget's result as values of a Rigify rig's controls."""
+
+from mathutils import Matrix
+
+from ...inversion.rules import invert
+from ...rig_template.pose import pose_of
+from .goals import Goals
+from .ik_stretch import measure_give
+from .mechanism import Mechanism
+from .placement import UNMOVED
+from .rigify_bones import LimbBones, find_limb, is_control
+from .rigify_fingers import pose_fingers
+from .rigify_limbs import pose_limb
+from .rigify_trunk import pose_trunk
+from .stand_in import StandIn
+
+TURNED_OFF = ("Toe_Roll", "FK_IK")  # rolling on the toe's tip, and the IK of fingers: the keys make no use of them
+FREE_SWITCHES = ("IK_FK", "IK/FK", "pole_vector")  # the pose holds either way, so they are the animator's to flip
+
+
+def pose_rigify(stand_in: StandIn, goals: Goals) -> Mechanism:
+    """Every control that has a say in the body's pose gets a basis: those that are not needed, the one of rest."""
+    turned_off = _reset_controls(stand_in)
+    limbs = _find_limbs(stand_in, goals)
+    gives = measure_give(stand_in, limbs)
+    mechanism = Mechanism(stand_in.evaluated())
+    mechanism.switches |= dict.fromkeys(turned_off, 0)
+
+    template = invert(pose_of(goals.rig, goals.motion), goals.motion.fps)
+    pose_trunk(mechanism, goals)
+    for limb, bones, give in zip(goals.rig.limbs, limbs, gives, strict=True):
+        pose_limb(mechanism, goals, limb, bones, template, give)
+    pose_fingers(mechanism, goals)
+
+    body = [name for bone, name in enumerate(goals.names) if goals.rig.carriers[bone] == bone and _in_body(goals, bone)]
+    for name in body:
+        mechanism.pose(name)
+    for name in filter(is_control, mechanism.inputs_of([*body, *mechanism.bases, *(b.ik_end for b in limbs)])):
+        mechanism.bases.setdefault(name, UNMOVED)
+    return mechanism
+
+
+def _in_body(goals: Goals, bone: int) -> bool:
+    return bone not in goals.rig.roles.followers or bone in goals.rig.frames
+
+
+def _reset_controls(stand_in: StandIn) -> list[tuple[str, str]]:
+    """Returns the switches that were turned off, by bone and name."""
+    controls = [bone for bone in stand_in.armature.pose.bones if is_control(bone.name)]
+    for bone in controls:
+        bone.matrix_basis = Matrix()
+    switches = [(bone, key) for bone in controls for key in TURNED_OFF if key in bone]
+    for bone, key in switches:
+        bone[key] = 0.0
+    return [(bone.name, key) for bone, key in switches]
+
+
+def _find_limbs(stand_in: StandIn, goals: Goals) -> list[LimbBones]:
+    names = dict(enumerate(goals.names))  # an arm with no hand has a stand-in past the last bone
+    joints = [(limb.bones.upper, limb.bones.lower, limb.bones.end) for limb in goals.rig.limbs]
+    rig_name = goals.rig.character.name
+    return [find_limb(stand_in.armature, [names.get(bone, "") for bone in each], rig_name) for each in joints]
