@@ -133,7 +133,9 @@ def sleeping():
     """On its back on the floor, with the hips over the origin."""
     still = frames_of(clips.clap(AVERAGE), np.zeros(10, int))
     turn = quat.about(X, -np.pi / 2)
-    return Motion(quat.rotate(turn, still.positions) + np.array([0, -0.9, 0.12]), quat.multiply(turn, still.rotations), 30)
+    return Motion(
+        quat.rotate(turn, still.positions) + np.array([0, -0.9, 0.12]), quat.multiply(turn, still.rotations), 30
+    )
 
 
 @pytest.mark.parametrize(
