@@ -77,7 +77,9 @@ def _rigify_top(names: tuple[str, ...]) -> dict[int, str]:
     prefix = "DEF-" if "DEF-spine" in names else ""
     if f"{prefix}spine.006" not in names or any(name.lower() == f"{prefix}head".lower() for name in names):
         return {}
-    return {names.index(prefix + name): part for name, part in RIGIFY_TOP.items() if prefix + name in names}
+    # Only a bone of the torso has an FK control: in a longer spine, the first of these is the chest.
+    tops = [name for name in RIGIFY_TOP if prefix + name in names and name.replace(".", "_fk.") not in names]
+    return {names.index(prefix + name): RIGIFY_TOP[name] for name in tops}
 
 
 def _words(name: str) -> list[str]:
