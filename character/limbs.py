@@ -119,7 +119,12 @@ def _readings(tree: Tree, branch: int, kind: tuple[str, str, str]) -> list[Chain
     paths = [[branch]]
     for path in paths:
         last = path[-1]
-        if len(path) < DEEPEST_END and not (len(path) > 2 and _bears_digits(tree, path[-2])):
+        segments = sum(
+            bool(tree.hints[a].roles) and tree.hints[a].roles == tree.hints[b].roles for a, b in pairwise(path)
+        )
+        if len(path) - min(segments, DEEPEST_END) < DEEPEST_END and not (
+            len(path) > 2 and _bears_digits(tree, path[-2])
+        ):
             paths += [[*path, child] for child in tree.children[last]]
         for upper, lower in combinations(path, 2):
             if tree.distance(upper, lower) <= shortest:
