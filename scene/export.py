@@ -160,6 +160,9 @@ def save_character(armature: bpy.types.Object, path: Path) -> None:
     scene = bpy.context.scene
     scene.frame_start, scene.frame_end = (round(frame) for frame in armature.animation_data.action.frame_range)
     scene.frame_set(scene.frame_start)
+    if path.suffix.lower() != ".blend":  # the shapes of a rig's controls would be written as meshes
+        shapes = {bone.custom_shape for bone in armature.pose.bones} - {None, *attached_meshes(armature)}
+        bpy.data.batch_remove(shapes)
     try:
         with whole_or_not_at_all(path) as draft, ExitStack() as stack:
             for thing in (armature, *attached_meshes(armature)):  # an exporter would freeze or skip a hidden one
