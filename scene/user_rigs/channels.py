@@ -26,6 +26,14 @@ def transforms(mechanism: Mechanism, names: Iterable[str]) -> Iterator[Channel]:
         yield name, "scale", mechanism.scales.get(name, np.ones((1, 3)))
 
 
+def is_locked_still(armature: bpy.types.Object, channel: Channel) -> bool:
+    """Whether the rigger has locked it at the value that it is to keep. A curve would be mere clutter."""
+    name, path, values = channel
+    bone = armature.pose.bones[name]
+    locks = getattr(bone, f"lock_{path.partition('_')[0]}", [False])
+    return all(locks) and np.array_equal(values, [getattr(bone, path)])
+
+
 def switches(mechanism: Mechanism, free: tuple[str, ...] = ()) -> Iterator[Channel]:
     """The settings that the controls' values count on, such as an IK hand's parent, but for those named in `free`."""
     values = {(bone.name, key): bone[key] for bone, key in _switches_read(mechanism) if key not in free}

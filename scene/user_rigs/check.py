@@ -4,7 +4,6 @@ import bpy
 import numpy as np
 
 from ...character import RetargetError
-from ...character.roles import bones_by_role
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Ints, length
 from ..borrow import TRANSFORMS
@@ -42,12 +41,6 @@ def overrule_warning(name: str, constraint: str) -> str:
     return f"'{name}' has constraints that overrule some keys, such as {constraint}: turn off any that should not."
 
 
-def bones_with_roles(goals: Goals) -> list[int]:
-    return sorted(
-        {bone for bones in bones_by_role(goals.rig.roles).values() for bone in bones if bone < len(goals.names)}
-    )
-
-
 def _missed(stand_in: StandIn, channels: list[Channel], goals: Goals, wanted: dict[str, Placement]) -> list[str]:
     """Parents first. The twist of a bone between two joints is the rig's own affair."""
     roles, names = goals.rig.roles, goals.names
@@ -57,7 +50,7 @@ def _missed(stand_in: StandIn, channels: list[Channel], goals: Goals, wanted: di
     missed = set()
     for frame in _frames_to_try(goals):
         bones = stand_in.show(channels, frame).pose.bones
-        for bone in bones_with_roles(goals):
+        for bone in goals.with_roles:
             found, goal = Placement.of(bones[names[bone]].matrix), wanted[names[bone]]
             near = length(found.position[0] - goal.position[frame]) / goals.leg_length
             aligned = bone not in turned or quat.angle(quat.relative(found.rotation[0], goal.rotation[frame])) < ALIGNED

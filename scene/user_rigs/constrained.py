@@ -40,7 +40,7 @@ def pose_constrained(stand_in: StandIn, goals: Goals, keyed: Bools) -> tuple[Mec
         bone.matrix_basis = Matrix()
     mechanism = Mechanism(stand_in.evaluated())
     body = _body_poses(mechanism, goals, keyed)
-    wishes = _hand_on(mechanism, body, {goals.names[bone] for bone in goals.rig.frames if bone < len(goals.names)})
+    wishes = _hand_on(mechanism, body, {goals.names[bone] for bone in goals.with_roles})
     for name in body:
         mechanism.pin(name, wishes[name].pose)
     wishes = _on_handles(mechanism, wishes, body, goals.names[goals.rig.roles.hips])
@@ -144,7 +144,7 @@ def _on_handles(
             if parent.name in wishes or parent.name in shared or not parent.parent:
                 break
             free.append(parent.name)
-        if free and not any(mechanism.bone(each).constraints for each in free[-1:]):
+        if free and not mechanism.bone(free[-1]).constraints:
             move = wishes[name].pose @ mechanism.rest(name).inverse()
             wishes[free[-1]] = Wish(move @ mechanism.rest(free[-1]))
     return wishes

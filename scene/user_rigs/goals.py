@@ -1,11 +1,13 @@
 """Where a retarget's result puts the bones, in the armature's own space."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import bpy
 import numpy as np
 
 from ...character import Motion
+from ...character.roles import bones_by_role
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats
 from ...rig_template.rig import Rig
@@ -29,7 +31,13 @@ class Goals:
     def names(self) -> tuple[str, ...]:
         return self.rig.character.skeleton.names
 
-    @property
+    @cached_property
+    def with_roles(self) -> list[int]:
+        """The bones that have a role, parents first."""
+        roles = bones_by_role(self.rig.roles).values()
+        return sorted({bone for bones in roles for bone in bones if bone < len(self.names)})
+
+    @cached_property
     def leg_length(self) -> float:
         """What tolerances are shares of."""
         return self.rig.size * self.rig.root.scale / abs(float(np.linalg.det(self.world[:3, :3]))) ** (1 / 3)
@@ -52,5 +60,5 @@ class Goals:
         return self._from_world(skeleton.rotations[[bone]], skeleton.positions[[bone]])
 
     def _from_world(self, rotation: Floats, position: Floats) -> Placement:
-        local = (position - self.world[:3, 3]) @ np.linalg.inv(self.world[:3, :3]).T
+        local = np.dot(position - self.world[:3, 3], np.linalg.inv(self.world[:3, :3]).T)
         return Placement(quat.relative(rotation_of(self.world), rotation), local)

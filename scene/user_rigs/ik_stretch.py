@@ -14,16 +14,22 @@ from .mechanism import Mechanism
 from .rigify_bones import LimbBones
 from .stand_in import StandIn
 
-REACHES = np.array([0.15, 0.35, 0.55, 0.7, 0.8, 0.88, 0.93, 0.965, 0.985, 0.995, 1.0, 1.005, 1.015])  # limb lengths
+# In limb lengths. The solver stretches a limb by a few hundredths before it has made it straight.
+REACHES = np.array([0.15, 0.4, 0.6, 0.72, 0.8, 0.88, 0.93, 0.96, 0.98, 0.99, 1.0, 1.007, 1.014, 1.022, 1.033, 1.045])
 
 
 @dataclass(frozen=True, eq=False)
 class Give:
-    lengths: Floats  # what the solver makes of the limb's length at each of `REACHES`, as a share of it
+    """What the solver made of a limb at each of `REACHES`."""
 
-    def undone(self, reach: Floats) -> Floats:
-        """(F,) the scale with which the solver gives the limb its own length, at (F,) reaches in limb lengths."""
-        return 1 / np.interp(reach, np.maximum.accumulate(REACHES / self.lengths), self.lengths)
+    lengths: Floats  # of both bones, as a share of theirs at rest
+    spans: Floats  # from the root to the end, as a share of those lengths
+
+    def undone(self, span: Floats) -> Floats:
+        """(F,) the scale with which the solver gives the limb its own length, where it spans (F,) shares of that."""
+        # By angle, since a nearly straight limb bends a long way for a small change in its span.
+        wanted, measured = (np.arcsin(np.minimum(each, 1)) for each in (span, np.maximum.accumulate(self.spans)))
+        return 1 / np.interp(wanted, measured, self.lengths)
 
 
 def measure_give(stand_in: StandIn, limbs: list[LimbBones]) -> list[Give]:
@@ -36,9 +42,10 @@ def measure_give(stand_in: StandIn, limbs: list[LimbBones]) -> list[Give]:
         shifts = root + REACHES[:, None] * full[-1] * unit(end - root) - end
         mechanism.place(bones.ik_control, position=mechanism.rest(bones.ik_control).position + shifts)
     channels = list(transforms(mechanism, mechanism.bases))
-    lengths = np.empty((len(REACHES), len(limbs)))
+    vectors = np.empty((len(limbs), 2, len(REACHES), 3))
     for i in range(len(REACHES)):
         posed = stand_in.show(channels, i).pose.bones
-        lengths[i] = [posed[bones.ik_upper].vector.length + posed[bones.ik_lower].vector.length for bones in limbs]
+        vectors[:, :, i] = [[posed[name].vector for name in (bones.ik_upper, bones.ik_lower)] for bones in limbs]
     stand_in.show([(bones.ik_control, "location", np.zeros((1, 3))) for bones in limbs], 0)
-    return [Give(column) for column in (lengths / full).T]
+    lengths, spans = length(vectors).sum(1), length(vectors.sum(1))
+    return [Give(lengths[i] / full[i], spans[i] / lengths[i]) for i in range(len(limbs))]

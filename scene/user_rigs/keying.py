@@ -10,8 +10,8 @@ from ...geometry.vectors import Floats
 from ...retarget.pipeline import Result
 from ...rig_template.fit import fit_rig
 from ..keys import write_action, write_channels
-from .channels import switches, transforms
-from .check import bones_with_roles, check_pose, overrule_warning
+from .channels import is_locked_still, switches, transforms
+from .check import check_pose, overrule_warning
 from .constrained import pose_constrained
 from .goals import Goals
 from .kinds import RigKind, held_bones, rig_kind
@@ -34,7 +34,7 @@ def key_target(armature: bpy.types.Object, character: Character, result: Result,
     kind, held = rig_kind(armature), held_bones(armature)
     if kind is not RigKind.PLAIN:
         goals = Goals.of(armature, fit_rig(character), result.motion)
-        if any(goals.names[bone] in held for bone in bones_with_roles(goals)):
+        if any(goals.names[bone] in held for bone in goals.with_roles):
             channels, warnings = _control_channels(armature, kind, goals, result)
             on_bones = ((armature.pose.bones[bone], channel, values) for bone, channel, values in channels)
             return Keyed(write_channels(armature, on_bones, frames, name), tuple(warnings))
@@ -50,9 +50,10 @@ def _control_channels(
     with stand_in_for(armature) as stand_in:
         if kind is RigKind.RIGIFY:
             mechanism = pose_rigify(stand_in, goals)
-            wanted = {goals.names[bone]: goals.pose(bone) for bone in bones_with_roles(goals)}
+            wanted = {goals.names[bone]: goals.pose(bone) for bone in goals.with_roles}
         else:
             mechanism, wanted = pose_constrained(stand_in, goals, result.keyed)
         controls = [name for name in goals.names if name in mechanism.bases]
         channels = [*transforms(mechanism, controls), *switches(mechanism, FREE_SWITCHES)]
-        return channels, check_pose(stand_in, channels, goals, wanted)
+        warnings = check_pose(stand_in, channels, goals, wanted)
+    return [channel for channel in channels if not is_locked_still(armature, channel)], warnings

@@ -141,7 +141,7 @@ class Mechanism:
 
     def _carrier(self, name: str, constraint: bpy.types.Constraint) -> Placement:
         if constraint.type == "CHILD_OF":
-            undo = Placement.of(constraint.inverse_matrix @ self.armature.matrix_world)
+            undo = Placement.of(constraint.inverse_matrix)
             return self._read(constraint.subtarget, name) @ undo
         parent = next((each.subtarget for each in constraint.targets if each.weight > 0), None)
         return self._read(parent, name) @ self.rest(parent).inverse() if parent else UNMOVED

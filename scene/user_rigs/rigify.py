@@ -32,16 +32,13 @@ def pose_rigify(stand_in: StandIn, goals: Goals) -> Mechanism:
         pose_limb(mechanism, goals, limb, bones, template, give)
     pose_fingers(mechanism, goals)
 
-    body = [name for bone, name in enumerate(goals.names) if goals.rig.carriers[bone] == bone and _in_body(goals, bone)]
+    twists = [bone for limb in goals.rig.limbs for bone in limb.bones.upper_twists + limb.bones.lower_twists]
+    body = [goals.names[bone] for bone in goals.with_roles + twists]
     for name in body:
         mechanism.pose(name)
     for name in filter(is_control, mechanism.inputs_of([*body, *mechanism.bases, *(b.ik_end for b in limbs)])):
         mechanism.bases.setdefault(name, UNMOVED)
     return mechanism
-
-
-def _in_body(goals: Goals, bone: int) -> bool:
-    return bone not in goals.rig.roles.followers or bone in goals.rig.frames
 
 
 def _reset_controls(stand_in: StandIn) -> list[tuple[str, str]]:

@@ -13,6 +13,7 @@ from .ik_stretch import Give
 from .mechanism import Mechanism
 from .placement import Placement
 from .rigify_bones import LimbBones, controls_of, solvers
+from .rigify_ends import place_ik_end
 
 UNSTRETCHED = 5e-4  # a limb's length may differ from its rest by this share without a key on its scale
 MIDDLE_SLACK = 0.01  # leg lengths that a knee or an elbow may be off before its tweak is used
@@ -48,7 +49,7 @@ def pose_limb(
         mechanism.pin(original, Placement(quat.multiply(turn, mechanism.rest(original).rotation), joint))
     _scale(mechanism, bones.fk[0], stretch)
 
-    _place_ik_end(mechanism, goals, limb, bones, template)
+    place_ik_end(mechanism, goals, limb, bones, template)
     # Blender's solver starts from the limb as bent at rest, and keeps to the plane that it finds it in.
     _place_ik_plane(mechanism, bones, shape.turn_to(aim, hinge, quat.IDENTITY), joints)
     _scale(mechanism, bones.ik_upper, stretch * give.undone(reach / stretch / shape.length))
@@ -81,26 +82,6 @@ def _allow_stretch(mechanism: Mechanism, bones: LimbBones) -> None:
     for path in paths:
         if path.endswith(key := '["IK_Stretch"]'):
             mechanism.switches[mechanism.armature.path_resolve(path.removesuffix(key)).name, "IK_Stretch"] = 1
-
-
-def _place_ik_end(mechanism: Mechanism, goals: Goals, limb: RigLimb, bones: LimbBones, template: Controls) -> None:
-    """A foot's control goes where the foot would lie unrolled, and the heel control tips it."""
-    end, control = goals.move(limb.bones.end), bones.ik_control
-    if limb.sole and bones.heel:
-        frame = template.rotations[limb.control]
-        ankle = template.positions[limb.control] + quat.rotate(frame, limb.joint_from_control)
-        turn = quat.multiply(frame, quat.inverse(goals.rig.frames[limb.bones.end]))
-        mechanism.carry(control, goals.move_in_rig_space(limb.bones.end, turn, ankle))
-        mechanism.carry(bones.heel, end, None)
-    else:
-        mechanism.carry(control, end)
-    wanted = end @ mechanism.rest(bones.ik_end)
-    unturned = quat.multiply(wanted.rotation, quat.inverse(mechanism.pose(bones.ik_end).rotation))
-    mechanism.place(control, quat.multiply(unturned, mechanism.pose(control).rotation))
-    # The rig's heel is seldom quite where the skin's is. The spin control makes up for that, so the foot's stays put.
-    mover = bones.spin or control
-    missed = wanted.position - mechanism.pose(bones.ik_end).position
-    mechanism.place(mover, position=mechanism.pose(mover).position + missed, slack=1e-5 * goals.leg_length)
 
 
 def _place_ik_plane(mechanism: Mechanism, bones: LimbBones, turn: Floats, joints: tuple[Floats, ...]) -> None:
