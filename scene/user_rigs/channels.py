@@ -34,18 +34,21 @@ def is_locked_still(armature: bpy.types.Object, channel: Channel) -> bool:
     return all(locks) and np.array_equal(values, [getattr(bone, path)])
 
 
-def switches(mechanism: Mechanism, free: tuple[str, ...] = ()) -> Iterator[Channel]:
+def switches(mechanism: Mechanism, free: tuple[str, ...]) -> Iterator[Channel]:
     """The settings that the controls' values count on, such as an IK hand's parent, but for those named in `free`."""
-    values = {(bone.name, key): bone[key] for bone, key in _switches_read(mechanism) if key not in free}
+    bones = [mechanism.bone(name) for name in mechanism.inputs_of(mechanism.bases) if not mechanism.is_pinned(name)]
+    used = [each for bone in bones for each in bone.constraints if each.type not in WITHOUT_EFFECT]
+    values = {(bone.name, key): bone[key] for bone, key in switches_behind(mechanism.armature, used) if key not in free}
     for (name, key), value in sorted((values | mechanism.switches).items()):
         if isinstance(value, int | float):
             yield name, f'["{bpy.utils.escape_identifier(key)}"]', np.array([[value]], float)
 
 
-def _switches_read(mechanism: Mechanism) -> Iterator[tuple[bpy.types.PoseBone, str]]:
-    armature = mechanism.armature
-    bones = [mechanism.bone(name) for name in mechanism.inputs_of(mechanism.bases) if not mechanism.is_pinned(name)]
-    used = tuple(each.path_from_id() for bone in bones for each in bone.constraints if each.type not in WITHOUT_EFFECT)
+def switches_behind(
+    armature: bpy.types.Object, constraints: Iterable[bpy.types.Constraint]
+) -> Iterator[tuple[bpy.types.PoseBone, str]]:
+    """The bones' custom properties that drive these constraints."""
+    used = tuple(constraint.path_from_id() for constraint in constraints)
     owners = {bone.path_from_id(): bone for bone in armature.pose.bones}
     for curve in armature.animation_data.drivers if armature.animation_data else []:
         for variable in curve.driver.variables if curve.data_path.startswith(used) else []:

@@ -26,10 +26,12 @@ def check_pose(stand_in: StandIn, channels: list[Channel], goals: Goals, wanted:
     vital = {names[bone] for bone in (roles.hips, *roles.spine, *limbs) if bone < len(names)}
     missed = _missed(stand_in, channels, goals, wanted)
     armature, name = stand_in.evaluated(), goals.rig.character.name
+    scales = np.linalg.svd(goals.world[:3, :3], compute_uv=False)
+    if missed and (scales.max() > 1.01 * scales.min() or np.linalg.det(goals.world) < 0):
+        raise RetargetError(
+            f"'{name}' is mirrored or scaled unevenly, which its constraints cannot follow: apply its scale."
+        )
     if failed := [bone for bone in missed if bone in vital]:
-        scales = np.linalg.svd(goals.world[:3, :3], compute_uv=False)
-        if scales.max() > 1.01 * scales.min():
-            raise RetargetError(f"'{name}' is scaled unevenly, which its constraints cannot follow: apply its scale.")
         raise RetargetError(
             f"'{name}' has constraints that would overrule the keys ({_listed(_in_the_way(armature, failed))}): "
             "turn them off, or pick a copy that has only the deforming bones."

@@ -62,12 +62,14 @@ def pose_constrained(stand_in: StandIn, goals: Goals, keyed: Bools) -> tuple[Mec
 def _body_poses(mechanism: Mechanism, goals: Goals, keyed: Bools) -> dict[str, Placement]:
     """The bones that move against their parents. Blender keeps a connected one on its parent, whatever is asked."""
     poses: dict[str, Placement] = {}
-    for bone in np.flatnonzero(keyed & (goals.rig.carriers[: len(keyed)] >= 0)):
+    carriers = goals.rig.carriers[: len(keyed)]
+    driven = carriers == np.arange(len(keyed))
+    for bone in np.flatnonzero(driven | (keyed & (carriers >= 0))):
         name, pose = goals.names[bone], goals.pose(bone)
         own = mechanism.bone(name)
         if own.bone.use_connect and own.parent and own.parent.name in poses:
             pose = replace(pose, position=tail_of(own.parent, poses[own.parent.name]))
-        if goals.rig.carriers[bone] == bone or not own.constraints:
+        if driven[bone] or not own.constraints:
             poses[name] = pose
     return poses
 

@@ -16,6 +16,7 @@ from .stand_in import StandIn
 
 # In limb lengths. The solver stretches a limb by a few hundredths before it has made it straight.
 REACHES = np.array([0.15, 0.4, 0.6, 0.72, 0.8, 0.88, 0.93, 0.96, 0.98, 0.99, 1.0, 1.007, 1.014, 1.022, 1.033, 1.045])
+MOST_SQUASHED = 0.7  # of a limb's length
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +25,11 @@ class Give:
 
     lengths: Floats  # of both bones, as a share of theirs at rest
     spans: Floats  # from the root to the end, as a share of those lengths
+
+    @property
+    def bends(self) -> bool:
+        """The solver only shortens a limb that is straight at rest."""
+        return bool(self.lengths.min() > MOST_SQUASHED)
 
     def undone(self, span: Floats) -> Floats:
         """(F,) the scale with which the solver gives the limb its own length, where it spans (F,) shares of that."""

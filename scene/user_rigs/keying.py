@@ -49,11 +49,12 @@ def _control_channels(
 ) -> tuple[list[Channel], list[str]]:
     with stand_in_for(armature) as stand_in:
         if kind is RigKind.RIGIFY:
-            mechanism = pose_rigify(stand_in, goals)
+            mechanism, warnings = pose_rigify(stand_in, goals)
             wanted = {goals.names[bone]: goals.pose(bone) for bone in goals.with_roles}
         else:
             mechanism, wanted = pose_constrained(stand_in, goals, result.keyed)
+            warnings = []
         controls = [name for name in goals.names if name in mechanism.bases]
         channels = [*transforms(mechanism, controls), *switches(mechanism, FREE_SWITCHES)]
-        warnings = check_pose(stand_in, channels, goals, wanted)
+        warnings += check_pose(stand_in, channels, goals, wanted)
     return [channel for channel in channels if not is_locked_still(armature, channel)], warnings

@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 
 from ...geometry import quaternions as quat
-from ...geometry.vectors import Floats, length
-from .constraints import CARRYING, EFFECTS, WITHOUT_EFFECT, is_modelled, tail_of
+from ...geometry.vectors import Floats, Y, length
+from .constraints import CARRYING, EFFECTS, WITHOUT_EFFECT, is_modelled
 from .kinds import bone_aimed_at, is_on
 from .placement import UNMOVED, Placement
 
@@ -163,7 +163,8 @@ class Mechanism:
         target = UNMOVED
         if other := bone_aimed_at(constraint):
             target = self._read(other, bone.name)
-            target = replace(target, position=tail_of(self.bone(other), target, getattr(constraint, "head_tail", 0)))
+            along = Y * self.bone(other).bone.length * getattr(constraint, "head_tail", 0)
+            target = replace(target, position=target.carry(along * self._stretches.get(other, 1.0)))
             if constraint.target_space == "LOCAL":
                 target = self.unposed(other).inverse() @ target
         if constraint.type == "STRETCH_TO":  # it moves the bone's children

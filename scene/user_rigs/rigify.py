@@ -8,7 +8,7 @@ from .goals import Goals
 from .ik_stretch import measure_give
 from .mechanism import Mechanism
 from .placement import UNMOVED
-from .rigify_bones import LimbBones, find_limb, is_control
+from .rigify_bones import LimbBones, find_limb, is_control, stem
 from .rigify_fingers import pose_fingers
 from .rigify_limbs import pose_limb
 from .rigify_trunk import pose_trunk
@@ -18,8 +18,11 @@ TURNED_OFF = ("Toe_Roll", "FK_IK")  # rolling on the toe's tip, and the IK of fi
 FREE_SWITCHES = ("IK_FK", "IK/FK", "pole_vector")  # the pose holds either way, so they are the animator's to flip
 
 
-def pose_rigify(stand_in: StandIn, goals: Goals) -> Mechanism:
-    """Every control that has a say in the body's pose gets a basis: those that are not needed, the one of rest."""
+def pose_rigify(stand_in: StandIn, goals: Goals) -> tuple[Mechanism, list[str]]:
+    """The posed mechanism, and warnings.
+
+    Every control that has a say in the body's pose gets a basis: those that are not needed, the one of rest.
+    """
     turned_off = _reset_controls(stand_in)
     limbs = _find_limbs(stand_in, goals)
     gives = measure_give(stand_in, limbs)
@@ -38,7 +41,12 @@ def pose_rigify(stand_in: StandIn, goals: Goals) -> Mechanism:
         mechanism.pose(name)
     for name in filter(is_control, mechanism.inputs_of([*body, *mechanism.bases, *(b.ik_end for b in limbs)])):
         mechanism.bases.setdefault(name, UNMOVED)
-    return mechanism
+    stiff = [stem(bones.originals[1]) for bones, give in zip(limbs, gives, strict=True) if not give.bends]
+    return mechanism, [
+        f"'{goals.rig.character.name}' is straight at rest at '{joint}', where IK cannot bend it, so that limb is "
+        "keyed in FK: bend it a little in the metarig and generate the rig again."
+        for joint in stiff
+    ]
 
 
 def _reset_controls(stand_in: StandIn) -> list[tuple[str, str]]:

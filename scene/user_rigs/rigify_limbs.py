@@ -6,6 +6,7 @@ from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, cross, dot, length, unit
 from ...rig_template.controls import Controls
 from ...rig_template.rig import RigLimb
+from .channels import switches_behind
 from .constraints import pole_position
 from .goals import Goals
 from .hinged_limb import HingedLimb, hinge_axes
@@ -52,9 +53,12 @@ def pose_limb(
     place_ik_end(mechanism, goals, limb, bones, template)
     # Blender's solver starts from the limb as bent at rest, and keeps to the plane that it finds it in.
     _place_ik_plane(mechanism, bones, shape.turn_to(aim, hinge, quat.IDENTITY), joints)
-    _scale(mechanism, bones.ik_upper, stretch * give.undone(reach / stretch / shape.length))
+    if give.bends:
+        _scale(mechanism, bones.ik_upper, stretch * give.undone(reach / stretch / shape.length))
+    else:
+        _set_switch(mechanism, bones.originals[0], "IK_FK")
     if stretch.max() > 1 + UNSTRETCHED:
-        _allow_stretch(mechanism, bones)
+        _set_switch(mechanism, bones.ik_end, "IK_Stretch")
     if bones.middle_tweak:
         mechanism.place(bones.middle_tweak, position=middle, slack=MIDDLE_SLACK * goals.leg_length)
     for toe in limb.bones.toes:
@@ -75,13 +79,11 @@ def _scale(mechanism: Mechanism, control: str, factor: Floats) -> None:
         mechanism.scales[control] = np.repeat(factor[:, None], 3, 1)
 
 
-def _allow_stretch(mechanism: Mechanism, bones: LimbBones) -> None:
-    drivers = mechanism.armature.animation_data.drivers if mechanism.armature.animation_data else []
-    own = mechanism.bone(bones.ik_end).path_from_id()
-    paths = [each.targets[0].data_path for c in drivers if c.data_path.startswith(own) for each in c.driver.variables]
-    for path in paths:
-        if path.endswith(key := '["IK_Stretch"]'):
-            mechanism.switches[mechanism.armature.path_resolve(path.removesuffix(key)).name, "IK_Stretch"] = 1
+def _set_switch(mechanism: Mechanism, bone: str, key: str) -> None:
+    """Turn on the switch of that name which drives a constraint of the bone."""
+    for owner, found in switches_behind(mechanism.armature, mechanism.bone(bone).constraints):
+        if found == key:
+            mechanism.switches[owner.name, key] = 1
 
 
 def _place_ik_plane(mechanism: Mechanism, bones: LimbBones, turn: Floats, joints: tuple[Floats, ...]) -> None:

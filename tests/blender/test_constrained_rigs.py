@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from checks import degrees_between, distance, frames_of
+from checks import degrees_between, distance
 from rigs import add_control, constrain, copying_rig, ik_rig, shown
 from stage import add, editing, empty, keys_of, snapshot, walker
 
@@ -26,7 +26,7 @@ def assert_plays_the_walk(rig, build):
     frames = 1.0 + np.arange(len(WALK))
     assert not key_target(rig, character, result, frames, "Walk").warnings
     names = list(mannequin(build).skeleton.names)
-    wanted, bones = frames_of(result.motion, slice(None)), [character.skeleton.index(name) for name in names]
+    wanted, bones = result.motion, [character.skeleton.index(name) for name in names]
     positions, rotations = shown(rig, frames, names)
     assert distance(positions, wanted.positions[:, bones]).max() < 0.001
     assert degrees_between(rotations, wanted.rotations[:, bones]).max() < 0.5

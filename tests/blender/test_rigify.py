@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from checks import degrees_between, distance, frames_of
 from mathutils import Matrix
-from rigs import ENDS, MIDDLES, SIDES, generate_rigify, opened, set_switches, shown
+from rigs import ENDS, MIDDLES, SIDES, add_control, constrain, generate_rigify, opened, set_switches, shown
 from stage import add, editing, empty, joints, key_values, keys_of, played, snapshot, walker
 
 from rigspace.batch.cli import run
@@ -18,6 +18,7 @@ from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE, mannequin
 from rigspace.geometry import quaternions as quat
 from rigspace.retarget import Options, retarget
+from rigspace.retarget.parts import on_parts
 from rigspace.scene import export, files, retarget_action
 from rigspace.scene.characters import read_character, read_clip
 from rigspace.scene.user_rigs import RigKind, key_target, rig_kind
@@ -196,10 +197,54 @@ def test_limbs_may_have_other_segments_and_pivots(tmp_path):
 
 def test_an_older_set_of_controls_works(tmp_path):
     rig = opened(generate_rigify(tmp_path / "rig.blend", "basic_human", older_controls))
+    with editing(rig) as bones:  # no bone swings the IK chain, and its target is the tail of one that stretches
+        for side in SIDES:
+            thigh = bones[f"thigh_ik.{side}"]
+            thigh.parent = bones[f"MCH-thigh_parent.{side}"]
+            add_control(bones, f"MCH-thigh_ik_stretch.{side}", thigh, thigh.parent).tail = bones[
+                f"ORG-foot.{side}"
+            ].head
+    for side in SIDES:
+        constrain(rig, f"MCH-thigh_ik_stretch.{side}", "STRETCH_TO", f"MCH-foot_roll.{side}")
+        constrain(rig, f"MCH-thigh_ik_target.{side}", "COPY_LOCATION", f"MCH-thigh_ik_stretch.{side}", head_tail=1)
     character, result = keyed(rig)
     assert_plays(rig, character, result, states=STATES[:2])
     assert_plays(rig, character, result, BODY[:-2], STATES[2:])
     assert "toe.L.rotation_quaternion" in {path[12:].replace('"]', "") for path, _ in keys_of(rig)}
+
+
+def straight_legs(meta):
+    with editing(meta) as bones:
+        for side in SIDES:
+            bones[f"thigh.{side}"].tail = (bones[f"thigh.{side}"].head + bones[f"shin.{side}"].tail) / 2
+
+
+def test_legs_that_ik_cannot_bend_are_keyed_in_fk_with_a_warning(tmp_path):
+    rig = opened(generate_rigify(tmp_path / "rig.blend", "basic_human", straight_legs))
+    character = read_character(bpy.context, rig)
+    result = retarget(mannequin(AVERAGE), WALK, character)
+    assert (
+        "straight at rest at 'shin.L'"
+        in key_target(rig, character, result, 1.0 + np.arange(len(WALK)), "New").warnings[0]
+    )
+    assert_plays(rig, character, result, states=[{"IK_FK": 0}])
+
+
+def test_the_upper_body_alone_may_be_replaced(basic):
+    rig = opened(basic)
+    key_values(rig.pose.bones["torso"], "location", [1, len(WALK)], [(0, 0, -0.05), (0.1, 0, -0.3)])
+    key_values(rig.pose.bones["foot_heel_ik.L"], "rotation_euler", [1, len(WALK)], [(0, 0, 0), (0.6, 0, 0)])
+    own = read_clip(bpy.context, rig)
+    result = on_parts(retarget(mannequin(AVERAGE), WALK, own.character), own.motion, ("spine", "arm.L", "arm.R"))
+    key_target(rig, own.character, result, own.frames, "Mixed")
+    assert_plays(rig, own.character, result, ENDS + MIDDLES)
+
+
+def test_an_unevenly_scaled_rig_is_refused(basic):
+    rig = opened(basic)
+    rig.scale = (1, 1, 1.2)
+    with pytest.raises(RetargetError, match="apply its scale"):
+        keyed(rig, PUSH_UP)
 
 
 def test_a_control_that_follows_a_prop_is_named_and_nothing_changes(basic):
