@@ -9,6 +9,7 @@ from ..character import RetargetError, limits
 from ..geometry.vectors import Floats
 from .curves import SAME_FRAME, key_times
 from .influences import drivers_of, influences
+from .live_rig.links import rig_of
 from .versions import active_curves, curves_of, slot_of
 
 LAST_FRAME = 1_048_574  # of Blender's timeline
@@ -27,10 +28,13 @@ def set_scene_fps(scene: bpy.types.Scene, fps: float) -> None:
     scene.render.fps_base = scene.render.fps / fps
 
 
-def clip_frames(armature: bpy.types.Object, name: str = "") -> Floats:
-    """Evenly spaced frames over the armature's clip: its own key times if it was baked, else every frame."""
-    name = name or armature.name
-    owners = _timekeepers(armature)
+def clip_frames(armature: bpy.types.Object, name: str = "", own: bool = False) -> Floats:
+    """Evenly spaced frames over the armature's clip: its own key times if it was baked, else every frame.
+
+    A character that follows an animated live rig plays that rig's clip, unless its `own` is asked for.
+    """
+    name, rig = name or armature.name, None if own else rig_of(armature)
+    owners = _timekeepers(rig if rig and is_animated(rig, by_others=False) else armature)
     spans = np.array([span for owner in owners for span in _spans(owner)])
     if not len(spans):
         data = armature.animation_data
