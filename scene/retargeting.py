@@ -10,7 +10,7 @@ from ..retarget.steps import finish
 from .characters import Clip, read_character
 from .runs import Outcome, Run, key_result, run_steps, solve_steps
 from .sources import Source
-from .target_checks import check_target, why_not_ready
+from .target_checks import why_not_ready
 
 
 def retarget_action(
@@ -32,6 +32,5 @@ def apply_clip(
 ) -> Outcome:
     """Key one clip on its own frames. Messages call the target `target_name`, if one is given."""
     character = replace(read_character(context, target), name=target_name or target.name)
-    check_target(target, character)
     result = finish(solve_steps(clip, character, options or Options(), {}))
     return key_result(target, character, clip, result, action_name)

@@ -16,12 +16,12 @@ from ..retarget.pipeline import retarget_steps
 from ..retarget.steps import Steps, within
 from . import borrow, results
 from .characters import Clip, read_character
-from .keys import write_action
 from .own_motion import copy_other_curves, read_own_motion
 from .reduction import reduce_action
 from .skins import attached_meshes
 from .sources import Source, source_clips
-from .target_checks import check_target, target_warnings
+from .target_checks import target_warnings
+from .user_rigs import key_target
 from .versions import active_curves, assign_action, slot_of
 
 NAME_PATTERN = "{clip} on {target}"
@@ -53,7 +53,6 @@ def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
     things = [thing for thing in (run.source.place, run.target) if not isinstance(thing, Path)]
     with borrow.out_of_edit_mode(context, [*things, *(mesh for thing in things for mesh in attached_meshes(thing))]):
         character = read_character(context, run.target)
-        check_target(run.target, character)
         count, clips = source_clips(context, run.source, run.target)
         solved: list[tuple[Clip, Result]] = []
         fits: Fits = {}
@@ -78,9 +77,9 @@ def key_result(target: bpy.types.Object, character: Character, clip: Clip, resul
     """Keying comes last, so that no failure leaves an action behind."""
     warnings = (*clip.warnings, *result.warnings, *target_warnings(target, character, result.keyed))
     report = result.report(clip.frames)
-    action = write_action(target, result.motion, clip.frames, name, result.keyed)
-    results.add_markers(action, clip)
-    return Outcome(action, report, warnings, clip, result)
+    keyed = key_target(target, character, result, clip.frames, name)
+    results.add_markers(keyed.action, clip)
+    return Outcome(keyed.action, report, warnings + keyed.warnings, clip, result)
 
 
 def _write_all(

@@ -7,28 +7,14 @@ import bpy
 import numpy as np
 
 from ..character import Character, RetargetError
-from ..character.roles import find_roles
 from ..geometry.vectors import Bools
 from . import borrow, files
 from .live_rig.links import follows_rig, is_live_rig
 from .timing import playing_curves, playing_strips, solo_tracks, strip_curves
 
-HOLDING = {
-    "IK",
-    "SPLINE_IK",
-    "COPY_TRANSFORMS",
-    "COPY_ROTATION",
-    "COPY_LOCATION",
-    "STRETCH_TO",
-    "DAMPED_TRACK",
-    "ARMATURE",
-}
-
 
 def target_warnings(target: bpy.types.Object, character: Character, keyed: Bools) -> Iterator[str]:
     name = character.name
-    if held := [constraint for bone, constraint in _held_bones(target, character).items() if keyed[bone]]:
-        yield f"'{name}' has constraints that overrule some keys, such as {held[0]}: turn off any that should not."
     drivers = target.animation_data.drivers if target.animation_data else []
     driven = {curve.data_path for curve in drivers if not curve.mute}
     bones = [target.pose.bones[character.skeleton.names[i]] for i in np.flatnonzero(keyed)]
@@ -85,32 +71,3 @@ def why_not_ready(
     if target.animation_data and target.animation_data.use_tweak_mode:
         return f"'{target.name}' has an NLA strip in Tweak Mode: leave it first."
     return ""
-
-
-def _held_bones(target: bpy.types.Object, character: Character) -> dict[int, str]:
-    """The constraint that overrules a bone's keys, by the bone's index."""
-    return {
-        i: f"'{constraint.name}' on '{name}'"
-        for i, name in enumerate(character.skeleton.names)
-        for constraint in target.pose.bones[name].constraints
-        if constraint.type in HOLDING and constraint.enabled and constraint.influence > 0 and constraint.is_valid
-    }
-
-
-def check_target(target: bpy.types.Object, character: Character) -> None:
-    """Keys would do nothing on a body whose bones are held by constraints. A few helper bones may be."""
-    held = _held_bones(target, character)
-    if not held:
-        return
-    try:
-        roles = find_roles(character)
-        limbs = [bone for limb in roles.legs + roles.arms for bone in (limb.upper, limb.lower, limb.end)]
-        in_the_way = [held[bone] for bone in (roles.hips, *roles.spine, *limbs) if bone in held]
-    except RetargetError:
-        in_the_way = list(held.values())
-    if in_the_way:
-        listed = ", ".join(in_the_way[:3]) + (f" and {len(in_the_way) - 3} more" if len(in_the_way) > 3 else "")
-        raise RetargetError(
-            f"'{character.name}' has constraints that would overrule the keys ({listed}): "
-            "turn them off, or pick a copy that has only the deforming bones."
-        )

@@ -9,10 +9,19 @@ import numpy as np
 from ...character import RetargetError
 from ...rig_template.rig import Rig
 from .. import borrow
-from ..target_checks import HOLDING
 from .links import MARK, is_live_rig, rig_of
 
 UNEVEN = 1.01
+HOLDING = {
+    "IK",
+    "SPLINE_IK",
+    "COPY_TRANSFORMS",
+    "COPY_ROTATION",
+    "COPY_LOCATION",
+    "STRETCH_TO",
+    "DAMPED_TRACK",
+    "ARMATURE",
+}
 
 
 def why_not_buildable(context: bpy.types.Context, character: bpy.types.Object | None, role: str = "character") -> str:
