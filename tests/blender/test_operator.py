@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from checks import distance
-from stage import add, joints, key, keys_of, snapshot, walker
+from stage import add, empty, joints, key, keys_of, snapshot, walker
 
 import rigspace
 from rigspace.demo import clips
@@ -82,7 +82,7 @@ def test_what_cannot_work_is_refused_with_nothing_changed(addon):
     addon.target = add(TALL_THIN)
     assert_refused("'Average' has no animation")
     key(addon.source, AVERAGE, clips.walk(AVERAGE, cycles=1))
-    addon.target.pose.bones["shin.L"].constraints.new("IK").target = addon.source
+    addon.target.pose.bones["shin.L"].constraints.new("IK").target = empty()
     assert_refused("'IK' on 'shin.L'")
     addon.target = empty_armature("Stick")
     assert_refused("'Stick' has no bones")
