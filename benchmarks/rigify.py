@@ -30,7 +30,8 @@ CLIPS = {
 STATES = {"IK": {"IK_FK": 0, "pole_vector": 0}, "IK, pole": {"IK_FK": 0, "pole_vector": 1}, "FK": {"IK_FK": 1}}
 ALLOWED = 5  # millimetres
 
-sys.path[0] = str(ROOT / "tests")  # in place of this folder, where this file would hide the Rigify add-on
+sys.path.remove(str(ROOT / "benchmarks"))  # this file would hide the Rigify add-on
+sys.path.append(str(ROOT / "tests"))
 from rigs import ENDS, MIDDLES, generate_rigify, opened, set_switches, shown  # noqa: E402
 
 

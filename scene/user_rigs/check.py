@@ -51,9 +51,9 @@ def _missed(stand_in: StandIn, channels: list[Channel], goals: Goals, wanted: di
     turned = ends | {roles.head} | tips
     missed = set()
     for frame in _frames_to_try(goals):
-        bones = stand_in.show(channels, frame).pose.bones
+        bones = Placement.by_bone(stand_in.show(channels, frame).pose.bones, "matrix")
         for bone in goals.with_roles:
-            found, goal = Placement.of(bones[names[bone]].matrix), wanted[names[bone]]
+            found, goal = bones[names[bone]], wanted[names[bone]]
             near = length(found.position[0] - goal.position[frame]) / goals.leg_length
             aligned = bone not in turned or quat.angle(quat.relative(found.rotation[0], goal.rotation[frame])) < ALIGNED
             if not (aligned and near < (NEAR if bone in ends else FAIRLY_NEAR)):

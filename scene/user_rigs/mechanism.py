@@ -26,9 +26,9 @@ class Mechanism:
         self.bases: dict[str, Placement] = {}  # the location and rotation channels of the bones that were placed
         self.scales: dict[str, Floats] = {}  # (F, 3); whoever sets one sees to its effect
         self.switches: dict[tuple[str, str], float] = {}  # by bone and custom property
-        self._driven: dict[str, Placement] = {}
+        self._unkeyed = Placement.by_bone(armature.pose.bones, "matrix_basis")
         self._pins: dict[str, Placement] = {}
-        self._rests: dict[str, Placement] = {}
+        self._rests = Placement.by_bone(armature.data.bones, "matrix_local")
         self._poses: dict[str, Placement] = {}
         self._stretches: dict[str, Floats] = {}
         self._readers: dict[str, set[str]] = defaultdict(set)
@@ -38,8 +38,6 @@ class Mechanism:
         return self.armature.pose.bones[name]
 
     def rest(self, name: str) -> Placement:
-        if name not in self._rests:
-            self._rests[name] = Placement.of(self.bone(name).bone.matrix_local)
         return self._rests[name]
 
     def pose(self, name: str) -> Placement:
@@ -68,7 +66,7 @@ class Mechanism:
 
     def drive(self, name: str, rotation: Floats) -> None:
         """Take it as known that a driver gives the bone this (F, 4) local rotation."""
-        self._driven[name] = replace(UNMOVED, rotation=rotation)
+        self._unkeyed[name] = replace(UNMOVED, rotation=rotation)
         self._forget(name)
 
     def set_basis(self, name: str, basis: Placement) -> None:
@@ -149,7 +147,7 @@ class Mechanism:
     def _evaluate(self, name: str) -> Placement:
         bone = self.bone(name)
         unposed, location_axes = self._frames(name)
-        basis = self.bases.get(name) or self._driven.get(name) or Placement.of(bone.matrix_basis)
+        basis = self.bases.get(name) or self._unkeyed[name]
         shift = 0 if bone.bone.use_connect else quat.rotate(location_axes, basis.position)
         pose = Placement(quat.multiply(unposed.rotation, basis.rotation), unposed.position + shift)
         for constraint in acting(bone):

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+import bpy
 import numpy as np
 
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats
-from ..armatures import rotation_of
+from ..armatures import read_matrices, rotation_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +22,12 @@ class Placement:
         """The rigid part of a (4, 4) matrix."""
         matrices = np.array(matrix, float)[None]
         return cls(rotation_of(matrices), matrices[:, :3, 3])
+
+    @classmethod
+    def by_bone(cls, bones: bpy.types.bpy_prop_collection, matrix: str) -> dict[str, "Placement"]:
+        """The same for one matrix property of all bones, by their names."""
+        matrices = read_matrices(bones, matrix)[:, None]
+        return dict(zip(bones.keys(), map(cls, rotation_of(matrices), matrices[..., :3, 3]), strict=True))
 
     def __matmul__(self, other: "Placement") -> "Placement":
         return Placement(quat.multiply(self.rotation, other.rotation), self.carry(other.position))

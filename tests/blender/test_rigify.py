@@ -9,7 +9,7 @@ import pytest
 from checks import degrees_between, distance, frames_of
 from mathutils import Matrix
 from rigs import ENDS, MIDDLES, SIDES, add_control, constrain, generate_rigify, opened, set_switches, shown
-from stage import add, editing, empty, joints, key_values, keys_of, played, snapshot, walker
+from stage import add, editing, empty, joints, key, key_values, keys_of, played, snapshot, walker
 
 from rigspace.batch.cli import run
 from rigspace.character import RetargetError
@@ -23,7 +23,8 @@ from rigspace.scene import export, files, retarget_action
 from rigspace.scene.characters import read_character, read_clip
 from rigspace.scene.user_rigs import RigKind, key_target, rig_kind
 
-WALK = clips.walk(AVERAGE, cycles=1)
+FPS = 12
+WALK = clips.walk(AVERAGE, FPS, cycles=1)
 PUSH_UP = frames_of(clips.push_up(AVERAGE, 10), slice(12))
 BODY = [*ENDS, *MIDDLES, "DEF-spine", "DEF-spine.002", "DEF-spine.003", "DEF-spine.006", "DEF-toe.L", "DEF-toe.R"]
 STATES = [{"IK_FK": 0, "pole_vector": 0}, {"IK_FK": 0, "pole_vector": 1}, {"IK_FK": 1}]
@@ -48,7 +49,7 @@ def keyed(rig, motion=WALK, source=None, options=None):
 
 def assert_plays(rig, character, result, names=BODY, states=STATES, metres=1.0):
     """Hands and feet within 1 mm and half a degree; other joints within 5 mm."""
-    frames = np.arange(0, len(result.motion), 4)
+    frames = np.arange(0, len(result.motion), 3)
     bones = [character.skeleton.index(name) for name in names]
     wanted = frames_of(result.motion, frames)
     for state in states:
@@ -85,7 +86,8 @@ def test_the_keys_are_on_the_controls_and_every_switch_holds_the_pose(human):
 
 def test_fingers_curl_by_their_masters_scale(human):
     rig = opened(human)
-    character, result = keyed(rig, PUSH_UP)
+    character = read_character(bpy.context, rig)
+    result = retarget(mannequin(AVERAGE), PUSH_UP, character)
     chain = [character.skeleton.index(f"DEF-f_index.0{joint}.L") for joint in (1, 2, 3)]
     positions, rotations = result.motion.positions.copy(), result.motion.rotations.copy()
     curl, rest = quat.about(np.eye(3)[0], np.linspace(0, 1.2, len(rotations))), character.skeleton
@@ -102,7 +104,7 @@ def test_fingers_curl_by_their_masters_scale(human):
 
 def test_the_ik_foot_stays_still_and_level_from_heel_to_toe(basic):
     rig = opened(basic)
-    _, result = keyed(rig)
+    _, result = keyed(rig, clips.walk(AVERAGE, cycles=1))
     frames = np.flatnonzero(result.contacts["foot.R"] > 0.99)
     frames = max(np.split(frames, np.flatnonzero(np.diff(frames) > 1) + 1), key=len) + 1
     positions, rotations = shown(rig, frames, ["foot_ik.R", "DEF-foot.R"])
@@ -266,18 +268,17 @@ def test_a_limb_without_its_controls_is_refused(basic):
         keyed(rig, PUSH_UP)
 
 
-@pytest.mark.parametrize("fk", [0, 1])
-def test_a_rigify_source_gives_back_the_walk(basic, fk):
-    rig = opened(basic)
-    bpy.context.scene.render.fps = 30
+def test_a_rigify_source_gives_back_the_walk_in_ik_and_in_fk(basic):
+    rig, target = opened(basic), mannequin(AVERAGE)
+    bpy.context.scene.render.fps = FPS
     character, result = keyed(rig)
-    set_switches(rig, IK_FK=fk)
-    clip, target = read_clip(bpy.context, rig), mannequin(AVERAGE)
-    found = retarget(clip.character, clip.motion, target).motion
-    expected = retarget(character, result.motion, target).motion
-    roles = find_roles(target)
+    expected, roles = retarget(character, result.motion, target).motion, find_roles(target)
     bones = [bone for limb in roles.arms + roles.legs for bone in (limb.lower, limb.end)]
-    assert distance(found.positions, expected.positions)[:, bones].max() < 0.01
+    for fk in (0, 1):
+        set_switches(rig, IK_FK=fk)
+        clip = read_clip(bpy.context, rig)
+        found = retarget(clip.character, clip.motion, target).motion
+        assert distance(found.positions, expected.positions)[:, bones].max() < 0.01
 
 
 def test_a_stretched_source_stretches_its_twin_but_no_other_target(basic):
@@ -297,16 +298,24 @@ def test_a_stretched_source_stretches_its_twin_but_no_other_target(basic):
     assert distance(arm[1, 0], arm[1, 2]) > 0.99 * lengths[1].sum()
 
 
-@pytest.mark.parametrize("kind", [".blend", ".glb", ".fbx"])
-def test_the_command_line_writes_a_rigify_target(basic, tmp_path, kind):
-    files.empty_scene()
-    export.save_character(walker(), source := tmp_path / "walk.blend")
-    assert run(["retarget", str(source), str(basic), "-o", str(tmp_path / f"out{kind}")]) == 0
+@pytest.fixture(scope="module")
+def walked(basic):
+    """Where the walk puts the joints of `BODY`."""
     character = read_character(bpy.context, opened(basic))
-    expected = retarget(mannequin(AVERAGE), WALK, character).motion.positions
+    positions = retarget(mannequin(AVERAGE), WALK, character).motion.positions
+    return positions[:, [character.skeleton.index(name) for name in BODY]]
+
+
+@pytest.mark.parametrize("kind", [".blend", ".glb", ".fbx"])
+def test_the_command_line_writes_a_rigify_target(basic, walked, tmp_path, kind):
+    files.empty_scene()
+    bpy.context.scene.render.fps = FPS
+    key(performer := add(AVERAGE), AVERAGE, WALK)
+    export.save_character(performer, source := tmp_path / "walk.blend")
+    assert run(["retarget", str(source), str(basic), "-o", str(tmp_path / f"out{kind}")]) == 0
     clip = files.open_clip(tmp_path / f"out{kind}")
     found = clip.motion.positions[:, [clip.character.skeleton.index(name) for name in BODY]]
-    assert distance(found, expected[:, [character.skeleton.index(name) for name in BODY]]).max() < 0.005
+    assert distance(found, walked).max() < 0.005
     assert any(thing.name.startswith("WGT-") for thing in bpy.data.objects) == (kind == ".blend")
 
 
