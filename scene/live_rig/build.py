@@ -13,6 +13,7 @@ from ...rig_template.pose import pose_of
 from .. import borrow
 from ..characters import Clip, read_clip
 from ..reduction import scene_units
+from ..skins import attached_meshes
 from ..timing import clip_frames, is_animated
 from ..tracks import AT_REST, Tracks, share_kept, write_tracks
 from ..versions import assign_action
@@ -39,6 +40,11 @@ def build_rig(context: bpy.types.Context, character: bpy.types.Object, tolerance
     context.view_layer.update()
     if reason := why_not_buildable(context, character):
         raise RetargetError(reason)
+    with borrow.out_of_edit_mode(context, [character, *attached_meshes(character)]):
+        return _build(context, character, tolerance)
+
+
+def _build(context: bpy.types.Context, character: bpy.types.Object, tolerance: float | None) -> Built:
     clip = _read(context, character)
     fitted = fit_rig(clip.character, clip.motion if len(clip.motion) > 1 else None)
     refuse_held_body(character, fitted)
@@ -56,8 +62,8 @@ def build_rig(context: bpy.types.Context, character: bpy.types.Object, tolerance
 def _read(context: bpy.types.Context, character: bpy.types.Object) -> Clip:
     """What the character's own keys say; without any, its present pose."""
     scene = context.scene
-    frames = clip_frames(character, own=True) if is_animated(character) else np.array([scene.frame_current_final])
     with switched_off([*users_constraints(character), *own_constraints(character)]):
+        frames = clip_frames(character) if is_animated(character) else np.array([scene.frame_current_final])
         return read_clip(context, character, frames)
 
 
@@ -73,7 +79,7 @@ def _add_to_scene(
         fill_armature(context, rig, plan)
         for (bone, channel), track in tracks.items():
             setattr(rig.pose.bones[bone], channel, track.values[0])
-        if is_animated(character):
+        if len(frames) > 1 or is_animated(character, by_others=False):
             _key(rig, tracks, clip)
         _collection_for(context, character).objects.link(rig)
         release(character)  # from a rig that the user has deleted
@@ -84,8 +90,8 @@ def _add_to_scene(
         discard(rig)
         raise
     discard(deleted)
-    with borrow.current_frame(context.scene):  # setting the frame again plays the new action
-        return rig
+    context.view_layer.update()
+    return rig
 
 
 def _step(frames: Floats) -> float:

@@ -28,9 +28,9 @@ def why_not_removable(thing: bpy.types.Object | None) -> str:
     character, rig = pair_of(thing)
     if rig is not None and rig[RECORD].get("version", 0) > FORMAT_VERSION:
         return f"'{rig.name}' was built by a newer RigSpace: update the add-on."
+    if rig is not None and rig.mode == "EDIT":
+        return f"'{rig.name}' is in Edit Mode: leave it first."
     for each in filter(None, (character, rig)):
-        if each.mode == "EDIT":
-            return f"'{each.name}' is in Edit Mode: leave it first."
         if each.library or (is_live_rig(each) and each.override_library):
             return f"'{each.name}' is linked from another file: bake or remove the rig there."
     return ""
