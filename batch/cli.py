@@ -66,6 +66,9 @@ def _parser() -> argparse.ArgumentParser:
         )
     for side in ("source", "target"):
         retarget.add_argument(f"--{side}-map", type=Path, metavar="MAP", help=f"the {side}'s bone map: .json or .bmap")
+    retarget.add_argument(
+        "--mode", choices=("rig", "bones"), default="rig", help="bones: by mappers alone, for what is no biped"
+    )
     retarget.add_argument("--report", type=Path, metavar="FILE.json", help="write the quality report")
     retarget.set_defaults(job=_retarget)
 
@@ -102,7 +105,14 @@ def _retarget(arguments: argparse.Namespace) -> str:
     options = Options(**{name: value for name, value in vars(arguments).items() if name in SWITCHES | AMOUNTS})
     maps = arguments.source_map, arguments.target_map
     return retarget_file(
-        arguments.source, arguments.target, arguments.output, arguments.action, options, arguments.report, maps
+        arguments.source,
+        arguments.target,
+        arguments.output,
+        arguments.action,
+        options,
+        arguments.report,
+        maps,
+        arguments.mode == "bones",
     )
 
 

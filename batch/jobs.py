@@ -12,11 +12,14 @@ from ..character.map_files import read_map_file
 from ..character.map_matching import load_map
 from ..character.rest import with_usable_rest
 from ..retarget import Options
+from ..retarget.mappers import Mapper
+from ..retarget.mappers.files import load_mappers
 from ..retarget.report import report_as_json
 from ..scene import export, files
 from ..scene.bone_maps import store_map
 from ..scene.characters import Clip, read_character
 from ..scene.retargeting import apply_clip
+from ..scene.runs import Mapping
 from ..scene.timing import set_scene_fps
 
 
@@ -28,6 +31,7 @@ def retarget_file(
     options: Options,
     report: Path | None,
     maps: tuple[Path | None, Path | None] = (None, None),
+    bones_only: bool = False,
 ) -> str:
     """Replaces the open scene. Returns what to tell the user."""
     _check_paths([source, target], output, report)
@@ -38,9 +42,8 @@ def retarget_file(
     clip = files.open_clip(source, action)
     armature = export.keep_only(files.open_character(target))
     set_scene_fps(bpy.context.scene, clip.motion.fps)
-    if any(maps):
-        clip = _with_maps(clip, armature, target.name, *maps)
-    outcome = apply_clip(bpy.context, clip, armature, clip.name, options, target.name)
+    clip, mappers = _with_maps(clip, armature, target.name, *maps) if any(maps) else (clip, None)
+    outcome = apply_clip(bpy.context, clip, armature, clip.name, options, target.name, Mapping(bones_only, mappers))
 
     warnings = [*outcome.warnings, *export.losses(armature, output)]
     with export.whole_or_not_at_all(report) if report else nullcontext() as draft:
@@ -56,16 +59,20 @@ def retarget_file(
 
 def _with_maps(
     clip: Clip, armature: bpy.types.Object, name: str, source_map: Path | None, target_map: Path | None
-) -> Clip:
-    """The clip with its corrections. The target's are kept on its armature, and so in a .blend that is written."""
+) -> tuple[Clip, list[Mapper] | None]:
+    """The clip with its corrections, and any mappers.
+
+    The target's are kept on its armature, and so in a .blend that is written.
+    """
     source = with_usable_rest(clip.character, clip.motion)
     target = replace(read_character(bpy.context, armature), name=name)
     if target_map:
         target = replace(target, bone_map=load_map(target_map, target, False, source))
         store_map(armature, target.bone_map)
     if source_map:
-        return replace(clip, character=replace(clip.character, bone_map=load_map(source_map, source, True, target)))
-    return clip
+        clip = replace(clip, character=replace(clip.character, bone_map=load_map(source_map, source, True, target)))
+    listed = (load_mappers(path, source, target) for path in (target_map, source_map) if path)
+    return clip, next((mappers for mappers in listed if mappers is not None), None)
 
 
 def _check_paths(inputs: list[Path], output: Path, report: Path | None) -> None:

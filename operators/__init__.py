@@ -2,12 +2,14 @@
 
 import bpy
 
-from . import bone_maps, memory, retarget, rig, roles, settings, shortcuts
+from . import bone_maps, mappers, mappings, memory, retarget, rig, roles, settings, shortcuts
 
 CLASSES = (
     settings.RIGSPACE_PG_measure,
     settings.RIGSPACE_PG_settings,
     roles.RIGSPACE_PG_pickers,
+    mappings.RIGSPACE_PG_mapper,
+    mappings.RIGSPACE_PG_mapping,
     retarget.RIGSPACE_OT_retarget,
     rig.RIGSPACE_OT_build_rig,
     rig.RIGSPACE_OT_bake_rig,
@@ -17,6 +19,12 @@ CLASSES = (
     bone_maps.RIGSPACE_OT_mirror_map,
     bone_maps.RIGSPACE_OT_clear_map,
     bone_maps.RIGSPACE_OT_settle_role,
+    mappers.RIGSPACE_OT_edit_mappers,
+    mappers.RIGSPACE_OT_add_mapper,
+    mappers.RIGSPACE_OT_remove_mapper,
+    mappers.RIGSPACE_OT_propose_mappers,
+    mappers.RIGSPACE_OT_make_ragdoll,
+    mappers.RIGSPACE_OT_swap,
     shortcuts.RIGSPACE_OT_use_preset,
     shortcuts.RIGSPACE_OT_add_preset,
     shortcuts.RIGSPACE_OT_pick_parts,
@@ -30,6 +38,9 @@ def register() -> None:
     scene, pointer = bpy.types.Scene, bpy.props.PointerProperty
     scene.rigspace = pointer(type=settings.RIGSPACE_PG_settings, name="RigSpace", description="RigSpace's settings")
     scene.rigspace_pickers = pointer(type=roles.RIGSPACE_PG_pickers, name="Bones", description="A picker for each role")
+    scene.rigspace_mappings = bpy.props.CollectionProperty(
+        type=mappings.RIGSPACE_PG_mapping, name="Mappings", description="Edited mappers"
+    )
     bpy.app.handlers.load_pre.append(memory.forget)
 
 
@@ -38,6 +49,6 @@ def unregister() -> None:
         bpy.app.timers.unregister(roles.survey_both)
     bpy.app.handlers.load_pre.remove(memory.forget)
     memory.forget()
-    del bpy.types.Scene.rigspace, bpy.types.Scene.rigspace_pickers
+    del bpy.types.Scene.rigspace, bpy.types.Scene.rigspace_pickers, bpy.types.Scene.rigspace_mappings
     for each in reversed(CLASSES):
         bpy.utils.unregister_class(each)

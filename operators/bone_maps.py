@@ -13,7 +13,11 @@ from ..character.map_files import map_as_text
 from ..character.map_matching import load_map
 from ..character.mirroring import mirrored_map
 from ..character.role_names import ROLES, side_of, spoken
+from ..retarget.mappers.files import load_mappers
+from ..retarget.mappers.kinds import as_record
 from ..scene.export import whole_or_not_at_all
+from .mappers import current_mappers
+from .mappings import keep_mappers, mappers_of
 from .memory import state
 from .roles import CHARACTERS, correct, corrections_of, place_of, surveyed
 
@@ -60,12 +64,18 @@ class RIGSPACE_OT_load_map(_OnShownCharacter, ImportHelper, bpy.types.Operator):
         other = surveyed(context, next(each for each in CHARACTERS if each != who))
         path = Path(bpy.path.abspath(self.filepath))
         bones = load_map(path, _character(context, who), who == "SOURCE", other.character if other else None)
+        source, target = (surveyed(context, each) for each in CHARACTERS)
+        mappers = None
+        if source and source.character and target and target.character:
+            mappers = load_mappers(path, source.character, target.character)
         correct(context.scene.rigspace, who, bones)
-        return f"Took {len(bones)} roles from '{path.name}'"
+        if mappers is not None:
+            keep_mappers(context.scene, mappers)
+        return f"Took {len(bones)} roles and {len(mappers or ())} mappers from '{path.name}'"
 
 
 class RIGSPACE_OT_save_map(_OnShownCharacter, ExportHelper, bpy.types.Operator):
-    """Write all of this character's roles to a file, for other files and for the command line"""
+    """Write this character's roles, and the mappers, to a file, for other files and for the command line"""
 
     bl_idname = "rigspace.save_map"
     bl_label = "Save Bone Map"
@@ -77,8 +87,11 @@ class RIGSPACE_OT_save_map(_OnShownCharacter, ExportHelper, bpy.types.Operator):
     def act(self, context: bpy.types.Context, who: str) -> str:
         bones, found = _character(context, who).bone_map, state.surveys[who].findings
         path = Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), self.filename_ext))
+        # Proposed extras suit one source only, and a character's map is for all.
+        mappers = current_mappers(context) if context.scene.rigspace.mode == "BONES" else mappers_of(context.scene)
+        records = None if mappers is None else list(map(as_record, mappers))
         with whole_or_not_at_all(path) as draft:
-            draft.write_text(map_as_text(found.bone_map if found else bones), encoding="utf-8")
+            draft.write_text(map_as_text(found.bone_map if found else bones, records), encoding="utf-8")
         return f"Wrote '{path.name}'"
 
 

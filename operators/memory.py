@@ -21,6 +21,9 @@ state = State()
 
 def remember(settings: bpy.types.PropertyGroup, outcome: Outcome) -> None:
     """No reference to Blender's data is kept: an undo would leave it dangling."""
+    if outcome._result._pair is None:
+        state.workings = {}
+        return
     source, target = working_of(outcome._result, outcome._clip.frames)
     state.workings = {settings.target.session_uid: target}
     if not settings.use_source_file:

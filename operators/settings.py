@@ -24,9 +24,10 @@ from ..retarget import Measure, Options
 from ..retarget.options import RANGES
 from ..retarget.parts import PARTS
 from ..scene.live_rig.links import is_live_rig
-from ..scene.runs import NAME_PATTERN, Run
+from ..scene.runs import NAME_PATTERN, Mapping, Run
 from ..scene.sources import Source
 from ..scene.target_checks import why_not_ready
+from .mappings import mappers_of
 
 FORMAT_VERSION = 1
 DEFAULTS = Options()
@@ -126,6 +127,23 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
         "The armature that is to get the animation",
         type=bpy.types.Object,
         poll=_is_character,
+    )
+
+    mode: _setting(
+        EnumProperty,
+        "Mode",
+        "How the motion is carried over",
+        items=[
+            (
+                "RIG",
+                "Humanoid",
+                "Through the control rig, with contacts that hold. Mappers move extra bones, as of a tail",
+            ),
+            ("BONES", "Bones", "By mappers alone: for toys, creatures and ragdolls"),
+        ],
+    )
+    keep_own_motion: _setting(
+        BoolProperty, "Keep Own Motion", "Bones that no mapper moves, such as fingers, go on as they play now"
     )
 
     clips: _setting(
@@ -249,7 +267,7 @@ def why_not_runnable(context: bpy.types.Context) -> str:
     settings = context.scene.rigspace
     if settings.use_source_file and not settings.source_file:
         return "Pick a file as the source."
-    if not settings.parts:
+    if not settings.parts and settings.mode == "RIG":
         return "No part of the body is to be retargeted: pick some under Options."
     return why_not_ready(context, source_of(settings), settings.target)
 
@@ -261,9 +279,17 @@ def run_of(settings: RIGSPACE_PG_settings) -> Run:
         (settings.frame_start, settings.frame_end) if settings.use_frame_range else None,
         file_map_of(settings),
     )
-    parts, tolerance = frozenset(settings.parts), tolerance_of(settings)
+    mapping = Mapping(settings.mode == "BONES", mappers_of(settings.id_data), settings.keep_own_motion)
+    parts, tolerance = frozenset(PARTS if mapping.bones_only else settings.parts), tolerance_of(settings)
     return Run(
-        source, settings.target, options_of(settings), parts, settings.action_name, settings.push_to_nla, tolerance
+        source,
+        settings.target,
+        options_of(settings),
+        parts,
+        settings.action_name,
+        settings.push_to_nla,
+        tolerance,
+        mapping,
     )
 
 

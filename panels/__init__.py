@@ -2,10 +2,12 @@
 
 import bpy
 
-from . import bones, clips, main, options, overlays, report, rig
+from . import bones, clips, main, mappers, options, overlays, report, rig
 
 CLASSES = (
     main.RIGSPACE_PT_main,
+    mappers.RIGSPACE_UL_mappers,
+    mappers.RIGSPACE_MT_add_mapper,
     bones.RIGSPACE_PT_bones,
     clips.RIGSPACE_PT_clips,
     options.RIGSPACE_PT_presets,

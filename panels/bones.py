@@ -8,6 +8,7 @@ from ..character.role_names import ARM, LEG, SIDES, TRUNK, part_of
 from ..operators.roles import picker_name, place_of, survey_to_show
 from ..scene.surveys import Survey
 from .common import SubPanel, draw_sentence
+from .mappers import draw_mappers
 
 ICONS = {SET: "PINNED", SURE: "CHECKMARK", LIKELY: "DOT", UNSURE: "ERROR", ABSENT: "REMOVE"}
 GROUPS = {"Trunk": TRUNK} | {
@@ -22,6 +23,9 @@ class RIGSPACE_PT_bones(SubPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         settings, layout = context.scene.rigspace, self.layout
+        mode = layout.split(factor=0.23)
+        mode.label(text="Mode")
+        mode.prop(settings, "mode", text="")
         layout.row().prop(settings, "bones_of", expand=True)
         if not place_of(settings, settings.bones_of):
             draw_sentence(layout, context, f"Pick the {settings.bones_of.lower()} to see its bones.", "INFO")
@@ -36,10 +40,17 @@ class RIGSPACE_PT_bones(SubPanel, bpy.types.Panel):
         if found is None:
             draw_sentence(layout, context, "Finding the bones", "TIME")
             return
+        if settings.mode == "BONES":
+            draw_mappers(layout, context)
+            return
         for sentence in found.findings.doubts if found.findings else (found.fault,):
             draw_sentence(layout, context, sentence, "ERROR")
         for title, roles in GROUPS.items() if found.character else ():
             _draw_group(layout, context, found, title, roles)
+        header, body = layout.panel("rigspace_mappers", default_closed=True)
+        header.label(text="Extra Bones")
+        if body:
+            draw_mappers(body, context)
 
 
 def _draw_group(

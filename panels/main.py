@@ -43,12 +43,17 @@ def _readiness(context: bpy.types.Context) -> tuple[str, str]:
     """A sentence and its icon."""
     settings = context.scene.rigspace
     surveys = {who.lower(): survey_to_show(context, who) for who in CHARACTERS}
-    if fault := next((each.fault for each in surveys.values() if each and each.fault), ""):
+    humanoid = settings.mode == "RIG"
+    if fault := next(
+        (each.fault for each in surveys.values() if each and each.fault and (humanoid or not each.character)), ""
+    ):
         return fault, "ERROR"
     if not settings.use_source_file and settings.clips == "PLAYING" and not is_animated(settings.source):
         return f"'{settings.source.name}' has no animation: give it an action, or pick another source.", "ERROR"
     if not all(surveys.values()):
         return "Finding the bones", "TIME"
+    if not humanoid:
+        return "Ready, in Bones mode", "CHECKMARK"
     if unsure := [who for who, each in surveys.items() if each and each.findings and each.findings.doubts]:
         return f"Ready, but check the {' and the '.join(unsure)} under Bones.", "QUESTION"
     return "Ready" if settings.parts == set(PARTS) else "Ready, for some parts only", "CHECKMARK"

@@ -137,7 +137,7 @@ def _raised_levels(height: Floats, speed: Floats, size: float, fps: float) -> Fl
 
 
 def _creeping(steps: Floats, holds: Floats, size: float, fps: float) -> Floats:
-    """(F - 1,) how much of a contact's motion is creep. One that keeps going, and gets far, is meant to slide or swing."""
+    """(F - 1,) how much of a contact's motion is creep. One that gets far is meant to slide or swing."""
     if not holds.any():
         return holds
     meant = np.zeros(len(holds))

@@ -8,7 +8,7 @@ from ..character import RetargetError
 from ..retarget import Options
 from ..retarget.steps import finish
 from .characters import Clip, read_character
-from .runs import Outcome, Run, key_result, run_steps, solve_steps
+from .runs import Mapping, Outcome, Run, key_result, run_steps, solve_steps
 from .sources import Source
 from .target_checks import why_not_ready
 
@@ -29,8 +29,9 @@ def apply_clip(
     action_name: str,
     options: Options | None = None,
     target_name: str = "",
+    mapping: Mapping | None = None,
 ) -> Outcome:
     """Key one clip on its own frames. Messages call the target `target_name`, if one is given."""
     character = replace(read_character(context, target), name=target_name or target.name)
-    result = finish(solve_steps(clip, character, options or Options(), {}))
+    result = finish(solve_steps(clip, character, options or Options(), {}, mapping))
     return key_result(target, character, clip, result, action_name)

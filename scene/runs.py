@@ -1,15 +1,17 @@
 """One click of Retarget: one clip or many, all solved before the first is keyed, so that it can stop at any step."""
 
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import bpy
 
-from ..character import Character, RetargetError, limits
+from ..character import Character, Motion, RetargetError, limits
 from ..retarget import Measure, Options, Result
+from ..retarget.bones_mode import retarget_bones
+from ..retarget.mappers import Mapper
 from ..retarget.pairing import Fits
 from ..retarget.parts import PARTS, on_parts
 from ..retarget.pipeline import retarget_steps
@@ -38,6 +40,13 @@ class Outcome:
 
 
 @dataclass(frozen=True)
+class Mapping:
+    bones_only: bool = False  # by mappers alone; else they only move what the rig leaves over
+    mappers: Sequence[Mapper] | None = None  # None for proposed ones
+    keep_own: bool = False  # with `bones_only`: bones that none moves go on as they play
+
+
+@dataclass(frozen=True)
 class Run:
     source: Source
     target: bpy.types.Object
@@ -46,6 +55,11 @@ class Run:
     name_pattern: str = NAME_PATTERN
     to_nla: bool = False
     tolerance: float | None = None  # millimetres, if keys are to be reduced
+    mapping: Mapping = field(default_factory=Mapping)
+
+    @property
+    def needs_own_motion(self) -> bool:
+        return self.mapping.keep_own if self.mapping.bones_only else set(self.parts) != set(PARTS)
 
 
 def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
@@ -58,19 +72,30 @@ def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
         fits: Fits = {}
         for i, clip in enumerate(clips):
             yield SOLVING * (i + 0.1) / count
+            own = read_own_motion(context, run.target, clip.frames) if run.needs_own_motion else None
             with _naming(clip, count > 1):
-                steps = solve_steps(clip, character, run.options, fits)
+                steps = solve_steps(clip, character, run.options, fits, run.mapping, own)
                 result = yield from within(steps, SOLVING * (i + 0.1) / count, SOLVING * (i + 1) / count)
-            if set(run.parts) != set(PARTS):
-                result = on_parts(result, read_own_motion(context, run.target, clip.frames), run.parts)
+            if own and not run.mapping.bones_only:
+                result = on_parts(result, own, run.parts)
             solved.append((clip, result))
         yield SOLVING
         return _write_all(context, run, character, solved)
 
 
-def solve_steps(clip: Clip, character: Character, options: Options, fits: Fits) -> Steps[Result]:
+def solve_steps(
+    clip: Clip,
+    character: Character,
+    options: Options,
+    fits: Fits,
+    mapping: Mapping | None = None,
+    own: Motion | None = None,
+) -> Steps[Result]:
     limits.check_frames(clip.character.name, len(clip.motion), len(character.skeleton))
-    return retarget_steps(clip.character, clip.motion, character, options, fits)
+    mapping = mapping or Mapping()
+    if mapping.bones_only:
+        return retarget_bones(clip.character, clip.motion, character, options, mapping.mappers, own)
+    return (yield from retarget_steps(clip.character, clip.motion, character, options, fits, mapping.mappers))
 
 
 def key_result(target: bpy.types.Object, character: Character, clip: Clip, result: Result, name: str) -> Outcome:
@@ -86,7 +111,7 @@ def _write_all(
     context: bpy.types.Context, run: Run, character: Character, solved: list[tuple[Clip, Result]]
 ) -> list[Outcome]:
     target, outcomes = run.target, []
-    own = active_curves(target) if set(run.parts) != set(PARTS) else []
+    own = active_curves(target) if run.needs_own_motion else []
     with _undone_on_failure(target):
         for clip, result in solved:
             outcomes.append(key_result(target, character, clip, result, "RigSpace draft"))
@@ -95,8 +120,8 @@ def _write_all(
             copy_other_curves(own, target, with_travel="legs" not in run.parts)
     for outcome in outcomes:
         clip_name = outcome._clip.name + (" {:g}-{:g}".format(*run.source.span) if run.source.span else "")
-        words = {"clip": clip_name, "source": run.source.name, "target": target.name}
-        name = re.sub(r"\{(clip|source|target)\}", lambda match, words=words: words[match[1]], run.name_pattern)  # type: ignore[misc]
+        words = {"{clip}": clip_name, "{source}": run.source.name, "{target}": target.name}
+        name = "".join(words.get(piece, piece) for piece in re.split(r"(\{\w+\})", run.name_pattern))
         parts = ",".join(sorted(run.parts))
         results.settle(
             outcome.action,

@@ -122,7 +122,7 @@ def set_the_stage() -> None:
     space = view().spaces.active
     space.show_region_ui, space.show_region_toolbar, space.show_gizmo = True, False, False
     space.overlay.show_text = space.overlay.show_cursor = False
-    space.region_3d.view_location, space.region_3d.view_distance = (1.05, -0.45, 0.82), 5.0
+    space.region_3d.view_location, space.region_3d.view_distance = (1.2, -0.3, 0.82), 3.4
     space.region_3d.view_rotation = Euler((1.32, 0, 0.55)).to_quaternion()
 
 
@@ -176,6 +176,15 @@ def script(archive: str, folder: Path) -> Script:
     yield from click("build_rig(character='TARGET')")
     yield from until(lambda: bpy.context.scene.rigspace.rig)
     yield from shoot(folder / "rig.png")
+
+    with bpy.context.temp_override(window=window(), area=view()):
+        bpy.ops.rigspace.remove_rig()
+        bpy.ops.rigspace.make_ragdoll(character="SOURCE")
+    bpy.context.scene.rigspace_mappings[0].active = 1
+    yield from open_only("Bones")
+    yield from click("rigspace.retarget")
+    yield from until(playing)
+    yield from shoot(folder / "mappers.png")
     print("Clicked Retarget, stopped it, undid it, and built the rig.", flush=True)
 
 
