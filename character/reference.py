@@ -18,9 +18,11 @@ LEANING = np.radians(15)  # a body within this of a world axis stands along it
 BENT_OVER = np.radians(25)  # trunk against legs
 SURE_BEND = np.radians([15, 35])  # from where a limb's own bend plane starts to count, to where only it does
 POSED_BEND = np.radians([4, 10])
+BENT_ELBOW = np.radians(55)
 NOD = np.radians(30)
 LOPSIDED = 0.1  # leg lengths between a joint and its mirror image
-SAME_AXES, TRUE_AXIS = np.radians(50), np.radians(8)
+SAME_AXES, TRUE_AXIS = np.radians([22, 65]), np.radians(8)  # up to the chest, and above it
+LONG_CHORD, SHORT_CHORD = 0.35, 0.15  # of the way from the hips to the head
 
 _TURNED_AXES = np.array([np.eye(3)[list(p)] * s for p in permutations(range(3)) for s in product((1, -1), repeat=3)])
 _QUARTER_TURNS = quat.from_matrix(_TURNED_AXES[np.linalg.det(_TURNED_AXES) > 0])
@@ -34,6 +36,8 @@ class Stance:
     leg_length: float
     straight: bool  # the trunk continues the legs
     neutral: bool  # straight, and the legs mirror each other, as in a T or an A pose
+    modelled: bool  # neutral, and so are the arms: it is no frame of a clip
+    heading: float  # radians about Z from facing -Y
 
     @property
     def up(self) -> Floats:
@@ -60,7 +64,15 @@ def find_stance(skeleton: Skeleton, roles: Roles) -> Stance:
     up = axis if angle_between(up, axis) < LEANING or not straight else up
     left = perpendicular(unit(up), legs[0, 0] - legs[1, 0])
     mirrored = length(reject(legs[0] - legs[1], left)).max() < LOPSIDED * leg_length
-    return Stance(quat.from_axes(left, up), leg_length, straight, bool(straight and mirrored))
+    neutral = bool(straight and mirrored)
+    arms = skeleton.positions[[[arm.upper, arm.lower, arm.end if arm.end >= 0 else arm.lower] for arm in roles.arms]]
+    even = length(reject(arms[0] - arms[1], left)).max() < LOPSIDED * leg_length
+    modelled = neutral and bool(even and angle_between(*np.diff(arms, axis=1).swapaxes(0, 1)).max() < BENT_ELBOW)
+    # In a stride the hips turn one way and the shoulders the other.
+    across = left if neutral else left + unit(arms[0, 0] - arms[1, 0])
+    return Stance(
+        quat.from_axes(left, up), leg_length, straight, neutral, modelled, float(np.arctan2(across[1], across[0]))
+    )
 
 
 def trunk_frames(skeleton: Skeleton, roles: Roles, stance: Stance, skinned: bool) -> dict[int, Floats]:
@@ -81,7 +93,9 @@ def _posed_trunk_frames(skeleton: Skeleton, roles: Roles, chain: list[int], up: 
     left, right = (points[arm.shoulder] if arm.shoulder >= 0 else points[arm.upper] for arm in roles.arms)
     apart = length(left - right) > 0.02 * length(points[roles.head] - points[roles.hips])
     shoulders = unit(left - right if apart else points[roles.arms[0].upper] - points[roles.arms[1].upper])
-    onward = [_onward(points, chain, i) if up is None else up for i in range(len(chain))]
+    pivot = points[[leg.upper for leg in roles.legs]].mean(0)
+    line = np.vstack([pivot, points[chain[1:]]])
+    onward = [_onward(line, i) if up is None else up for i in range(len(chain))]
     crown = skeleton.tails[roles.head] - points[roles.head]
     if up is None and length(crown) > 0 and angle_between(crown, onward[-1]) < NOD:
         onward[-1] = crown
@@ -97,11 +111,12 @@ def _posed_trunk_frames(skeleton: Skeleton, roles: Roles, chain: list[int], up: 
     return dict(zip(chain, own if up is None else quat.from_axes(quat.rotate(own, X), up), strict=True))
 
 
-def _onward(points: Floats, chain: list[int], i: int) -> Floats:
-    """From a bone of a chain to the next joint that lies elsewhere; for the last ones, from the one before."""
-    spans = [points[bone] - points[chain[i]] for bone in chain[i + 1 :]]
-    spans += [points[chain[i]] - points[bone] for bone in reversed(chain[:i])]
-    least = 0.02 * length(points[chain[-1]] - points[chain[0]])
+def _onward(line: Floats, i: int) -> Floats:
+    """Up the trunk from one of its joints. Joints that lie close, as at the pelvis, may lie any way from each other."""
+    spans = [*(line[i + 1 :] - line[i]), *(line[i] - line[:i][::-1])]
+    least = (LONG_CHORD if i == 0 else SHORT_CHORD) * length(line[-1] - line[0])
+    if i < len(line) - 1 and length(line[i] - line[0]) > LONG_CHORD * length(line[-1] - line[0]):
+        least = min(least, length(line[-1] - line[i]) * 0.99)
     return next((span for span in spans if length(span) > least), Z)
 
 
@@ -115,7 +130,18 @@ def _by_own_axes(skeleton: Skeleton, bones: list[int], rough: Floats, known: int
     best = int(errors.sum(1).argmin())
     sideways = angle_between(quat.rotate(options[best], X), quat.rotate(rough, X))
     fits = sideways[known] < TRUE_AXIS and sideways[: known + 1].max() < 2 * TRUE_AXIS
-    return np.where((fits & (errors[best] < SAME_AXES))[:, None], options[best], rough)
+    return np.where(
+        (fits & (errors[best] < SAME_AXES[(np.arange(len(bones)) > known) * 1]))[:, None], options[best], rough
+    )
+
+
+def usual_frame(skeleton: Skeleton, motion: Motion, bone: int, base: int, base_frame: Floats) -> Floats:
+    """The frame of a bone that is taken to be, on average over a clip, in line with its `base`."""
+    own, theirs = (
+        quat.multiply(motion.rotations[:, each], quat.inverse(skeleton.rotations[each])) for each in (bone, base)
+    )
+    turns = quat.relative(own, theirs)
+    return quat.multiply(np.linalg.eigh(turns.T @ turns)[1][:, -1], base_frame)
 
 
 def hinge_in_clip(skeleton: Skeleton, limb: Limb, motion: Motion) -> Floats | None:

@@ -48,7 +48,12 @@ def resting_in(skeleton: Skeleton, motion: Motion, frame: int) -> Skeleton:
 
 
 def _lies_along_one_axis(skeleton: Skeleton) -> bool:
-    offsets = (skeleton.positions - skeleton.positions[skeleton.parents])[skeleton.parents >= 0]
+    """What leads from a root to the hips is no bone of the body."""
+    of_body, children = skeleton.parents >= 0, np.bincount(skeleton.parents + 1, minlength=len(skeleton) + 1)[1:]
+    for bone in np.flatnonzero(of_body):
+        parent = skeleton.parents[bone]
+        of_body[bone] = of_body[parent] or children[parent] > 1
+    offsets = (skeleton.positions - skeleton.positions[skeleton.parents])[of_body]
     lengths = length(offsets)
     axis = np.linalg.eigh(unit(offsets).T @ offsets)[1][:, -1]
     return bool(lengths[np.abs(offsets @ axis) > np.cos(IN_LINE) * lengths].sum() > MOSTLY * lengths.sum())

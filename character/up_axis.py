@@ -25,9 +25,13 @@ def other_up_axis(character: Character, roles: Roles, motion: Motion) -> str | N
     A sleeper, a swimmer and a flier are stretched along an axis too. So beyond that, the feet have to keep one level
     along it, and either that is the level of the origin or they take steps on it.
     """
-    leg = find_stance(character.skeleton, roles).leg_length
+    stance = find_stance(character.skeleton, roles)
+    leg = stance.leg_length
     ankles = motion.positions[:, [each.end for each in roles.legs]] / leg
     body = motion.positions[:, [arm.upper for arm in roles.arms]].mean(1) / leg - ankles.mean(1)
+    for name, up in AXES.items():
+        if stance.modelled and stance.up @ up > 0.999 and _keeps_a_floor(motion, roles, up, leg):
+            return name
     if (angle_between(body, Z) < 1.5 * OVER_FEET).mean() > 0.02:
         return None
     for name, up in AXES.items():
@@ -44,6 +48,14 @@ def other_up_axis(character: Character, roles: Roles, motion: Motion) -> str | N
         ):
             return name
     return None
+
+
+def _keeps_a_floor(motion: Motion, roles: Roles, up: Floats, leg_length: float) -> bool:
+    """Whether the body's lowest joint stays at the origin's level along `up`, and at no one level along Z."""
+    limbs = [bone for limb in roles.legs + roles.arms for bone in (limb.upper, limb.lower, limb.end) if bone >= 0]
+    joints = motion.positions[:, [roles.head, *limbs]] / leg_length
+    along, along_z = (np.percentile((joints @ axis).min(1), [10, 90]) for axis in (up, Z))
+    return bool(np.abs(along).max() < NEAR_ZERO and np.ptp(along_z) > max(ON_THE_LEVEL, 3 * np.ptp(along)))
 
 
 def _takes_turns(ankles: Floats, fps: float) -> bool:

@@ -9,6 +9,7 @@ from ..character import RetargetError
 from ..character.map_files import map_as_text
 from ..character.role_names import NEEDED, ROLES, BoneMap, names_in, part_of, spoken
 from ..scene.bone_maps import store_map, stored_map
+from ..scene.sources import fits
 from ..scene.surveys import Survey, stamp_of, survey
 from .memory import state
 from .settings import file_map_of, redraw_views, source_of
@@ -26,7 +27,10 @@ def place_of(settings: Any, who: str) -> bpy.types.Object | Path | None:
 def corrections_of(settings: Any, who: str) -> dict[str, tuple[str, ...]]:
     place = place_of(settings, who)
     try:
-        return {} if place is None else file_map_of(settings) if isinstance(place, Path) else stored_map(place)
+        if not isinstance(place, Path):
+            return stored_map(place) if place else {}
+        picks, found = file_map_of(settings), state.surveys.get(who)
+        return picks if found and found.character and fits(picks, found.character) else {}
     except RetargetError:
         return {}  # reading the character says what is wrong with it
 
@@ -45,12 +49,13 @@ def surveyed(context: bpy.types.Context, who: str) -> Survey | None:
     settings = context.scene.rigspace
     if (place := place_of(settings, who)) is None:
         return None
-    found, corrections = state.surveys.get(who), corrections_of(settings, who)
-    if found is None or found.stamp != stamp_of(place):
-        found = survey(context, place).with_map(corrections)
-    elif found.character and found.character.bone_map != corrections:
-        found = found.with_map(corrections)
-    state.surveys[who] = found
+    found = state.surveys.get(who)
+    if stale := found is None or found.stamp != stamp_of(place):
+        found = state.surveys[who] = survey(context, place)
+    assert found
+    corrections = corrections_of(settings, who)
+    if stale or (found.character and found.character.bone_map != corrections):
+        found = state.surveys[who] = found.with_map(corrections)
     return found
 
 

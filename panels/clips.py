@@ -41,12 +41,16 @@ def draw_key_reduction(layout: bpy.types.UILayout, settings: bpy.types.PropertyG
     tolerance.prop(settings, "key_tolerance")
 
 
-def _draw_names(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-    settings, names = context.scene.rigspace, []
+def names_to_retarget(context: bpy.types.Context) -> list[str]:
+    settings = context.scene.rigspace
     if not settings.use_source_file and settings.source and settings.source.type == "ARMATURE":
-        names = action_names(settings.source, settings.target, settings.action_filter)
-    elif found := survey_to_show(context, "SOURCE"):
-        names = fitting(found.clips, settings.action_filter if len(found.clips) > 1 else "")
+        return action_names(settings.source, settings.target, settings.action_filter)
+    found = survey_to_show(context, "SOURCE")
+    return fitting(found.clips, settings.action_filter if len(found.clips) > 1 else "") if found else []
+
+
+def _draw_names(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    names = names_to_retarget(context)
     for name in names[:MOST_LISTED]:
         layout.label(text=name, icon="ACTION", translate=False)
     if not names or names[MOST_LISTED:]:

@@ -7,6 +7,7 @@ from ..operators.roles import CHARACTERS, survey_to_show
 from ..operators.settings import why_not_runnable
 from ..retarget.parts import PARTS
 from ..scene.timing import is_animated
+from .clips import names_to_retarget
 from .common import InSidebar, draw_sentence
 
 
@@ -50,6 +51,8 @@ def _readiness(context: bpy.types.Context) -> tuple[str, str]:
         return fault, "ERROR"
     if not settings.use_source_file and settings.clips == "PLAYING" and not is_animated(settings.source):
         return f"'{settings.source.name}' has no animation: give it an action, or pick another source.", "ERROR"
+    if settings.clips == "ACTIONS" and surveys["source"] and not names_to_retarget(context):
+        return "No action fits the filter: change it under Clips.", "ERROR"
     if not all(surveys.values()):
         return "Finding the bones", "TIME"
     if not humanoid:

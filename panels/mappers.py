@@ -16,10 +16,19 @@ ICONS = {"direct": "BONE_DATA", "chain": "LINKED", "upper_back": "OUTLINER_DATA_
 
 
 class RIGSPACE_UL_mappers(bpy.types.UIList):
-    def draw_item(self, context: bpy.types.Context, layout: bpy.types.UILayout, data: Any, item: Any, *_: Any) -> None:
+    def draw_item(
+        self,
+        context: bpy.types.Context,
+        layout: bpy.types.UILayout,
+        data: Any,
+        item: Any,
+        icon: int,
+        holder: Any,
+        name: str,
+    ) -> None:
         layout.prop(item, "enabled", text="")
-        icon = ICONS.get(json.loads(item.record)["kind"], "SCRIPT")
-        layout.label(text=item.target_0 or "Pick its bones", icon=icon, translate=False)
+        kind = ICONS.get(json.loads(item.record)["kind"], "SCRIPT")
+        layout.label(text=item.target_0 or "Pick its bones", icon=kind, translate=False)
 
 
 class RIGSPACE_MT_add_mapper(bpy.types.Menu):

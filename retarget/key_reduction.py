@@ -43,6 +43,14 @@ def allowance_for(rig: Rig, motion: Motion, tolerance: float) -> Allowance:
     return Allowance(MARGIN * distances, np.clip(spans, *RADII) * scale)
 
 
+def even_allowance(motion: Motion, tolerance: float) -> Allowance:
+    """For what is no biped, and has no contacts that we know of."""
+    size = np.ptp(motion.positions[0], axis=0).max()
+    return Allowance(
+        np.full(motion.positions.shape[:2], MARGIN * tolerance), np.full(motion.positions.shape[1], RADII[1] * size)
+    )
+
+
 def planted_bones(pose: Pose, fps: float) -> Bools:
     """(F, J) feet that stand, hands that hold, and whatever else rests on the floor."""
     rig = pose.rig

@@ -70,18 +70,24 @@ def retarget_steps(
     options: Options,
     fits: Fits | None = None,
     mappers: Sequence[Mapper] | None = None,
+    kept: slice | None = None,
 ) -> Steps[Result]:
-    """`fits` keeps what is fitted to a character, for the next clip."""
+    """`fits` keeps what is fitted to a character, for the next clip. Of the frames, only those `kept` are returned."""
     pair = pair_up(source, motion, target, options.strength("clean_up") > 0, {} if fits is None else fits)
     yield 0.1
     shot, start = yield from within(_all_shots(pair, options), 0.1, 0.95)
 
-    rig = pair.target.rig
+    rig, played = pair.target.rig, pair.motion
+    if kept is not None:
+        hips, shot = shot.controls.positions["hips"], shot[kept]
+        played = Motion(played.positions[kept], played.rotations[kept], played.fps)
+        if not pair.twins:
+            shot = replace(shot, controls=translate(shot.controls, (hips[0] - hips[kept][0]) * [1, 1, 0]))
     controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
     controls = translate(controls, Z * options.floor_height / rig.root.scale)
     result, keyed = motion_of_controls(rig, controls, motion.fps), keyed_bones(rig, controls)
     if not (pair.twins and mappers is None):
-        rigid, result = result, beside_the_rig(pair.source.rig, pair.motion, rig, result, mappers)
+        rigid, result = result, beside_the_rig(pair.source.rig, played, rig, result, mappers)
         keyed = (
             keyed if result is rigid else keyed | changed_bones(result, rigid, target.skeleton.parents, rig.root.scale)
         )

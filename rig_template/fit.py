@@ -24,6 +24,7 @@ HELD = 1.5  # forearm lengths: what reaches this far from the wrist is in the ha
 HIPS_ON_ORIGIN = 0.4  # leg lengths
 ANKLE_HEIGHTS = (0.02, 0.2)  # leg lengths over a floor that is stood on
 FLAT_FOOT = np.radians(10)
+QUARTER = np.pi / 2
 ALOFT = 0.4  # leg lengths: ankles that stay this high never show a flat foot
 
 
@@ -52,9 +53,10 @@ def fit_rig(character: Character, motion: Motion | None = None, clean_up: bool =
     if motion is not None and estimated and clean_up:
         frames |= calibrate_trunk(skeleton, roles, frames, motion)
 
-    left = quat.rotate(stance.frame, X)
+    # A bare skeleton that rests in some frame of its clip faces no way in particular: all its clips are to agree.
+    heading = stance.heading if stance.neutral or not estimated else np.round(stance.heading / QUARTER) * QUARTER
     hips = skeleton.positions[[leg.upper for leg in roles.legs]].mean(0)
-    root = Root(hips, quat.about(Z, np.arctan2(left[1], left[0])), stance.leg_length)
+    root = Root(hips, quat.about(Z, heading), stance.leg_length)
     rest = root.from_world(skeleton.positions)
     frames = {bone: quat.relative(root.rotation, frame) for bone, frame in frames.items()}
     skin = replace(surface.skin, vertices=root.from_world(surface.skin.vertices))
@@ -155,6 +157,9 @@ def _anatomical_frames(
     skeleton: Skeleton, roles: Roles, stance: Stance, surface: Surface, motion: Motion | None
 ) -> dict[int, Floats]:
     frames = reference.trunk_frames(skeleton, roles, stance, surface.skin is not NO_SKIN)
+    clip = motion if surface.skin is NO_SKIN and not stance.modelled else None  # its rest pose is but a frame of that
+    if clip is not None:
+        frames |= _usual_head(skeleton, roles, frames, clip)
 
     def limb_frames(limb: Limb, carrier: int, leftness: int) -> Floats:
         joints = limb_joints(skeleton.positions, limb)
@@ -168,11 +173,23 @@ def _anatomical_frames(
         frames |= feet.foot_frames(skeleton, roles.legs, side, stance, surface, shin, motion)
     for arm, leftness in zip(roles.arms, LEFTNESS, strict=True):
         upper, lower = limb_frames(arm, roles.chest, leftness)
-        hand = hands.hand_frame(skeleton, arm, surface, lower, leftness)
+        in_clip = clip is not None and arm.end < clip.positions.shape[1]
+        in_line = reference.usual_frame(skeleton, clip, arm.end, arm.lower, lower) if clip and in_clip else lower
+        hand = hands.hand_frame(skeleton, arm, surface, in_line, leftness)
         frames |= {arm.upper: upper, arm.lower: lower, arm.end: hand}
         for chain in arm.fingers.values():
             frames |= hands.finger_frames(skeleton, chain, surface, hand)
     return frames
+
+
+def _usual_head(skeleton: Skeleton, roles: Roles, frames: dict[int, Floats], motion: Motion) -> dict[int, Floats]:
+    """The neck and the head as the clip mostly has them, unless their own axes have told."""
+    usual = {}
+    for bone in (*roles.neck, roles.head):
+        axes = np.abs(quat.to_matrix(quat.relative(skeleton.rotations[bone], frames[bone])))
+        if axes.max(0).min() < 0.9999:
+            usual[bone] = reference.usual_frame(skeleton, motion, bone, roles.chest, frames[roles.chest])
+    return usual
 
 
 def _fit_leg(leg: Limb, side: str, rest: Floats, frames: dict[int, Floats], surface: Surface) -> RigLimb:

@@ -1,17 +1,21 @@
-"""Which of an opened file's actions an armature is to play."""
+"""Which actions an armature can play, and making it play one."""
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import bpy
 from mathutils import Matrix
 
 from ..character import RetargetError
+from . import borrow
 from .curves import read_keys
 from .influences import is_steered
 from .timing import LAST_FRAME, is_animated
-from .versions import active_curves, assign_action, curves_of, slot_named_for, slots_of
+from .versions import HAS_SLOTS, active_curves, assign_action, curves_of, slot_named_for, slot_of, slots_of
+
+MOST_BONES = 0.5  # of those that an action keys
 
 
 def playable(armature: bpy.types.Object) -> dict[str, Any]:
@@ -27,6 +31,8 @@ def playable(armature: bpy.types.Object) -> dict[str, Any]:
         ]
         # Two characters in one action may have the same bone names.
         count, slot = max(moved, key=lambda pair: (bool(pair[0]) and pair[1] == own, pair[0]), default=(0, None))
+        of_bones = sum(curve.data_path.startswith("pose.") for curve in curves_of(action, slot)) if count else 0
+        count *= count >= MOST_BONES * of_bones  # two skeletons may share a name or two
         if count or own or (data and data.action == action and active_curves(armature)):
             found[action.name] = slot if count else own
     return found
@@ -98,3 +104,27 @@ def bring_into_timeline(first: float, last: float) -> bool:
                 curve.keyframe_points.foreach_set(part, (read_keys(curve, part) - (first, 0)).ravel())
             curve.update()
     return True
+
+
+@contextmanager
+def playing(context: bpy.types.Context, armature: bpy.types.Object, action: bpy.types.Action | None) -> Iterator[None]:
+    """The armature plays this action alone for a while, from its rest pose."""
+    if armature.library or (armature.animation_data and armature.animation_data.use_tweak_mode):
+        raise RetargetError(
+            f"'{armature.name}' is linked or in Tweak Mode, so its action cannot be changed: take one clip."
+        )
+    with ExitStack() as stack:
+        if armature.animation_data is None:
+            stack.callback(armature.animation_data_clear)
+        data = armature.animation_data or armature.animation_data_create()
+        stack.enter_context(borrow.current_frame(context.scene))
+        for name, value in (("use_nla", False), ("action_influence", 1.0), ("action_blend_type", "REPLACE")):
+            stack.enter_context(borrow.setting(data, name, value))
+        if HAS_SLOTS and data.action:
+            stack.callback(setattr, data, "action_slot", slot_of(data))
+        stack.callback(setattr, data, "action", data.action)
+        data.action = None
+        if action:
+            assign_action(armature, action, playable(armature).get(action.name))
+        put_at_rest(armature)
+        yield

@@ -1,6 +1,6 @@
 """An armature object, with its meshes and its clip, as arrays."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import bpy
 import numpy as np
@@ -24,6 +24,10 @@ class Clip:
     frames: Floats  # (F,) frame numbers
     warnings: tuple[str, ...] = ()  # from reading it
     markers: tuple[tuple[str, float], ...] = ()  # of its action, each with its frame
+
+    def cut(self, kept: slice) -> "Clip":
+        motion = Motion(self.motion.positions[kept], self.motion.rotations[kept], self.motion.fps)
+        return replace(self, motion=motion, frames=self.frames[kept])
 
 
 def read_character(context: bpy.types.Context, armature: bpy.types.Object, world: Floats | None = None) -> Character:

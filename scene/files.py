@@ -163,7 +163,7 @@ def _imported_clip(
 
 def _warnings(armature: bpy.types.Object, path: Path, action: str | None) -> Iterator[str]:
     if action is None and (others := len(actions.playable(armature)) - 1) > 0:
-        yield f"'{path.name}' has {others} more action{'s' * (others > 1)}: pick one with --action."
+        yield f"'{path.name}' has {others} more action{'s' * (others > 1)}: pick one with --action, or under Clips."
     drivers = [
         curve.driver for thing in bpy.data.objects if thing.animation_data for curve in thing.animation_data.drivers
     ]

@@ -1,13 +1,17 @@
 """The target's own motion, for the parts that are not retargeted."""
 
+from contextlib import nullcontext
+from dataclasses import dataclass
+
 import bpy
 import numpy as np
 
 from ..character import Motion
 from ..geometry.vectors import Floats
+from . import actions
 from .playback import read_motion
 from .timing import is_animated
-from .versions import active_curves, curve_holder
+from .versions import active_curves, curve_holder, curves_of
 
 KEY_FIELDS = {
     np.int32: {"handle_left_type": 1, "handle_right_type": 1, "interpolation": 1, "easing": 1, "type": 1},
@@ -15,12 +19,24 @@ KEY_FIELDS = {
 }
 
 
-def read_own_motion(context: bpy.types.Context, target: bpy.types.Object, frames: Floats) -> Motion:
-    """What its bones do now, were the object to stay where it is."""
-    if is_animated(target):
-        return read_motion(context, target, frames, in_place=True)[0]
-    still = read_motion(context, target, frames[:1], in_place=True)[0]
-    return Motion(still.positions.repeat(len(frames), 0), still.rotations.repeat(len(frames), 0), still.fps)
+@dataclass(frozen=True)
+class Own:
+    target: bpy.types.Object
+    action: bpy.types.Action | None
+    displaced: bool  # an earlier run's result plays in its place
+
+    def motion(self, context: bpy.types.Context, frames: Floats) -> Motion:
+        """What its bones do, were the object to stay where it is."""
+        with actions.playing(context, self.target, self.action) if self.displaced else nullcontext():
+            if is_animated(self.target):
+                return read_motion(context, self.target, frames, in_place=True)[0]
+            still = read_motion(context, self.target, frames[:1], in_place=True)[0]
+        return Motion(still.positions.repeat(len(frames), 0), still.rotations.repeat(len(frames), 0), still.fps)
+
+    def curves(self) -> list[bpy.types.FCurve]:
+        if not (self.displaced and self.action):
+            return [] if self.displaced else active_curves(self.target)
+        return curves_of(self.action, actions.playable(self.target).get(self.action.name))
 
 
 def copy_other_curves(curves: list[bpy.types.FCurve], target: bpy.types.Object, with_travel: bool) -> None:

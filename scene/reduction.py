@@ -6,11 +6,12 @@ import bpy
 import numpy as np
 
 from ..character import RetargetError
+from ..character.reading import NoBiped
 from ..geometry import channels
 from ..geometry import quaternions as quat
 from ..geometry.sparse_curves import Track
 from ..geometry.vectors import Floats, Ints, length, unit
-from ..retarget.key_reduction import Player, allowance_for, reduce_tracks
+from ..retarget.key_reduction import Player, allowance_for, even_allowance, reduce_tracks
 from ..rig_template.fit import fit_rig
 from .armatures import read_matrices, read_parents
 from .characters import read_clip
@@ -35,7 +36,7 @@ def reduce_action(
     frames: Floats | None = None,
     bones: Collection[str] | None = None,
 ) -> float:
-    """Rekey the active action of a biped in place, for all bones or the named ones. Returns the share of keys kept.
+    """Rekey the active action in place, for all bones or the named ones. Returns the share of keys kept.
 
     On `frames`, or else over the clip, no joint moves by more than `tolerance` millimetres in the world, and planted
     contacts stay still. A curve with modifiers, or with keys outside those frames, is left as it is.
@@ -44,7 +45,10 @@ def reduce_action(
         raise RetargetError(f"'{armature.name}' is a live rig: reduce its keys when you build or bake it.")
     distance = scene_units(context.scene, tolerance)
     clip = read_clip(context, armature, frames)
-    allowance = allowance_for(fit_rig(clip.character, clip.motion), clip.motion, distance)
+    try:
+        allowance = allowance_for(fit_rig(clip.character, clip.motion), clip.motion, distance)
+    except NoBiped:
+        allowance = even_allowance(clip.motion, distance)
     curves = _bone_curves(armature)
     sampled = {key: Track(_values(armature, key, found, clip.frames)) for key, found in curves.items()}
     free = [key for key in curves if (bones is None or key[0] in bones) and _can_rekey(curves[key], clip.frames)]

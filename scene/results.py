@@ -3,6 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import bpy
@@ -31,20 +32,46 @@ def made_for(action: bpy.types.Action) -> str:
     return str(_record(action).get("target", ""))
 
 
-def settle(action: bpy.types.Action, target: bpy.types.Object, origin: str, name: str) -> None:
-    """Name a new result. It takes the place of an earlier one of the same `origin` that is still as we left it."""
+@dataclass(frozen=True)
+class Origin:
+    """Where a result came from. One of the same source, clip and target is an earlier run of the same."""
+
+    source: str
+    clip: str
+    own: str  # the action that the target played before
+
+
+def own_action(target: bpy.types.Object, source: str) -> tuple[bpy.types.Action | None, bool]:
+    """The target's own action; and whether an untouched result of this source plays in its place."""
+    data = target.animation_data
+    for action in ([data.action] if data.action else [strip.action for strip in _strips(target)]) if data else ():
+        if action and (record := _record(action)).get("source") == _digest(source) and _untouched(action, target):
+            return bpy.data.actions.get(str(record.get("own"))), True
+    return data and data.action, False
+
+
+def settle(action: bpy.types.Action, target: bpy.types.Object, origin: Origin, name: str) -> None:
+    """Name a new result. It takes the place of an earlier run's that is still as we left it."""
+    same = {"version": FORMAT_VERSION, "source": _digest(origin.source), "clip": origin.clip, "target": target.name}
     for earlier in list(bpy.data.actions):
-        record = _record(earlier)
-        same = (record.get("origin"), record.get("target")) == (origin, target.name)
-        if same and _only_on(earlier, target) and record.get("fingerprint") == _fingerprint(earlier):
+        if same.items() <= _record(earlier).items() and _only_on(earlier, target) and _untouched(earlier, target):
             for strip in _strips(target):
                 if strip.action == earlier:
                     _play_in(strip, action)
             action.use_fake_user |= earlier.use_fake_user
             bpy.data.actions.remove(earlier)
     action.name = _free_name(name, action)
-    record = {"version": FORMAT_VERSION, "origin": origin, "target": target.name, "fingerprint": _fingerprint(action)}
-    action[KEY] = json.dumps(record)
+    action[KEY] = json.dumps(same | {"own": origin.own, "fingerprint": _fingerprint(action)})
+
+
+def _digest(source: str) -> str:
+    """A path is nothing to leave in a file that may be passed on."""
+    return hashlib.sha256(source.encode(errors="replace")).hexdigest()[:16]
+
+
+def _untouched(action: bpy.types.Action, target: bpy.types.Object) -> bool:
+    record = _record(action)
+    return record.get("target") == target.name and record.get("fingerprint") == _fingerprint(action)
 
 
 def push_to_nla(action: bpy.types.Action, target: bpy.types.Object, name: str) -> None:

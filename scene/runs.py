@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import bpy
@@ -18,13 +18,13 @@ from ..retarget.pipeline import retarget_steps
 from ..retarget.steps import Steps, within
 from . import borrow, results
 from .characters import Clip, read_character
-from .own_motion import copy_other_curves, read_own_motion
+from .own_motion import Own, copy_other_curves
 from .reduction import reduce_action
 from .skins import attached_meshes
-from .sources import Source, source_clips
+from .sources import Source, frames_within, source_clips
 from .target_checks import target_warnings
-from .user_rigs import key_target
-from .versions import active_curves, assign_action, slot_of
+from .user_rigs import RigKind, key_target, rig_kind
+from .versions import assign_action, slot_of
 
 NAME_PATTERN = "{clip} on {target}"
 SOLVING = 0.9  # of the whole work
@@ -67,20 +67,29 @@ def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
     things = [thing for thing in (run.source.place, run.target) if not isinstance(thing, Path)]
     with borrow.out_of_edit_mode(context, [*things, *(mesh for thing in things for mesh in attached_meshes(thing))]):
         character = read_character(context, run.target)
+        own = Own(run.target, *results.own_action(run.target, run.source.identity))
         count, clips = source_clips(context, run.source, run.target)
         solved: list[tuple[Clip, Result]] = []
         fits: Fits = {}
         for i, clip in enumerate(clips):
-            yield SOLVING * (i + 0.1) / count
-            own = read_own_motion(context, run.target, clip.frames) if run.needs_own_motion else None
+            start, stop = SOLVING * (i + 0.1) / count, SOLVING * (i + 1) / count
+            yield start
             with _naming(clip, count > 1):
-                steps = solve_steps(clip, character, run.options, fits, run.mapping, own)
-                result = yield from within(steps, SOLVING * (i + 0.1) / count, SOLVING * (i + 1) / count)
-            if own and not run.mapping.bones_only:
-                result = on_parts(result, own, run.parts)
-            solved.append((clip, result))
+                solved.append((yield from within(_solve_one(context, run, clip, character, own, fits), start, stop)))
         yield SOLVING
-        return _write_all(context, run, character, solved)
+        return _write_all(context, run, character, own, solved)
+
+
+def _solve_one(
+    context: bpy.types.Context, run: Run, clip: Clip, character: Character, own: Own, fits: Fits
+) -> Steps[tuple[Clip, Result]]:
+    """The clip, cut to the run's range, and its result."""
+    kept = frames_within(clip.frames, run.source.span, clip.name)
+    motion = own.motion(context, clip.frames[kept]) if run.needs_own_motion else None
+    result = yield from solve_steps(
+        clip, character, run.options, fits, run.mapping, motion, kept if run.source.span else None
+    )
+    return clip.cut(kept), on_parts(result, motion, run.parts) if motion and not run.mapping.bones_only else result
 
 
 def solve_steps(
@@ -90,12 +99,15 @@ def solve_steps(
     fits: Fits,
     mapping: Mapping | None = None,
     own: Motion | None = None,
+    kept: slice | None = None,
 ) -> Steps[Result]:
     limits.check_frames(clip.character.name, len(clip.motion), len(character.skeleton))
     mapping = mapping or Mapping()
     if mapping.bones_only:
-        return retarget_bones(clip.character, clip.motion, character, options, mapping.mappers, own)
-    return (yield from retarget_steps(clip.character, clip.motion, character, options, fits, mapping.mappers))
+        return retarget_bones(
+            clip.character, clip.cut(kept or slice(None)).motion, character, options, mapping.mappers, own
+        )
+    return (yield from retarget_steps(clip.character, clip.motion, character, options, fits, mapping.mappers, kept))
 
 
 def key_result(target: bpy.types.Object, character: Character, clip: Clip, result: Result, name: str) -> Outcome:
@@ -108,30 +120,37 @@ def key_result(target: bpy.types.Object, character: Character, clip: Clip, resul
 
 
 def _write_all(
-    context: bpy.types.Context, run: Run, character: Character, solved: list[tuple[Clip, Result]]
+    context: bpy.types.Context, run: Run, character: Character, own: Own, solved: list[tuple[Clip, Result]]
 ) -> list[Outcome]:
     target, outcomes = run.target, []
-    own = active_curves(target) if run.needs_own_motion else []
+    own_name, own_curves = own.action.name if own.action else "", own.curves() if run.needs_own_motion else []
     with _undone_on_failure(target):
         for clip, result in solved:
-            outcomes.append(key_result(target, character, clip, result, "RigSpace draft"))
-            if run.tolerance is not None:
-                reduce_action(context, target, run.tolerance, clip.frames)
-            copy_other_curves(own, target, with_travel="legs" not in run.parts)
+            outcome = key_result(target, character, clip, result, "RigSpace draft")
+            outcomes.append(outcome if run.tolerance is None else _reduced(context, target, outcome, run.tolerance))
+            copy_other_curves(own_curves, target, with_travel="legs" not in run.parts)
     for outcome in outcomes:
-        clip_name = outcome._clip.name + (" {:g}-{:g}".format(*run.source.span) if run.source.span else "")
-        words = {"{clip}": clip_name, "{source}": run.source.name, "{target}": target.name}
-        name = "".join(words.get(piece, piece) for piece in re.split(r"(\{\w+\})", run.name_pattern))
-        parts = ",".join(sorted(run.parts))
-        results.settle(
-            outcome.action,
-            target,
-            f"{run.source.name}\n{clip_name}\n{parts}\n{run.name_pattern}",
-            name.strip() or clip_name,
-        )
-        if run.to_nla:
-            results.push_to_nla(outcome.action, target, clip_name)
+        _file_away(run, outcome, own_name)
     return outcomes
+
+
+def _reduced(context: bpy.types.Context, target: bpy.types.Object, outcome: Outcome, tolerance: float) -> Outcome:
+    if rig_kind(target) is RigKind.PLAIN:
+        reduce_action(context, target, tolerance, outcome._clip.frames)
+        return outcome
+    warning = f"'{target.name}' keeps all its keys, as a tolerance cannot be held through its constraints."
+    return replace(outcome, warnings=(*outcome.warnings, warning))
+
+
+def _file_away(run: Run, outcome: Outcome, own_name: str) -> None:
+    clip = outcome._clip
+    clip_name = clip.name + (" {:g}-{:g}".format(*run.source.span) if run.source.span else "")
+    words = {"{clip}": clip_name, "{source}": run.source.name, "{target}": run.target.name}
+    name = "".join(words.get(piece) or piece for piece in re.split(r"(\{\w+\})", run.name_pattern)).strip() or clip_name
+    which = f"{clip.name}\n{clip.frames[0]:g}\n{clip.frames[-1]:g}\n{run.name_pattern}"
+    results.settle(outcome.action, run.target, results.Origin(run.source.identity, which, own_name), name)
+    if run.to_nla:
+        results.push_to_nla(outcome.action, run.target, clip_name)
 
 
 @contextmanager

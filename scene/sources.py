@@ -1,21 +1,24 @@
 """The clips that a run is to retarget: what an armature plays, its actions, or those of a file."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import bpy
 import numpy as np
 
-from ..character import Character, Motion, RetargetError
-from ..character.role_names import BoneMap
-from . import actions, borrow, results
+from ..character import Character, RetargetError
+from ..character.role_names import BoneMap, names_in
+from ..geometry.vectors import Floats
+from . import actions, results
+from .armatures import read_matrices
 from .characters import Clip, read_clip
 from .clip_files import read_file_clips
 from .curves import SAME_FRAME
 from .timing import Span, clip_frames, playing_strips, scene_fps
-from .versions import HAS_SLOTS, assign_action, slot_named_for, slot_of
+from .versions import slot_named_for
+
+CONTEXT = 5.0  # seconds to either side of a frame range that are solved with it
 
 
 @dataclass(frozen=True)
@@ -29,20 +32,40 @@ class Source:
     def name(self) -> str:
         return str(self.place.name)
 
+    @property
+    def identity(self) -> str:
+        """It tells this source, and the strips that it plays, from another of the same name."""
+        if isinstance(self.place, Path):
+            return str(self.place.resolve())
+        strips = playing_strips(self.place) if self.pattern is None else []
+        return "\n".join([self.name, *(strip.action.name for strip in strips if strip.action)])
+
 
 def action_names(source: bpy.types.Object, target: bpy.types.Object | None, pattern: str) -> list[str]:
-    """The source's actions that fit. A target with the same bone names has its own, and our results, left out."""
-    theirs = set()
-    if target and target.animation_data:
-        theirs = {target.animation_data.action, *(strip.action for strip in playing_strips(target))}
-    active = source.animation_data.action if source.animation_data else None
+    """The source's actions that fit. Those of the target, or of another skeleton with the same names, are left out."""
+    others = [thing for thing in bpy.data.objects if thing.type == "ARMATURE" and thing != source]
 
     def is_own(action: bpy.types.Action) -> bool:
-        if action == active or slot_named_for(action, source) or results.made_for(action) == source.name:
+        if _belongs_to(action, source):
             return True
-        return not (action in theirs or results.made_for(action) or (target and slot_named_for(action, target)))
+        owners = [thing for thing in others if _belongs_to(action, thing)]
+        return not results.made_for(action) and all(thing != target and _rest_alike(thing, source) for thing in owners)
 
     return [name for name in actions.fitting(actions.playable(source), pattern) if is_own(bpy.data.actions[name])]
+
+
+def _belongs_to(action: bpy.types.Action, thing: bpy.types.Object) -> bool:
+    data = thing.animation_data
+    used = data and action in (data.action, *(strip.action for track in data.nla_tracks for strip in track.strips))
+    return bool(used or slot_named_for(action, thing) or results.made_for(action) == thing.name)
+
+
+def _rest_alike(a: bpy.types.Object, b: bpy.types.Object) -> bool:
+    """Keys mean the same on both, as on the copies of one skeleton that a folder of clips leaves behind."""
+    if a.data.bones.keys() != b.data.bones.keys():
+        return False
+    first, second = (read_matrices(thing.data.bones, "matrix_local") for thing in (a, b))
+    return bool(np.abs(first - second).max() < 0.01 * max(1.0, np.abs(first).max()))
 
 
 def source_clips(context: bpy.types.Context, source: Source, target: bpy.types.Object) -> tuple[int, Iterator[Clip]]:
@@ -55,13 +78,13 @@ def source_clips(context: bpy.types.Context, source: Source, target: bpy.types.O
         return 1, (_read(context, each, source.span, {}) for each in [armature])
     names = action_names(armature, target, source.pattern)
     if not names:
-        fits = f" whose name fits '{source.pattern}': change the filter" if source.pattern else ": give it one"
-        raise RetargetError(f"'{armature.name}' has no action{fits}.")
+        why = f" whose name fits '{source.pattern}': change the filter" if source.pattern else ": give it one"
+        raise RetargetError(f"'{armature.name}' has no action{why}.")
 
     def read_all() -> Iterator[Clip]:
         characters: dict[bytes, Character] = {}
         for name in names:
-            with _playing(context, armature, bpy.data.actions[name]):
+            with actions.playing(context, armature, bpy.data.actions[name]):
                 clip = _read(context, armature, source.span, characters)
             yield clip
 
@@ -72,10 +95,18 @@ def _read(
     context: bpy.types.Context, armature: bpy.types.Object, span: Span | None, characters: dict[bytes, Character]
 ) -> Clip:
     frames = clip_frames(armature)
-    return read_clip(context, armature, frames[_within(frames, span, armature.name)], characters)
+    return read_clip(
+        context, armature, frames[_with_context(frames, span, armature.name, scene_fps(context.scene))], characters
+    )
 
 
-def _within(frames: np.ndarray, span: Span | None, name: str) -> np.ndarray:
+def _with_context(frames: Floats, span: Span | None, name: str, fps: float) -> slice:
+    """Nine frames of a jump do not show where the floor is."""
+    frames_within(frames, span, name)
+    return frames_within(frames, span and (span[0] - CONTEXT * fps, span[1] + CONTEXT * fps), name)
+
+
+def frames_within(frames: Floats, span: Span | None, name: str) -> slice:
     first, last = span or (-np.inf, np.inf)
     kept = (frames > first - SAME_FRAME) & (frames < last + SAME_FRAME)
     if not kept.any():
@@ -83,7 +114,14 @@ def _within(frames: np.ndarray, span: Span | None, name: str) -> np.ndarray:
             f"'{name}' plays from frame {frames[0]:g} to {frames[-1]:g}, and none of that lies from {first:g} to "
             f"{last:g}: change the frame range."
         )
-    return kept
+    return slice(kept.argmax(), len(kept) - kept[::-1].argmax())
+
+
+def fits(bone_map: BoneMap, character: Character) -> bool:
+    """The picks for one file hold for the next only if that has the same bones."""
+    return bool(bone_map) and {name for entry in bone_map.values() for name in names_in(entry)} <= set(
+        character.skeleton.names
+    )
 
 
 def _in_scene(scene: bpy.types.Scene, clip: Clip, source: Source) -> Clip:
@@ -92,33 +130,12 @@ def _in_scene(scene: bpy.types.Scene, clip: Clip, source: Source) -> Clip:
     def frame_of(own: np.ndarray | float) -> np.ndarray:
         return scene.frame_start + (own - clip.frames[0]) * scene_fps(scene) / clip.motion.fps
 
-    kept = _within(frame_of(clip.frames), source.span, clip.name)
+    kept = _with_context(frame_of(clip.frames), source.span, clip.name, scene_fps(scene))
     return replace(
-        clip,
-        character=replace(clip.character, bone_map=source.bone_map) if source.bone_map else clip.character,
-        motion=Motion(clip.motion.positions[kept], clip.motion.rotations[kept], clip.motion.fps),
+        clip.cut(kept),
+        character=replace(clip.character, bone_map=source.bone_map)
+        if fits(source.bone_map, clip.character)
+        else clip.character,
         frames=frame_of(clip.frames)[kept],
         markers=tuple((name, float(frame_of(frame))) for name, frame in clip.markers),
     )
-
-
-@contextmanager
-def _playing(context: bpy.types.Context, armature: bpy.types.Object, action: bpy.types.Action) -> Iterator[None]:
-    """The armature plays this action alone for a while, from its rest pose."""
-    if armature.library or (armature.animation_data and armature.animation_data.use_tweak_mode):
-        raise RetargetError(
-            f"'{armature.name}' is linked or in Tweak Mode, so its action cannot be changed: take one clip."
-        )
-    with ExitStack() as stack:
-        if armature.animation_data is None:
-            stack.callback(armature.animation_data_clear)
-        data = armature.animation_data or armature.animation_data_create()
-        stack.enter_context(borrow.current_frame(context.scene))
-        for name, value in (("use_nla", False), ("action_influence", 1.0), ("action_blend_type", "REPLACE")):
-            stack.enter_context(borrow.setting(data, name, value))
-        if HAS_SLOTS and data.action:
-            stack.callback(setattr, data, "action_slot", slot_of(data))
-        stack.callback(setattr, data, "action", data.action)
-        assign_action(armature, action, actions.playable(armature)[action.name])
-        actions.put_at_rest(armature)
-        yield

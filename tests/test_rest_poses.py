@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from checks import bone, degrees_between, distance, frames_of, part, placed, rerolled, skinless, skinned, turns
 
-from rigspace.character import Motion, RetargetError
+from rigspace.character import Motion, RetargetError, Skeleton
 from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE, SHORT_WIDE, TALL_THIN, mannequin
 from rigspace.geometry import quaternions as quat
@@ -194,3 +194,40 @@ def test_rolls_do_not_matter_in_a_random_rest_pose(seed):
     pose = list(POSES)[seed % len(POSES)]
     source, motion = rerolled(resting(AVERAGE, pose), WALK, seed)
     assert_like(retarget(source, motion, mannequin(TALL_THIN), QUICK).motion, TALL_THIN, 0.05, 6)
+
+
+def test_a_spine_that_starts_behind_the_pelvis_does_not_tip_it():
+    """As in ACCAD's captures and in MakeHuman."""
+    source, hips = skinless(resting(AVERAGE, "mid-stride")), bone(SOURCE, AVERAGE, "hips")
+    motions = [frames_of(clips.walk(AVERAGE), [POSES["mid-stride"][1]]), WALK]
+    behind = [quat.rotate(turns(SOURCE, each)[:, hips], np.array([0, 0.07, 0.01])) for each in motions]
+    positions, moving = source.skeleton.positions.copy(), WALK.positions.copy()
+    positions[hips + 1], moving[:, hips + 1] = positions[hips] + behind[0], moving[:, hips] + behind[1]
+    source, motion = rerolled(
+        replace(source, skeleton=replace(source.skeleton, positions=positions)), replace(WALK, positions=moving)
+    )
+    assert_like(retarget(source, motion, mannequin(TALL_THIN), QUICK).motion, TALL_THIN, 0.07, 6)
+
+
+def test_a_root_far_from_the_hips_does_not_hide_a_zero_pose_that_is_none():
+    source, motion = along_one_axis(SOURCE, WALK, False)
+    old, far, root = source.skeleton, np.array([0.3, 4, 1]), np.zeros((1, 3))
+    skeleton = Skeleton(
+        ("joint_Root", *old.names),
+        np.append(-1, old.parents + 1),
+        np.vstack([root, old.positions + far]),
+        np.vstack([quat.IDENTITY, old.rotations]),
+        np.vstack([far, old.tails + far]),
+    )
+    motion = Motion(np.insert(motion.positions, 0, 0, 1), np.insert(motion.rotations, 0, quat.IDENTITY, 1), 30)
+    assert_like(
+        retarget(replace(source, skeleton=skeleton), motion, mannequin(TALL_THIN), QUICK).motion, TALL_THIN, 0.05, 6
+    )
+
+
+def test_a_clip_that_never_stands_is_stood_up_by_its_floor():
+    wanted = frames_of(clips.push_up(AVERAGE), slice(0, 30))
+    wanted = replace(wanted, positions=wanted.positions + np.linspace(0, 0.4, 30)[:, None, None] * [0, 1, 0])
+    source, motion = placed(skinless(SOURCE), wanted, turn=quat.about(X, np.pi / 2))
+    result = retarget(source, motion, mannequin(TALL_THIN), QUICK)
+    assert result.motion.positions[..., 2].max() < 0.9 and "stands along -Y" in result.warnings[0]

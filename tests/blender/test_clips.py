@@ -1,9 +1,11 @@
 """One click, on one clip or many: names, markers, the NLA, parts, and running it again."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
-from checks import frames_of
+from checks import frames_of, shifted
 from stage import add, joints, key, keys_of, snapshot
 
 from rigspace.demo import clips
@@ -11,6 +13,7 @@ from rigspace.demo.mannequins import AVERAGE, TALL_THIN, bone_names
 from rigspace.operators.settings import run_of
 from rigspace.scene import runs
 from rigspace.scene.export import save_character
+from rigspace.scene.sources import action_names
 from rigspace.scene.versions import active_curves
 
 WALK, CLAP = frames_of(clips.walk(AVERAGE), slice(0, 8)), frames_of(clips.clap(AVERAGE), slice(0, 6))
@@ -171,3 +174,53 @@ def test_a_failure_on_the_second_clip_takes_back_the_first(settings, monkeypatch
     with pytest.raises(RuntimeError, match="ZeroDivisionError"):
         retarget()
     assert snapshot() == before
+
+
+def test_another_clip_of_the_same_name_replaces_nothing(settings, tmp_path):
+    for folder in "ab":
+        (tmp_path / folder).mkdir()
+        (tmp_path / folder / "take.bvh").write_text(bvh_of(settings.source, tmp_path))
+        settings.use_source_file, settings.source_file = True, str(tmp_path / folder / "take.bvh")
+        retarget()
+    settings.use_source_file = False
+    retarget()
+    bpy.data.actions.remove(bpy.data.actions["Walk"])
+    key(settings.source, AVERAGE, CLAP, "Walk")
+    retarget()
+    assert names() == ["Walk on Hero", "Walk on Hero.001", "take on Hero", "take on Hero.001"]
+
+
+def bvh_of(armature, folder):
+    bpy.context.view_layer.objects.active = armature
+    bpy.ops.export_anim.bvh(filepath=str(folder / "draft.bvh"), frame_start=1, frame_end=3)
+    return (folder / "draft.bvh").read_text()
+
+
+@pytest.mark.parametrize("pushed", [False, True])
+def test_parts_go_back_to_the_targets_own_motion_on_a_second_run(settings, pushed):
+    key(settings.target, TALL_THIN, frames_of(clips.squat(TALL_THIN), slice(10, 50, 5)), "Own")
+    watched, settings.push_to_nla = [NAMES["shin.L"], NAMES["head"]], pushed
+    own = joints(settings.target, [2, 7], watched)
+    retarget()
+    settings.parts = {"arm.L"}
+    for _ in range(2):
+        retarget()
+        assert np.allclose(joints(settings.target, [2, 7], watched), own, atol=1e-5)
+    assert names() == ["Own", "Walk on Hero"]
+
+
+def test_the_actions_of_another_skeleton_with_the_same_names_are_left_out(settings):
+    other = replace(AVERAGE, leg_length=0.5)
+    key(add(other), other, frames_of(clips.squat(other), [0, 30]), "Theirs")
+    key(add(AVERAGE), AVERAGE, CLAP, "A twin's")
+    assert action_names(settings.source, settings.target, "") == ["A twin's", "Clap", "Walk"]
+
+
+def test_a_range_in_mid_air_stays_in_the_air(settings):
+    bpy.data.objects.remove(settings.source.children[0])
+    settings.source.location.z = 0.3
+    key(settings.source, AVERAGE, shifted(frames_of(clips.jump(AVERAGE), slice(0, 45)), [0, 0, 0.5]), "Jump")
+    settings.use_frame_range, settings.frame_start, settings.frame_end = True, 30, 33
+    retarget()
+    assert joints(settings.target, [31], [NAMES["toe.L"]])[..., 2] > 0.15
+    assert tuple(settings.target.animation_data.action.frame_range) == (30, 33)
