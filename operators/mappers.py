@@ -6,7 +6,7 @@ import json
 from functools import lru_cache
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..character import Character, RetargetError
 from ..character.build import find_build
@@ -121,13 +121,14 @@ class RIGSPACE_OT_make_ragdoll(bpy.types.Operator):
 
     bl_idname = "rigspace.make_ragdoll"
     bl_label = "Make Ragdoll"
-    bl_options = {"UNDO"}
+    bl_options = {"REGISTER", "UNDO"}
 
     character: EnumProperty(
         name="Character",
         description="Whose ragdoll",
         items=[("SOURCE", "Source", "Make the source's ragdoll"), ("TARGET", "Target", "Make the target's ragdoll")],
     )
+    clavicles: BoolProperty(name="Clavicles", description="Two more bones, with which it follows a shrug")
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         settings = context.scene.rigspace
@@ -135,7 +136,7 @@ class RIGSPACE_OT_make_ragdoll(bpy.types.Operator):
         try:
             if character is None or character.type != "ARMATURE":
                 raise RetargetError(f"Pick an armature as the {self.character.lower()}.")
-            ragdoll, mappers = add_ragdoll(context, character)
+            ragdoll, mappers = add_ragdoll(context, character, self.clavicles)
         except RetargetError as error:
             self.report({"ERROR"}, str(error))
             return {"CANCELLED"}

@@ -129,7 +129,7 @@ class UpperBack(Mapper):
 
 
 def _triangle(spine: Floats, neck: Floats, left: Floats, right: Floats) -> Floats:
-    return quat.from_axes(left - right, (neck + left + right) / 3 - spine)
+    return quat.from_axes(left - right, neck - spine)  # so that a shrug does not tip it
 
 
 def _span(posed: Posed, chain: list[str]) -> Floats:

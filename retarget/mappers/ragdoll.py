@@ -10,8 +10,11 @@ from ...geometry.vectors import X, Z, length
 from .kinds import Chain, Direct, Mapper, UpperBack
 
 
-def make_ragdoll(character: Character) -> tuple[Character, list[Mapper]]:
-    """A skeleton of up to 17 bones that rests where the character does, and the mappers from the character to it."""
+def make_ragdoll(character: Character, clavicles: bool = False) -> tuple[Character, list[Mapper]]:
+    """A skeleton of up to 17 bones that rests where the character does, and the mappers from the character to it.
+
+    With `clavicles` it has two more, and so follows a shrug.
+    """
     roles, build, skeleton = find_roles(character), find_build(character), character.skeleton
     bones: dict[str, tuple[str, int, int]] = {}  # each one's parent, and the first and last bone that it stands for
     mappers: list[Mapper] = []
@@ -29,7 +32,7 @@ def make_ragdoll(character: Character) -> tuple[Character, list[Mapper]]:
 
     chest = add("chest", add("spine", add("hips", "", (roles.hips,)), roles.spine[:-1]), roles.spine[-1:])
     neck = (*roles.neck, roles.head)[0]
-    if chest == "chest":
+    if chest == "chest" and not clavicles:
         triangle = (roles.chest, neck, roles.arms[0].upper, roles.arms[1].upper)
         ours = "chest", "neck" if roles.neck else "head", "upper_arm.L", "upper_arm.R"
         mappers[-1] = UpperBack(tuple(skeleton.names[bone] for bone in triangle), ours)
@@ -39,7 +42,7 @@ def make_ragdoll(character: Character) -> tuple[Character, list[Mapper]]:
         ("hips", ("thigh", "shin", "foot"), roles.legs),
     ):
         for side, limb in zip("LR", pair, strict=True):
-            above = parent
+            above = add(f"shoulder.{side}", parent, (limb.shoulder,) * clavicles)
             for part, bone in zip(parts, (limb.upper, limb.lower, limb.end), strict=True):
                 above = add(f"{part}.{side}", above, (bone,))
 

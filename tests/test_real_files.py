@@ -9,6 +9,7 @@ from rigspace.character import RetargetError
 from rigspace.inversion.rules import invert, offsets
 from rigspace.retarget import Options, retarget
 from rigspace.retarget.contacts import palm_of
+from rigspace.retarget.mappers import make_ragdoll, map_motion
 from rigspace.rig_template.evaluate import evaluate
 from rigspace.rig_template.fit import fit_rig
 from rigspace.rig_template.pose import motion_of, pose_of
@@ -66,3 +67,16 @@ def test_a_hand_that_hangs_from_a_bar_is_the_anchor_and_holds(shared_data):
 def test_a_toy_without_knees_is_refused_for_that(shared_data):
     with pytest.raises(RetargetError, match="knees"):
         fit_rig(character_in(shared_data / "characters/kenney_mini_no_knees.glb"))
+
+
+def test_a_cartwheel_goes_down_to_a_ragdoll_and_back(shared_data):
+    clip = files.open_clip(shared_data / "motions/accad_cartwheel.bvh")
+    full = character_in(shared_data / "characters/mh_tallthin_makehuman.glb")
+    motion, roles = retarget(clip.character, clip.motion, full, Options(body=False)).motion, fit_rig(full).roles
+    ends = [roles.head, *(limb.end for limb in roles.arms + roles.legs)]
+    for clavicles, own in ((False, motion), (True, None)):
+        ragdoll, down = make_ragdoll(full, clavicles)
+        back = map_motion(
+            ragdoll, map_motion(full, motion, ragdoll, down), full, [each.reversed() for each in down], own
+        )
+        assert distance(back.positions, motion.positions)[:, ends].max() < 0.01 * np.ptp(full.skin.vertices[:, 2])
