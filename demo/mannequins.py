@@ -1,6 +1,7 @@
 """Skinned artist's mannequins: metres, Z up, facing -Y, left at +X, soles at z = 0."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -27,6 +28,7 @@ __all__ = [
 ]
 
 
+@lru_cache(maxsize=16)
 def mannequin(build: Build, convention: Convention | None = None, arms_down: float | None = None) -> Character:
     """`arms_down` is in radians below the horizontal; it changes the rest pose only, so the same clips still fit.
 

@@ -8,6 +8,7 @@ import bpy
 from .objects import Colour, add_object, plain_material
 
 SIZE = (1400, 600)  # pixels
+SAMPLES = 10
 TILT = radians(11)  # down from the horizontal; with so long a lens, the floor fills the frame
 DISTANCE = 22.0  # metres
 PLAYBACK_WIDTH, PICTURE_WIDTH = 9.5, 6.2  # metres in view
@@ -47,8 +48,8 @@ def render(scene: bpy.types.Scene, path: Path) -> None:
 
     _frame(scene.camera, PICTURE_WIDTH)
     scene.render.engine = "CYCLES"
-    scene.cycles.device, scene.cycles.samples, scene.cycles.max_bounces = "CPU", 10, 2
-    scene.cycles.use_denoising = _cycles.with_openimagedenoise  # some distributions build Blender without it
+    scene.cycles.device, scene.cycles.samples, scene.cycles.max_bounces = "CPU", SAMPLES, 2
+    scene.cycles.use_denoising = SAMPLES > 1 and _cycles.with_openimagedenoise  # not every build has it
     scene.cycles.denoising_prefilter = "NONE"
     scene.render.dither_intensity = 0  # noise would triple the file's size
     image = scene.render.image_settings

@@ -69,14 +69,14 @@ def test_a_toy_without_knees_is_refused_for_that(shared_data):
         fit_rig(character_in(shared_data / "characters/kenney_mini_no_knees.glb"))
 
 
-def test_a_cartwheel_goes_down_to_a_ragdoll_and_back(shared_data):
+@pytest.mark.parametrize(("name", "clavicles"), [("mh_tallthin_makehuman", False), ("mh_average_mixamonames", True)])
+def test_a_cartwheel_goes_down_to_a_ragdoll_and_back(shared_data, name, clavicles):
+    """Without clavicles of the ragdoll's, the character has to keep its own."""
     clip = files.open_clip(shared_data / "motions/accad_cartwheel.bvh")
-    full = character_in(shared_data / "characters/mh_tallthin_makehuman.glb")
+    full = character_in(shared_data / f"characters/{name}.glb")
     motion, roles = retarget(clip.character, clip.motion, full, Options(body=False)).motion, fit_rig(full).roles
     ends = [roles.head, *(limb.end for limb in roles.arms + roles.legs)]
-    for clavicles, own in ((False, motion), (True, None)):
-        ragdoll, down = make_ragdoll(full, clavicles)
-        back = map_motion(
-            ragdoll, map_motion(full, motion, ragdoll, down), full, [each.reversed() for each in down], own
-        )
-        assert distance(back.positions, motion.positions)[:, ends].max() < 0.01 * np.ptp(full.skin.vertices[:, 2])
+    ragdoll, down = make_ragdoll(full, clavicles)
+    low, up = map_motion(full, motion, ragdoll, down), [each.reversed() for each in down]
+    back = map_motion(ragdoll, low, full, up, None if clavicles else motion)
+    assert distance(back.positions, motion.positions)[:, ends].max() < 0.01 * np.ptp(full.skin.vertices[:, 2])

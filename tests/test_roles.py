@@ -26,7 +26,8 @@ def found_bones(character):
 
 
 def true_bones(build):
-    return {role: mannequin(build).skeleton.index(name) for role, name in bone_names(build).items()}
+    skeleton = mannequin(build).skeleton
+    return {role: skeleton.index(name) for role, name in bone_names(build).items()}
 
 
 def unnamed(character):

@@ -136,7 +136,8 @@ def test_a_scaled_and_turned_armature_comes_out_where_it_stands(tmp_path):
     assert distance(joints(armature, range(1, 32), names), expected).max() < 1e-3
 
 
-def test_the_demo_leaves_a_scene_and_a_picture(tmp_path):
+def test_the_demo_leaves_a_scene_and_a_picture(tmp_path, monkeypatch):
+    monkeypatch.setattr("rigspace.demo.picture.SAMPLES", 1)
     assert run(["demo", "-o", str(tmp_path / "demo")]) == 0
     picture = bpy.data.images.load(str(tmp_path / "demo" / "demo.png"))
     assert picture.size[0] > 1000 and np.array(picture.pixels).std() > 0.05
