@@ -67,6 +67,9 @@ def _parser() -> argparse.ArgumentParser:
     edit_flags.add_root(retarget)
     for side in ("source", "target"):
         retarget.add_argument(f"--{side}-map", type=Path, metavar="MAP", help=f"the {side}'s bone map: .json or .bmap")
+    retarget.add_argument(
+        "--mode", choices=("rig", "bones"), default="rig", help="bones: by mappers alone, for what is no biped"
+    )
     retarget.add_argument("--report", type=Path, metavar="FILE.json", help="write the quality report")
     edit_flags.add_pins(retarget)
     retarget.set_defaults(job=_retarget)
@@ -108,7 +111,15 @@ def _retarget(arguments: argparse.Namespace) -> str:
     )
     maps, pins = (arguments.source_map, arguments.target_map), edit_flags.pins_of(arguments)
     return retarget_file(
-        arguments.source, arguments.target, arguments.output, arguments.action, options, arguments.report, maps, pins
+        arguments.source,
+        arguments.target,
+        arguments.output,
+        arguments.action,
+        options,
+        arguments.report,
+        maps,
+        arguments.mode == "bones",
+        pins,
     )
 
 

@@ -18,8 +18,10 @@ from .contact_solve import hold_contacts
 from .contacts import find_contacts
 from .faults import find_faults
 from .floor import find_floor
-from .keying import keyed_bones
+from .keying import changed_bones, keyed_bones
 from .levelling import level, mend_hands
+from .mappers import Mapper
+from .mappers.mapping import beside_the_rig
 from .options import Options
 from .pairing import Fits, Pairing, pair_up, put_back, start_of
 from .pins import Pin, meet_pins
@@ -40,7 +42,7 @@ class Result:
     anchors: dict[str, Floats]  # by part, (F,) weights that sum to 1
     contacts: dict[str, Floats]  # by part, (F,) from 0 to 1: how firmly it is held
     warnings: tuple[str, ...]  # sentences for the user, such as on a bone that is only a guess
-    _pair: Pairing
+    _pair: Pairing | None  # None for a result of bone mappers alone
     _controls: Controls
     _faults: dict[str, Floats]
     travel: Floats | None = None  # with root motion on the object: (F, 4, 4) world transforms that carry `motion`
@@ -51,10 +53,19 @@ class Result:
 
 
 def retarget(
-    source: Character, motion: Motion, target: Character, options: Options | None = None, pins: Sequence[Pin] = ()
+    source: Character,
+    motion: Motion,
+    target: Character,
+    options: Options | None = None,
+    mappers: Sequence[Mapper] | None = None,
+    *,
+    pins: Sequence[Pin] = (),
 ) -> Result:
-    """Move the source's motion onto the target. Raises `RetargetError` if either is no biped."""
-    return finish(retarget_steps(source, motion, target, options or Options(), None, pins))
+    """Move the source's motion onto the target. Raises `RetargetError` if either is no biped.
+
+    Extra bones, such as a tail's, follow by `mappers`, or by proposed ones.
+    """
+    return finish(retarget_steps(source, motion, target, options or Options(), mappers=mappers, pins=pins))
 
 
 def retarget_steps(
@@ -63,19 +74,31 @@ def retarget_steps(
     target: Character,
     options: Options,
     fits: Fits | None = None,
+    mappers: Sequence[Mapper] | None = None,
+    kept: slice | None = None,
     pins: Sequence[Pin] = (),
 ) -> Steps[Result]:
-    """`fits` keeps what is fitted to a character, for the next clip."""
+    """`fits` keeps what is fitted to a character, for the next clip. Of the frames, only those `kept` are returned."""
     pair = pair_up(source, motion, target, options.strength("clean_up") > 0, {} if fits is None else fits)
     yield 0.1
     shot, start = yield from within(_all_shots(pair, options), 0.1, 0.95)
 
-    rig = pair.target.rig
+    rig, played = pair.target.rig, pair.motion
+    if kept is not None:
+        hips, shot = shot.controls.positions["hips"], shot[kept]
+        played = Motion(played.positions[kept], played.rotations[kept], played.fps)
+        if not pair.twins:
+            shot = replace(shot, controls=translate(shot.controls, (hips[0] - hips[kept][0]) * [1, 1, 0]))
     controls = put_back(rig, shot.controls, start) if pair.twins else shot.controls
     controls = translate(controls, Z * options.floor_height / rig.root.scale)
     pinned = meet_pins(rig, pair.target.patches, controls, pins, motion.fps)
     controls, warnings, travel = pinned.controls, pair.warnings + pinned.warnings, None
     result, keyed = motion_of_controls(rig, controls, motion.fps), keyed_bones(rig, controls)
+    if not (pair.twins and mappers is None):
+        rigid, result = result, beside_the_rig(pair.source.rig, played, rig, result, mappers)
+        keyed = (
+            keyed if result is rigid else keyed | changed_bones(result, rigid, target.skeleton.parents, rig.root.scale)
+        )
     if options.root != "none":
         rooted = move_root(rig, result, options.root)
         result, keyed, travel = rooted.motion, keyed | rooted.moved, rooted.travel

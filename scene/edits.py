@@ -19,10 +19,9 @@ from .live_rig.links import follows_rig, is_live_rig
 from .own_motion import copy_other_curves
 from .runs import undone_on_failure
 from .skins import attached_meshes
-from .sources import playing
 from .target_checks import target_warnings
 from .timing import is_animated, scene_fps
-from .travel import at_home, key_travel
+from .travel import at_home, check_connections, key_travel
 from .versions import active_curves
 
 Verb = Callable[[Character, list[Clip]], Edit]
@@ -91,7 +90,7 @@ def key_edit(
     keyed: Bools,
 ) -> Edited:
     """It starts on the frame that the first clip starts on."""
-    _check_connections(armature, character, edit)
+    check_connections(armature, character.skeleton, find_roles(character).hips, edit.motion)
     frames = clips[0].frames[0] + np.arange(len(edit.motion)) * scene_fps(context.scene) / edit.motion.fps
     warnings = [warning for clip in clips for warning in clip.warnings]
     warnings += [*edit.warnings, *target_warnings(armature, character, keyed)]
@@ -129,24 +128,9 @@ def _read(
 ) -> tuple[Clip, list[bpy.types.FCurve]]:
     if action and action.name not in actions.playable(armature):
         raise RetargetError(f"'{action.name}' moves no bone of '{armature.name}': retarget it onto that first.")
-    with playing(context, armature, action) if action else nullcontext():
+    with actions.playing(context, armature, action) if action else nullcontext():
         known = {np.array(armature.matrix_world).tobytes(): character}
         return read_clip(context, armature, None, known), active_curves(armature)
-
-
-def _check_connections(armature: bpy.types.Object, character: Character, edit: Edit) -> None:
-    """Blender ignores the location of a connected bone, so such hips could not leave a root that turns."""
-    hips, skeleton = find_roles(character).hips, character.skeleton
-    parent = skeleton.parents[hips]
-    if parent < 0 or not armature.data.bones[skeleton.names[hips]].use_connect:
-        return
-    turns = np.abs(edit.motion.rotations[:, parent] @ skeleton.rotations[parent]).min() < 1 - 1e-9
-    spans = np.linalg.norm(edit.motion.positions[:, hips] - edit.motion.positions[:, parent], axis=-1)
-    if turns and np.ptp(spans) > 1e-3 * np.ptp(skeleton.positions, axis=0).max():
-        raise RetargetError(
-            f"'{skeleton.names[hips]}' is connected to its parent, and cannot move away from it: turn off its "
-            "Connected option in Edit Mode."
-        )
 
 
 def _markers(clips: Sequence[Clip], edit: Edit, frames: Floats) -> Iterator[tuple[str, int]]:

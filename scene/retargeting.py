@@ -10,9 +10,9 @@ from ..retarget import Options
 from ..retarget.steps import finish
 from .characters import Clip, read_character
 from .pins import ScenePin
-from .runs import Outcome, Run, key_result, run_steps, solve_steps
+from .runs import Mapping, Outcome, Run, key_result, run_steps, solve_steps
 from .sources import Source
-from .target_checks import check_target, why_not_ready
+from .target_checks import why_not_ready
 
 
 def retarget_action(
@@ -31,10 +31,10 @@ def apply_clip(
     action_name: str,
     options: Options | None = None,
     target_name: str = "",
+    mapping: Mapping | None = None,
     pins: Sequence[ScenePin] = (),
 ) -> Outcome:
     """Key one clip on its own frames. Messages call the target `target_name`, if one is given."""
     character = replace(read_character(context, target), name=target_name or target.name)
-    check_target(target, character)
-    result = finish(solve_steps(clip, character, options or Options(), {}, pins))
+    result = finish(solve_steps(clip, character, options or Options(), {}, mapping, pins=pins))
     return key_result(target, character, clip, result, action_name)

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
+from ..character import Motion, RetargetError, Skeleton
 from ..geometry import channels
 from ..geometry import quaternions as quat
 from ..geometry.sparse_curves import Track
@@ -53,6 +54,20 @@ def _rotations(thing: bpy.types.Object) -> tuple[Floats, Floats]:
         return quat.IDENTITY, channels.from_axis_angle(np.array(thing.rotation_axis_angle))
     delta, own = channels.from_euler(np.array([thing.delta_rotation_euler, thing.rotation_euler]), thing.rotation_mode)
     return delta, own
+
+
+def check_connections(armature: bpy.types.Object, skeleton: Skeleton, hips: int, motion: Motion) -> None:
+    """Blender ignores the location of a connected bone, so such hips could not leave a root that turns."""
+    parent = skeleton.parents[hips]
+    if parent < 0 or not armature.data.bones[skeleton.names[hips]].use_connect:
+        return
+    turns = np.abs(motion.rotations[:, parent] @ skeleton.rotations[parent]).min() < 1 - 1e-9
+    spans = np.linalg.norm(motion.positions[:, hips] - motion.positions[:, parent], axis=-1)
+    if turns and np.ptp(spans) > 1e-3 * np.ptp(skeleton.positions, axis=0).max():
+        raise RetargetError(
+            f"'{skeleton.names[hips]}' is connected to its parent, and cannot move away from it: turn off its "
+            "Connected option in Edit Mode."
+        )
 
 
 @contextmanager

@@ -107,7 +107,8 @@ def test_a_pin_out_of_reach_is_reported_and_the_feet_stay_down(pin):
 
 def test_hands_on_the_floor_stay_while_the_hips_are_pinned():
     push_up = frames_of(clips.push_up(AVERAGE), slice(0, 50))
-    edit = adjust(FIGURE, push_up, [Pin("hips", 0.1 * Z, 30, relative=True)])
+    # The legs are straight, so the hips can only rise by moving back as well.
+    edit = adjust(FIGURE, push_up, [Pin("hips", 0.1 * Z + 0.03 * Y, 30, relative=True)])
     assert edit.misses[0] < 0.001 and distance(palm(FIGURE, edit.motion), palm(FIGURE, push_up)).max() < 0.002
 
 
