@@ -2,7 +2,10 @@
 
 from mathutils import Matrix
 
+from ...geometry import quaternions as quat
+from ...geometry.vectors import length
 from ...inversion.rules import invert
+from ...retarget.root_motion import RIGID, root_bone
 from ...rig_template.pose import pose_of
 from .goals import Goals
 from .ik_stretch import measure_give
@@ -30,6 +33,7 @@ def pose_rigify(stand_in: StandIn, goals: Goals) -> tuple[Mechanism, list[str]]:
     mechanism.switches |= dict.fromkeys(turned_off, 0)
 
     template = invert(pose_of(goals.rig, goals.motion), goals.motion.fps)
+    _pose_root(mechanism, goals)
     pose_trunk(mechanism, goals)
     for limb, bones, give in zip(goals.rig.limbs, limbs, gives, strict=True):
         pose_limb(mechanism, goals, limb, bones, template, give)
@@ -47,6 +51,17 @@ def pose_rigify(stand_in: StandIn, goals: Goals) -> tuple[Mechanism, list[str]]:
         "keyed in FK: bend it a little in the metarig and generate the rig again."
         for joint in stiff
     ]
+
+
+def _pose_root(mechanism: Mechanism, goals: Goals) -> None:
+    """With root motion, the root control carries the travel."""
+    root = root_bone(goals.rig)
+    if root >= 0 and is_control(name := goals.names[root]):
+        wanted, rest = goals.pose(root), mechanism.rest(name)
+        if (
+            length(wanted.position - rest.position) + quat.angle(quat.relative(rest.rotation, wanted.rotation))
+        ).max() > RIGID:
+            mechanism.place(name, wanted.rotation, wanted.position)
 
 
 def _reset_controls(stand_in: StandIn) -> list[tuple[str, str]]:
