@@ -12,7 +12,7 @@ from ..geometry.vectors import Bools, Floats, Z, ramp
 from ..retarget.root_motion import LEVEL
 from .channels import FLOOR, held, motion_of_take, planted
 from .result import Edit
-from .takes import Take, end_to_end, mix_strides, stride_of
+from .takes import Take, end_to_end, merge, mix_strides, stride_of
 from .transitions import FADE, Graph, last_frame, route, transition_graph
 
 SETTLING = 0.25  # seconds before and after a fade, in which contacts may be mended too
@@ -30,22 +30,29 @@ def chain(graph: Graph, sequence: Sequence[str]) -> Edit:
     taken, fade, names = route(graph, sequence), graph._fade, list(graph._clips)
     visits = [sequence[0], *(each.target for each in taken)]
     starts = [0, *(each._frames[1] for each in taken)]
-    lasts = [*(each._frames[0] + fade for each in taken), last_frame(graph._clips[visits[-1]], starts[-1], fade)]
-    sources = np.full((sum(lasts) - sum(starts) - fade * len(taken) + 1, len(names)), np.nan)
+    overlaps = [0, *(each._overlap for each in taken)]
+    lasts = [
+        *(each._frames[0] + each._overlap for each in taken),
+        last_frame(graph._clips[visits[-1]], starts[-1], fade),
+    ]
+    sources = np.full((sum(lasts) - sum(starts) - sum(overlaps) + 1, len(names)), np.nan)
 
     pieces: list[Take] = []
     fading, at, facing = np.zeros(len(sources), bool), 0, np.zeros(0)
-    for name, start, last in zip(visits, starts, lasts, strict=True):
+    for name, start, last, overlap in zip(visits, starts, lasts, overlaps, strict=True):
         clip, frames = graph._clips[name], slice(start, last + 1)
         take, headings = clip.take[frames], clip.headings[frames]
         if pieces:
             before = pieces.pop()
-            take, headings = _carried_on(before[-fade - 1 :], facing[-fade - 1 :], take, headings)
-            pieces.append(before[: -fade - 1])
+            tail, facing, at = before[-overlap - 1 :], facing[-overlap - 1 :], at - overlap
+            if not overlap:
+                tail, facing = _offset_to(tail, facing, take[: fade + 1], headings[: fade + 1])
+            take, headings = _carried_on(tail, facing, take, headings)
+            pieces.append(before[: -overlap - 1])
             fading[at : at + fade + 1] = True
         sources[at : at + len(take), names.index(name)] = clip.frames[frames]
         pieces.append(take)
-        at, facing = at + len(take) - fade - 1, headings
+        at, facing = at + len(take) - 1, headings
 
     whole, fps = end_to_end(pieces), graph._fps
     whole = held(graph._performer, whole, fps, _edited(whole, fading, fps))
@@ -57,6 +64,18 @@ def chain(graph: Graph, sequence: Sequence[str]) -> Edit:
         if not each.good
     ]
     return Edit(motion_of_take(graph._performer, whole, fps), sources, tuple(dict.fromkeys(warnings)))
+
+
+def _offset_to(last: Take, facing: Floats, take: Take, headings: Floats) -> tuple[Take, Floats]:
+    """A tail for a clip that has ended: the next one's start, offset all along to begin in the one's last pose."""
+    a, b = stride_of(last, facing), stride_of(take, headings)
+    on_the_spot = merge(
+        [a.on_the_spot, b.on_the_spot],
+        lambda end, values: end + values - values[0],
+        lambda end, values: quat.multiply(end, quat.relative(values[0], values)),
+    )
+    tail = replace(b, on_the_spot=on_the_spot, headings=facing + headings - headings[0], start=a.start)
+    return tail.take(), tail.headings
 
 
 def _carried_on(tail: Take, facing: Floats, take: Take, headings: Floats) -> tuple[Take, Floats]:

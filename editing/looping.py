@@ -19,6 +19,7 @@ UNNOTICED = 0.01  # leg lengths between two poses
 LONGER = 0.15  # what each second adds to a cycle's cost, as a share of it
 FAIR_SEAM, WORST_SEAM = 0.2, 0.4  # leg lengths between the poses at the two ends
 COMES_BACK = 0.6  # the most that those may differ, as a share of how far the poses between them stray
+PAUSE = 0.1  # poses that stray less than this share of the clip's most are a pause in it
 STRAIGHT = np.radians(20)  # a cycle that turns less than this is meant not to
 EASING = 0.2  # seconds on either side of the seam, over which the velocities are brought together
 LEAD = 1.5  # seconds of further cycles on either side, while contacts are held
@@ -69,7 +70,7 @@ def _best_cycle(clip: Material, fps: float) -> tuple[int, int]:
     strays = np.maximum.accumulate(np.triu(seams), axis=1)
     long_enough = seconds >= max(SHORTEST_CYCLE, FEWEST_FRAMES / fps)
     # A seam that merely gets better the shorter the cycle is no return to a pose.
-    returns = (seams < COMES_BACK * strays) | (strays < 3 * UNNOTICED)
+    returns = ((seams < COMES_BACK * strays) & (strays > PAUSE * strays.max())) | (strays.max() < 3 * UNNOTICED)
     usable = long_enough & returns & (seams < WORST_SEAM)
     if not usable.any():
         raise RetargetError(

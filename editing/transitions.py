@@ -3,7 +3,7 @@
 import heapq
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import count
+from itertools import count, product
 
 import numpy as np
 from scipy.ndimage import minimum_filter
@@ -13,11 +13,13 @@ from .material import Material, distances, prepare, samples
 from .performer import Performer
 
 FADE, LONGEST_FADE = 0.3, 5.0  # seconds
-GOOD, WORST = 0.33, 0.65  # leg lengths between the poses, over a transition
+GOOD, WORST = 0.33, 0.85  # leg lengths between the poses, over a transition
+END_TO_START = 2.0  # where clips only meet, their poses count this much more, and their velocities this much less
 APART = 0.15  # seconds between two transitions that count as different ones
 MOST_KEPT = 12  # for each pair of clips, and each third of either
 LEAST_PLAYED = 0.5  # of a clip that is asked for
 CUTTING = 1.5  # the cost of leaving out a whole clip, beside 1 for a transition that is just good
+ABRUPT = 0.7  # the cost of passing end to start, which keeps whatever step in velocity the clips have
 DETOUR = 0.5  # the cost of each second in a clip that was not asked for
 
 
@@ -29,6 +31,7 @@ class Transition:
     enters: float  # the target's frame then
     distance: float  # between their poses over the fade, in leg lengths
     _frames: tuple[int, int] = field(repr=False)  # of the two materials
+    _overlap: int = field(repr=False)  # frames for which the source plays on
 
     @property
     def good(self) -> bool:
@@ -57,7 +60,9 @@ def transition_graph(character: Character, clips: Mapping[str, Motion], fade: fl
     for name, clip in named.items():
         if len(clip.take) <= frames:
             raise RetargetError(f"'{name}' is shorter than the fade of {fade:g} s: shorten the fade.")
-    found = [each for source in named for target in named for each in _between(named, source, target, frames, fps)]
+    found = []
+    for source, target in product(named, repeat=2):
+        found += _between(named, source, target, frames, fps) + _end_to_start(named, source, target, frames)
     return Graph(tuple(found), performer, named, frames, fps)
 
 
@@ -82,9 +87,28 @@ def _between(clips: dict[str, Material], source: str, target: str, fade: int, fp
         for k in sorted(np.flatnonzero(thirds == third), key=lambda k: ranks[i[k], j[k]])[:MOST_KEPT]
     ]
     return [
-        Transition(source, target, float(a.frames[out]), float(b.frames[into]), float(cost), (int(out), int(into)))
+        Transition(
+            source, target, float(a.frames[out]), float(b.frames[into]), float(cost), (int(out), int(into)), fade
+        )
         for out, into, cost in zip(i[kept] * step, j[kept] * step, costs[i[kept], j[kept]], strict=True)
     ]
+
+
+def _end_to_start(clips: dict[str, Material], source: str, target: str, fade: int) -> list[Transition]:
+    """Clips are often made to follow each other, as a landing does a fall, and then have no stretch in common."""
+    a, b = clips[source], clips[target]
+    outs = np.arange(a.length // 2, len(a.take)) if a.period else np.array([len(a.take) - 1])
+    intos = np.arange(min(round(b.period), len(b.take) - fade) if b.period else 1)
+    if a.period and b.period:
+        return []
+    poses = np.s_[: (a.looks.shape[1] - a.feet.shape[1]) // 2]  # without velocities, which may change as a foot lands
+    costs = END_TO_START * distances(a.looks[outs, poses], b.looks[intos, poses])
+    costs = np.maximum(costs, distances(a.looks[outs], b.looks[intos]) / END_TO_START)
+    i, j = np.unravel_index(costs.argmin(), costs.shape)
+    out, into, cost = int(outs[i]), int(intos[j]), float(costs[i, j])
+    return [Transition(source, target, float(a.frames[out]), float(b.frames[into]), cost, (out, into), 0)] * (
+        cost <= WORST
+    )
 
 
 def route(graph: Graph, sequence: Sequence[str]) -> list[Transition]:
@@ -119,10 +143,10 @@ def route(graph: Graph, sequence: Sequence[str]) -> list[Transition]:
                 or (each.target in sequence and not asked)
             ):
                 continue
-            played = leaves + graph._fade + 1 - since
+            played = leaves + each._overlap + 1 - since
             more = _playing(clip, played) if name in sequence else DETOUR * played / graph._fps
             if np.isfinite(more):
-                more += (each.distance / GOOD) ** 2
+                more += (each.distance / GOOD) ** 2 + (0 if each._overlap else ABRUPT)
                 heapq.heappush(queue, (cost + more, next(order), begun + asked, each.target, enters, [*taken, each]))
     stuck = min(farthest, len(sequence) - 1)
     raise RetargetError(

@@ -10,7 +10,8 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats, X, Z, length, ramp
 from ..rig_template.pose import Pose, pose_of
 from ..rig_template.rig import Rig
-from .shots import find_loop, find_shots
+from .keying import changed_bones
+from .shots import LEAST_TRAVEL, find_loop, find_shots
 
 ROOT_MODES = ("bone", "object", "in_place")
 LEVEL = np.array([1.0, 1.0, 0.0])
@@ -85,15 +86,14 @@ def move_root(rig: Rig, motion: Motion, mode: str) -> Rooted:
     positions, rotations = motion.positions.copy(), motion.rotations.copy()
     positions[:, riding] = quat.rotate(turn[:, None], skeleton.positions[riding]) + shift[:, None]
     rotations[:, riding] = quat.multiply(turn[:, None], skeleton.rotations[riding])
-    moved = riding | (skeleton.parents < 0) | riding[skeleton.parents]
-    if mode == "bone":
-        return Rooted(Motion(positions, rotations, motion.fps), None, moved)
-
-    positions = quat.unrotate(turn[:, None], positions - shift[:, None])
+    if mode != "bone":
+        positions = quat.unrotate(turn[:, None], positions - shift[:, None])
+        rotations = quat.relative(turn[:, None], rotations)
+    rooted = Motion(positions, rotations, motion.fps)
     travel = np.tile(np.eye(4), (len(motion), 1, 1))
     travel[:, :3, :3], travel[:, :3, 3] = quat.to_matrix(turn), shift
-    on_the_spot = Motion(positions, quat.relative(turn[:, None], rotations), motion.fps)
-    return Rooted(on_the_spot, travel if mode == "object" else None, moved)
+    moved = changed_bones(rooted, motion, skeleton.parents, rig.root.scale)
+    return Rooted(rooted, travel if mode == "object" else None, moved)
 
 
 def _keyed_path(pose: Pose, bone: int) -> tuple[Floats, Floats] | None:
@@ -130,6 +130,8 @@ def _shot_path(pose: Pose, fps: float) -> Floats:
     path = steadied(path, STEADYING, fps, cyclic=loop is not None)
     if len(path) < 3:
         return path
+    if loop and np.ptp(path, axis=0).max() < LEAST_TRAVEL * rig.size:  # it is on the spot already
+        return np.tile(path.mean(0), (count, 1))
     feet = np.stack([pose.positions[(*leg.bones.toes, leg.bones.end)[0]] for leg in rig.legs], 1) * LEVEL
     speed = length(curves.smooth(np.diff(feet, axis=0), 0.05, fps)).max(1) * fps / rig.size
     moving = curves.smooth(curves.widen(1 - ramp(speed, *STANDING_SPEED), STEADYING, fps), STEADYING / 2, fps)

@@ -170,6 +170,13 @@ def test_feet_that_stand_apart_in_the_next_clip_do_not_slide_there():
     assert slides.max() < 0.01 and np.abs(heights).max() < 0.002
 
 
+def test_clips_that_were_made_to_follow_each_other_are_joined_end_to_start():
+    jump = clips.jump(AVERAGE)
+    landing = placed(FIGURE, frames_of(jump, slice(31, None)), quat.about(Z, 2), shift=(1, 1, 0))[1]
+    edit = join(FIGURE, [frames_of(jump, slice(0, 32)), landing])
+    assert len(edit.motion) == len(jump) and distance(edit.motion.positions, jump.positions).max() < 0.01
+
+
 def test_a_chain_goes_through_the_graph_by_way_of_a_clip_that_leads_there():
     kneel = clips.kneel(AVERAGE)
     named = {"stand": frames_of(clips.hands_on_hips(AVERAGE), slice(50, None, -1)), "kneel down": kneel, "walk": CYCLE}
@@ -284,7 +291,7 @@ REFUSALS = {
     "from 0 to 1": lambda: blend(FIGURE, WALK, SLOW, float("nan")),
     "too short": lambda: blend(FIGURE, CYCLE, frames_of(WALK, slice(0, 1)), 0.5),
     "does not fit": lambda: mirror(ROOTED, WALK),
-    "never comes back": lambda: loop(FIGURE, frames_of(clips.kneel(AVERAGE), slice(10, 55))),
+    "never comes back": lambda: loop(FIGURE, frames_of(clips.kneel(AVERAGE), slice(10, None))),
     "too unlike to meet": lambda: loop(FIGURE, clips.kneel(AVERAGE), (0, 80)),
     "not within": lambda: loop(FIGURE, CYCLE, (5, 99)),
     "never comes near": lambda: join(FIGURE, [CYCLE, frames_of(clips.push_up(AVERAGE), slice(0, 40))]),

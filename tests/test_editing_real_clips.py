@@ -2,17 +2,19 @@
 
 from functools import cache
 
+import bpy
 import numpy as np
 import pytest
 from checks import degrees_between, distance
 from edit_checks import FIGURE, assert_closed, at_30, gait, jolts, main_joints, repeated, swapped
+from stage import joints, walker
 
 from rigspace.batch.cli import run
 from rigspace.character import RetargetError
 from rigspace.character.roles import find_roles
 from rigspace.editing import Pin, adjust, blend, join, loop, mirror, root
 from rigspace.retarget import Options, retarget
-from rigspace.scene import files
+from rigspace.scene import files, retarget_action
 
 SLOW, USUAL, BRISK, RUN = "cmu_05_01_walk", "cmu_02_01_walk", "cmu_08_01_walk", "cmu_09_01_run"
 
@@ -109,3 +111,13 @@ def test_the_command_blends_captures_of_two_people(shared_data, capture, tmp_pat
     assert 1.1 < speed(result.motion) / speed(parent.motion) < 1.4
     roughest = max(jolts(each.character, at_30(each.motion)).max() for each in (parent, capture(BRISK)))
     assert jolts(result.character, at_30(result.motion)).max() < 1.2 * roughest
+
+
+def test_a_rigify_rigs_root_control_takes_the_travel(shared_data):
+    target = files.open_character(shared_data / "characters" / "mh_longarm_rigify_controlrig.blend")
+    source, played = walker(), []
+    for mode in ("none", "bone"):
+        retarget_action(bpy.context, source, target, Options(body=False, root=mode))
+        played.append(joints(target, [1, 16, 31], ["root", "DEF-foot.L", "DEF-hand.R"]))
+    assert not played[0][:, 0].any() and played[1][-1, 0, 1] < -1
+    assert distance(played[0], played[1])[:, 1:].max() < 0.001
