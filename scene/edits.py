@@ -10,6 +10,7 @@ import numpy as np
 from ..character import Character, RetargetError
 from ..character.roles import find_roles
 from ..editing import Edit
+from ..editing.result import same_frames
 from ..geometry.vectors import Bools, Floats
 from . import actions, borrow, results
 from .characters import Clip, read_character, read_clip
@@ -73,7 +74,7 @@ def edit_actions(
         context.view_layer.update()
         with undone_on_failure(armature):
             edited = key_edit(context, armature, character, clips, edit, name.format(*(c.name for c in clips)), keyed)
-            kept = len(clips) == 1 and np.array_equal(edited.frames.shape, clips[0].frames.shape)
+            kept = np.array_equal(edit.sources, same_frames(clips[0].motion))
             if kept:
                 copy_other_curves(curves[0], armature, with_travel=False)
     lost = _losses([curve for own in curves for curve in own], kept)

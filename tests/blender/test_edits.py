@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from checks import distance
-from stage import add, empty, joints, key, key_values, snapshot, walker
+from stage import add, editing, empty, joints, key, key_values, snapshot, walker
 
 from rigspace.batch.cli import run
 from rigspace.demo import clips
@@ -124,6 +124,17 @@ def test_a_refusal_says_why_and_changes_nothing(edit, addon):
     refused(bpy.ops.rigspace.mirror, "moved by constraints")
     addon.target = None
     refused(bpy.ops.rigspace.mirror, "Pick an armature")
+
+
+def test_hips_that_cannot_leave_their_root_are_refused(edit, addon):
+    addon.target = armature = add(SHORT_WIDE)
+    with editing(armature) as bones:
+        bones["root"].tail = bones["pelvis"].head
+        bones["pelvis"].use_connect = True
+    key(armature, SHORT_WIDE, clips.walk(SHORT_WIDE, cycles=1), "Connected")
+    with pytest.raises(RuntimeError, match="turn off its Connected option"):
+        bpy.ops.rigspace.root()
+    assert playing(armature).name == "Connected"
 
 
 def test_every_setting_has_a_tooltip(edit):
