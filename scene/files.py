@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -98,19 +99,35 @@ def open_clip(path: Path, action: str | None = None) -> Clip:
     return _imported_clip(open_character(path), path, action, {})
 
 
+@dataclass(frozen=True)
+class Take:
+    """A clip of the open file that has not been read yet."""
+
+    action: str  # empty for a file's only clip
+    name: str
+    read: Callable[[], Clip]
+
+
+def open_takes(path: Path) -> list[Take]:
+    """Open the file once, for all of its clips. Read them before the scene is replaced."""
+    if path.suffix.lower() == ".bvh":
+        return [Take("", path.stem, partial(open_clip, path))]
+    armature = open_character(path)
+    names = list(actions.playable(armature))
+    characters: dict[bytes, Character] = {}
+    if len(names) < 2:
+        return [Take("", path.stem, partial(_imported_clip, armature, path, None, characters))]
+
+    def read(name: str) -> Clip:
+        actions.put_at_rest(armature)
+        return _imported_clip(armature, path, name, characters)
+
+    return [Take(name, _clip_name(name, armature, path), partial(read, name)) for name in names]
+
+
 def open_clips(path: Path, pattern: str) -> list[Clip]:
     """A file's only clip, or all of those whose names fit the pattern. The file is opened once."""
-    if path.suffix.lower() == ".bvh":
-        clips = [open_clip(path)]
-    else:
-        armature, clips = open_character(path), []
-        names = list(actions.playable(armature))
-        characters: dict[bytes, Character] = {}
-        if len(names) < 2:
-            return [_imported_clip(armature, path, None, characters)]
-        for name in actions.fitting(names, pattern):
-            actions.put_at_rest(armature)
-            clips.append(_imported_clip(armature, path, name, characters))
+    clips = [take.read() for take in open_takes(path) if not take.action or actions.fitting([take.action], pattern)]
     if not clips:
         raise RetargetError(f"'{path.name}' has no action whose name fits '{pattern}': change the filter.")
     return clips
