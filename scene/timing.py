@@ -28,13 +28,10 @@ def set_scene_fps(scene: bpy.types.Scene, fps: float) -> None:
     scene.render.fps_base = scene.render.fps / fps
 
 
-def clip_frames(armature: bpy.types.Object, name: str = "", own: bool = False) -> Floats:
-    """Evenly spaced frames over the armature's clip: its own key times if it was baked, else every frame.
-
-    A character that follows an animated live rig plays that rig's clip, unless its `own` is asked for.
-    """
-    name, rig = name or armature.name, None if own else rig_of(armature)
-    owners = _timekeepers(rig if rig and is_animated(rig, by_others=False) else armature)
+def clip_frames(armature: bpy.types.Object, name: str = "") -> Floats:
+    """Evenly spaced frames over the armature's clip: its own key times if it was baked, else every frame."""
+    name = name or armature.name
+    owners = _timekeepers(armature)
     spans = np.array([span for owner in owners for span in _spans(owner)])
     if not len(spans):
         data = armature.animation_data
@@ -100,7 +97,13 @@ def keys_bones(armature: bpy.types.Object) -> bool:
 
 
 def _timekeepers(armature: bpy.types.Object) -> list[bpy.types.ID]:
-    """Whose animation sets the clip's length: the armature's own, unless that is no more than a pose or a path."""
+    """Whose animation sets the clip's length: the armature's own, unless that is no more than a pose or a path.
+
+    A live rig that it follows overrules its keys, and so their length.
+    """
+    rig = rig_of(armature)
+    if rig and rig in influences(armature) and any(first < last for first, last in _keyed_spans(rig)):
+        return [rig]
     if keys_bones(armature) and any(first < last for first, last in _keyed_spans(armature)):
         return [armature]
     return influences(armature)
@@ -117,8 +120,8 @@ def _spans(owner: bpy.types.ID) -> list[Span]:
 def _keyed_spans(owner: bpy.types.ID) -> list[Span]:
     data, curves, strips = owner.animation_data, playing_curves(owner), playing_strips(owner)
     spans = []
-    if len(times := key_times(curves)):
-        spans.append(tuple(data.action.frame_range) if data.action.use_frame_range else (times[0], times[-1]))
+    if len(ends := np.array([curve.range() for curve in curves if curve.keyframe_points])):
+        spans.append(tuple(data.action.frame_range) if data.action.use_frame_range else (ends.min(), ends.max()))
         if data.action_blend_type == "REPLACE" and data.action_influence == 1 and data.action_extrapolation == "HOLD":
             replaced = {curve.data_path for curve in curves}
             strips = [strip for strip in strips if {curve.data_path for curve in strip_curves(strip)} - replaced]
