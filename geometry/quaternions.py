@@ -38,7 +38,8 @@ def _product_of_many(left: Floats, right: Floats) -> Floats:
     # As pairs of complex numbers (Cayley-Dickson) a product takes 8 array operations instead of 28.
     p, q = (np.ascontiguousarray(side, np.float64).view(np.complex128) for side in (left, right))
     result = np.empty(np.broadcast(p, q).shape, np.complex128)
-    a, b, c, d = p[..., 0], p[..., 1], q[..., 0], q[..., 1]
+    # As views, b and d seem to numpy 1.26 to overlap whatever is allocated after them, and it then rounds differently.
+    a, b, c, d = p[..., 0], p[..., 1].copy(), q[..., 0], q[..., 1].copy()
     result[..., 0] = a * c - b * d.conj()
     result[..., 1] = a * d + b * c.conj()
     return result.view(np.float64)
