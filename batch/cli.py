@@ -8,6 +8,7 @@ from pathlib import Path
 
 from ..character import RetargetError
 from . import console
+from .library.verb import add_batch
 
 SWITCHES = {
     "anchors": "let the hips follow the source's, whatever the body stands on",
@@ -32,6 +33,8 @@ def run(words: list[str]) -> int:
     """The exit status: 0 if done, 1 if the input was refused, 2 for wrong usage, 3 for a fault of ours."""
     try:
         arguments = _parser().parse_args(words)
+        if "command" in arguments:  # it leaves Blender to its workers, and prints as it goes
+            return int(arguments.command(arguments))
         with nullcontext() if arguments.verbose else console.silenced():
             _import_blender()
             summary = arguments.job(arguments)
@@ -58,16 +61,12 @@ def _parser() -> argparse.ArgumentParser:
     retarget.add_argument("target", type=Path, help="the character, in any of the same kinds")
     retarget.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=".glb, .fbx, .bvh or .blend")
     retarget.add_argument("--action", metavar="NAME", help="the source's action, or a part of its name")
-    for name, effect in SWITCHES.items():
-        retarget.add_argument(f"--no-{name.replace('_', '-')}", dest=name, action="store_false", help=effect)
-    for name, (unit, effect) in AMOUNTS.items():
-        retarget.add_argument(
-            f"--{name.replace('_', '-')}", type=float, default=argparse.SUPPRESS, metavar=unit, help=effect
-        )
-    for side in ("source", "target"):
-        retarget.add_argument(f"--{side}-map", type=Path, metavar="MAP", help=f"the {side}'s bone map: .json or .bmap")
+    _add_options(retarget)
     retarget.add_argument("--report", type=Path, metavar="FILE.json", help="write the quality report")
     retarget.set_defaults(job=_retarget)
+
+    batch = add_batch(verbs)
+    _add_options(batch)
 
     inspect = verbs.add_parser("inspect", help="show which bone is which, why, and how surely", allow_abbrev=False)
     inspect.add_argument("file", type=Path, help="a character or a clip")
@@ -83,9 +82,21 @@ def _parser() -> argparse.ArgumentParser:
     )
     demo.set_defaults(job=_demo)
 
-    for verb in (retarget, inspect, demo):
+    for verb in (retarget, batch, inspect, demo):
         verb.add_argument("--verbose", action="store_true", help="show what Blender prints")
     return parser
+
+
+def _add_options(verb: argparse.ArgumentParser) -> None:
+    """A flag for each field of `Options`, under its name, and the bone maps."""
+    for name, effect in SWITCHES.items():
+        verb.add_argument(f"--no-{name.replace('_', '-')}", dest=name, action="store_false", help=effect)
+    for name, (unit, effect) in AMOUNTS.items():
+        verb.add_argument(
+            f"--{name.replace('_', '-')}", type=float, default=argparse.SUPPRESS, metavar=unit, help=effect
+        )
+    for side in ("source", "target"):
+        verb.add_argument(f"--{side}-map", type=Path, metavar="MAP", help=f"the {side}'s bone map: .json or .bmap")
 
 
 def _import_blender() -> None:

@@ -1,0 +1,75 @@
+"""The three kinds of `.npz` file, which docs/datasets.md defines. The same values always give the same bytes."""
+
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...character import Character, Motion
+from ...character.roles import Roles, bones_by_role
+from ...geometry import quaternions as quat
+from ...geometry.vectors import Floats
+from ...retarget import Result
+
+FORMAT_VERSION = 1
+PARTS = ("hips", "seat", "back", "head", *(f"{part}.{s}" for part in ("foot", "knee", "hand", "elbow") for s in "LR"))
+
+
+def write_character(path: Path, character: Character, roles: Roles, leg_length: float) -> None:
+    skeleton, skin = character.skeleton, character.skin
+    role_of = {bone: role for role, bones in bones_by_role(roles).items() if role != "chest" for bone in bones}
+    arrays = {
+        "names": skeleton.names,
+        "parents": skeleton.parents,
+        "roles": [role_of.get(bone, "") for bone in range(len(skeleton))],
+        "rest_positions": skeleton.positions,
+        "rest_rotations": skeleton.rotations,
+        "rest_tails": skeleton.tails,
+        "leg_length": leg_length,
+    }
+    if skin is not None:
+        arrays |= {"vertices": skin.vertices, "triangles": skin.triangles}
+        arrays |= {"skin_bones": skin.bones, "skin_weights": skin.weights}
+    _write(path, "rigspace-character", arrays)
+
+
+def write_source(path: Path, character: Character, roles: Roles, motion: Motion, frames: Floats) -> None:
+    _write(path, "rigspace-source", _motion(character, roles, motion, frames))
+
+
+def write_pair(path: Path, result: Result, frames: Floats, companions: dict[str, str]) -> None:
+    rig, controls = result._pair.target.rig, result._controls
+    arrays = _motion(rig.character, rig.roles, result.motion, frames) | companions
+    parts = list(dict.fromkeys([*PARTS, *result.anchors, *result.contacts]))
+    absent = np.zeros(len(frames))
+    for name, table in (("contacts", result.contacts), ("anchors", result.anchors)):
+        arrays[name] = np.stack([table.get(part, absent) for part in parts], 1)
+    arrays |= {"parts": parts, "keyed": result.keyed}
+    arrays |= {f"faults/{name}": values for name, values in result._faults.items()}
+    arrays |= {f"rig_{name}": getattr(rig.root, name) for name in ("position", "rotation", "scale")}
+    arrays |= {f"controls/{name}/position": values for name, values in controls.positions.items()}
+    arrays |= {f"controls/{name}/rotation": quat.continuous(values) for name, values in controls.rotations.items()}
+    arrays |= {f"controls/{name}/value": values for name, values in controls.scalars.items()}
+    _write(path, "rigspace-motion", arrays)
+
+
+def _motion(character: Character, roles: Roles, motion: Motion, frames: Floats) -> dict[str, Any]:
+    return {
+        "names": character.skeleton.names,
+        "parents": character.skeleton.parents,
+        "fps": float(motion.fps),
+        "first_frame": round(frames[0]),
+        "rotations": quat.continuous(motion.rotations),
+        "positions": motion.positions,
+        "root_positions": motion.positions[:, roles.hips],
+    }
+
+
+def _write(path: Path, kind: str, values: dict[str, Any]) -> None:
+    arrays: dict[str, Any] = {}
+    for name, value in sorted((values | {"format": kind, "version": FORMAT_VERSION}).items()):
+        array = np.asarray(value)
+        stored = {"f": "<f4" if array.ndim else "<f8", "i": "<i4"}.get(array.dtype.kind, array.dtype)
+        arrays[name] = array.astype(stored, order="C")
+    with path.open("wb") as file:
+        np.savez(file, **arrays)

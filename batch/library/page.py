@@ -1,0 +1,101 @@
+"""`report.html`: one page that needs nothing else. Its policy lets no script run but ours, and nothing be fetched."""
+
+import hashlib
+import json
+import zlib
+from base64 import b64encode
+from collections import Counter
+from collections.abc import Iterator
+from html import escape
+from pathlib import PurePosixPath
+
+from ...retarget.report import KINDS
+from .books import Books, Record
+from .folder import Folder
+from .page_parts import SCRIPT, STYLE
+
+PICTURES = 12
+MOST_LISTED = 50  # pairs under one reason
+
+
+def write_page(folder: Folder) -> None:
+    with folder.writing("report.html") as file:
+        file.writelines(f"{part}\n" for part in _page(folder.books))
+
+
+def _page(books: Books) -> Iterator[str]:
+    style, script = (b64encode(hashlib.sha256(text.encode()).digest()).decode() for text in (STYLE, SCRIPT))
+    policy = f"default-src 'none'; img-src data:; style-src 'sha256-{style}'; script-src 'sha256-{script}'"
+    yield '<!doctype html><html lang="en"><meta charset="utf-8"><meta name="viewport" content="width=device-width">'
+    yield f'<meta http-equiv="Content-Security-Policy" content="{policy}">'
+    yield f"<title>RigSpace batch</title><style>{STYLE}</style><h1>RigSpace batch</h1>"
+    yield from _overview(books)
+    yield from _pictures(books)
+    yield from _table(books)
+    yield f"<script>{SCRIPT}</script></html>"
+
+
+def _overview(books: Books) -> Iterator[str]:
+    totals: Counter[str] = Counter()
+    counts: Counter[str] = Counter()
+    failures: dict[str, list[str]] = {}
+    for record in books.records():
+        totals.update({record["status"]: 1, "frames": record.get("frames", 0), "flagged": record.get("flagged", 0)})
+        if reason := record.get("error"):
+            counts[reason] += 1
+            if counts[reason] <= MOST_LISTED:
+                failures.setdefault(reason, []).append(_title(record))
+    yield f"<p>Made: {totals['done']:,}, with {totals['frames']:,} frames. Flagged: {totals['flagged']:,}."
+    yield f"Failed: {totals['failed']:,}.</p>"
+    if failures:
+        yield '<h2>Failures</h2><table id="failures"><thead><tr><th>Reason<th>Pairs<tbody>'
+        for reason, titles in failures.items():
+            more = counts[reason] - len(titles)
+            listed = "<br>".join(titles + [f"and {more:,} more, which the index lists"] * bool(more))
+            yield f"<tr><td>{escape(reason)}<td>{listed}"
+        yield "</table>"
+
+
+def _pictures(books: Books) -> Iterator[str]:
+    if worst := books.worst(PICTURES):
+        yield '<h2>The worst pairs, each at its worst frame</h2><div class="pictures">'
+        for record, picture in worst:
+            name = record["worst_figure"]
+            (label, unit, *_), figure = KINDS.get(name, (name, "")), record["figures"][name]
+            caption = f"Score {record['score']:.2f}. {label}: {figure['mean']:.1f} {unit}, "
+            caption += f"worst {figure['worst']:.1f} at frame {figure['worst_frame']}."
+            address = "data:image/svg+xml;base64," + b64encode(zlib.decompress(picture)).decode()
+            yield f'<figure><img alt="Source beside result" src="{address}">'
+            yield f"<figcaption><b>{_title(record)}</b><br>{escape(caption)}</figcaption></figure>"
+        yield "</div>"
+
+
+def _table(books: Books) -> Iterator[str]:
+    yield "<h2>All pairs</h2><p>The score is the worst figure as a share of its limit: over 1, the pair is flagged."
+    yield "Lengths are on a character scaled to stand 180 cm tall. Click a heading to sort.</p>"
+    yield '<p><input id="filter" type="search" placeholder="Filter by name" aria-label="Filter by name">'
+    yield '<label><input id="flagged" type="checkbox"> Flagged only</label></p>'
+    yield "<noscript><p>This table needs JavaScript. index.csv holds the same figures.</p></noscript>"
+    yield '<table id="pairs"><thead><tr>'
+    yield from (f"<th><button>{title}</button>" for title in ("Source", "Clip", "Character", "Frames"))
+    yield '<th data-limit="1"><button>Score</button>'
+    for label, unit, most_mean, most in KINDS.values():
+        yield f'<th data-limit="{most_mean}"><button>{label}, mean {unit}</button>'
+        yield f'<th data-limit="{most}"><button>{label}, worst</button>'
+    yield "<th><button>Warnings</button><tbody></table>"
+    yield '<p><span id="count"></span> <button id="more" hidden>Show more</button></p>'
+    yield '<script id="rows" type="application/json">['
+    for number, record in enumerate(each for each in books.records() if each["status"] == "done"):
+        row = [record[key] for key in ("source", "clip", "target", "frames", "score")]
+        row += [record["figures"].get(name, {}).get(part, 0) for name in KINDS for part in ("mean", "worst")]
+        text = json.dumps([*row, record["warnings"], record["file"]], separators=(",", ":"))
+        yield "," * bool(number) + text.replace("<", "\\u003c")
+    yield "]</script>"
+
+
+def _title(record: Record) -> str:
+    """As HTML."""
+    source, target = PurePosixPath(record["source"]), PurePosixPath(record["target"])
+    clip = "" if record["clip"] in (None, source.stem) else f"{record['clip']} of "
+    text, whole = f"{clip}{source.name} on {target.name}", f"{source} on {target}"
+    return f'<span title="{escape(whole)}">{escape(text)}</span>'
