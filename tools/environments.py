@@ -19,10 +19,10 @@ EXTRAS = PYPROJECT["project"]["optional-dependencies"]
 
 
 def with_rigspace(blender: str) -> Path:
-    """The programs folder of an environment with bpy, pytest and this checkout."""
+    """The programs folder of an environment with bpy, pytest and this checkout; for the default Blender, Dask too."""
     _require(blender)
     if blender == DEFAULT_BLENDER:
-        return _environment(f"bpy{blender}", ["--editable", ".[test]"])
+        return _environment(f"bpy{blender}", ["--editable", ".[test,dask]"])
     packages = [*_blender_packages(blender), SCIPY, *EXTRAS["test"]]
     return _environment(f"bpy{blender}", packages, ["--no-deps", "--editable", "."])
 
