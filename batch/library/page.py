@@ -76,12 +76,13 @@ def _table(books: Books) -> Iterator[str]:
     yield '<p><input id="filter" type="search" placeholder="Filter by name" aria-label="Filter by name">'
     yield '<label><input id="flagged" type="checkbox"> Flagged only</label></p>'
     yield "<noscript><p>This table needs JavaScript. index.csv holds the same figures.</p></noscript>"
-    yield '<table id="pairs"><thead><tr>'
-    yield from (f"<th><button>{title}</button>" for title in ("Source", "Clip", "Character", "Frames"))
-    yield '<th data-limit="1"><button>Score</button>'
-    for label, unit, most_mean, most in KINDS.values():
-        yield f'<th data-limit="{most_mean}"><button>{label}, mean {unit}</button>'
-        yield f'<th data-limit="{most}"><button>{label}, worst</button>'
+    yield '<table id="pairs"><thead><tr><th colspan="5">'
+    yield from (f'<th colspan="2" class="group">{label}, {unit}' for label, unit, *_ in KINDS.values())
+    yield '<th><tr id="heads">'
+    yield from (f'<th class="name"><button>{title}</button>' for title in ("Source", "Clip", "Character"))
+    yield '<th class="number"><button>Frames</button>'
+    limits = [("Score", 1.0), *(each for kind in KINDS.values() for each in (("mean", kind[2]), ("worst", kind[3])))]
+    yield from (f'<th class="number" data-limit="{limit}"><button>{title}</button>' for title, limit in limits)
     yield "<th><button>Warnings</button><tbody></table>"
     yield '<p><span id="count"></span> <button id="more" hidden>Show more</button></p>'
     yield '<script id="rows" type="application/json">['

@@ -5,9 +5,12 @@ body { font: 14px/1.45 system-ui, sans-serif; color: #222; background: #fff; mar
   padding: 0 1em; }
 h2 { margin-top: 1.6em; }
 table { border-collapse: collapse; width: 100%; }
-th, td { padding: 4px 8px; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top; }
+th, td { padding: 4px 6px; border-bottom: 1px solid #ddd; text-align: left; vertical-align: top; }
 td, figcaption { overflow-wrap: anywhere; }
-th { position: sticky; top: 0; background: #f4f4f4; }
+thead { position: sticky; top: 0; background: #f4f4f4; }
+#pairs { font-size: 12px; }
+.name { width: 14%; min-width: 8em; }
+.group { text-align: center; }
 th button { all: unset; cursor: pointer; }
 th button:focus-visible { outline: 2px solid #06c; }
 th[aria-sort=ascending] button::after { content: " \\25b2"; }
@@ -27,7 +30,7 @@ const PAGE = 200, TEXTS = 3, SCORE = 4;
 const element = id => document.getElementById(id);
 const add = (parent, tag, text) => Object.assign(parent.appendChild(document.createElement(tag)), {textContent: text});
 const rows = JSON.parse(element("rows").textContent);
-const heads = [...document.querySelectorAll("#pairs th")];
+const heads = [...document.querySelectorAll("#heads th")];
 const collator = new Intl.Collator(undefined, {numeric: true});
 let column = SCORE, descending = true, most = PAGE;
 

@@ -13,7 +13,7 @@ from ...retarget import Result
 from ...rig_template.pose import pose_of
 from ...rig_template.rig import Rig
 
-MOST_POINTS = 4000
+MOST_FACES = 3000
 ANGLES = np.linspace(0, 2 * np.pi, 16, endpoint=False)
 AROUND = np.stack([np.cos(ANGLES), np.sin(ANGLES)])
 PANEL, MARGIN = 200, 12  # centimetres, on a character 180 cm tall
@@ -50,15 +50,17 @@ def _figure(rig: Rig, motion: Motion, frame: int) -> tuple[Floats, Ints]:
     """(V, 3) points of the skin in centimetres, facing -Y over the origin, and the (V,) part that each is on."""
     pose = pose_of(rig, Motion(motion.positions[[frame]], motion.rotations[[frame]], motion.fps))
     skin = rig.surface.skin
-    some = slice(None, None, 1 + len(skin.vertices) // MOST_POINTS)
-    bones, rest = main_bones(skin)[some], skin.vertices[some]
+    # A triangle goes whole to one part, so that the parts of a coarse mesh still meet.
+    faces = skin.triangles if len(skin.triangles) else np.arange(len(skin.vertices))[:, None]
+    faces = faces[:: 1 + len(faces) // MOST_FACES]
+    bones, rest = main_bones(skin)[faces.ravel()], skin.vertices[faces.ravel()]
     joints, turns = (np.concatenate([table[i] for i in range(len(rig.rest))]) for table in (pose.positions, pose.turns))
     points = joints[bones] + quat.rotate(turns[bones], rest - rig.rest[bones])
 
     left = quat.rotate(pose.frame(rig.roles.hips)[0], X)
     points = quat.rotate(quat.about(Z, -np.arctan2(left[1], left[0])), points) / rig.centimetre
     points[:, :2] -= (points[:, :2].min(0) + points[:, :2].max(0)) / 2
-    return points, _parts(rig)[bones]
+    return points, np.repeat(_parts(rig)[bones].reshape(faces.shape).max(1), faces.shape[1])
 
 
 def _parts(rig: Rig) -> Ints:
