@@ -4,6 +4,7 @@ import io
 import json
 import os
 import sqlite3
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from dataclasses import fields
@@ -112,6 +113,14 @@ def test_a_bad_command_gets_one_sentence_and_writes_nothing(capfd, more, status,
     before = set(Path().rglob("*"))
     assert cli.run(["batch", "--sources", "lib", "--targets", "lib", "-o", "out", *more]) == status
     assert words in capfd.readouterr().err.splitlines()[-1] and set(Path().rglob("*")) == before
+
+
+def test_a_scheduler_without_dask_says_what_to_install(capfd, monkeypatch):
+    write("a.bvh")
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    monkeypatch.delitem(sys.modules, "rigspace.batch.library.cluster", raising=False)
+    assert cli.run(["batch", "--sources", "a.bvh", "--targets", "a.bvh", "-o", "out", "--scheduler", "unused"]) == 1
+    assert 'pip install ".[dask]"' in capfd.readouterr().err and not OUT.exists()
 
 
 def test_batch_has_a_flag_for_every_option(capfd):

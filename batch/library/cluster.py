@@ -1,5 +1,6 @@
 """Solving on a Dask cluster. Its workers share no files with the batch: inputs and outputs travel as bytes."""
 
+import logging
 import tempfile
 import time
 import warnings
@@ -25,8 +26,10 @@ _workers = Workers()  # on a Dask worker: its own, so that a pair that crashes o
 
 
 class Cluster:
-    def __init__(self, address: str, timeout: float) -> None:
+    def __init__(self, address: str, timeout: float, verbose: bool) -> None:
         self._address, self._timeout = address, timeout
+        if not verbose:  # it would print tracebacks for what we say in a sentence
+            logging.getLogger("distributed").setLevel(logging.CRITICAL)
         try:
             self._client = distributed.Client(address, timeout=min(CONNECTING, timeout), set_as_default=False)
         except (OSError, ValueError, TypeError) as error:

@@ -58,7 +58,7 @@ def _cluster(arguments: Namespace) -> Lane:
         from .cluster import Cluster
     except ImportError as error:
         raise RetargetError('--scheduler needs Dask: in a clone of RigSpace, run pip install ".[dask]".') from error
-    return Cluster(arguments.scheduler, arguments.timeout)
+    return Cluster(arguments.scheduler, arguments.timeout, arguments.verbose)
 
 
 @contextmanager
