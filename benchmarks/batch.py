@@ -19,10 +19,10 @@ COMMAND = [sys.executable, "-P", "-c", "from rigspace.batch.cli import main; mai
 
 def timed(words: list[str], output: Path) -> tuple[float, list[dict]]:
     start = time.perf_counter()
-    status = subprocess.run([*COMMAND, *words, "-o", str(output)], stdout=sys.stderr).returncode
+    done = subprocess.run([*COMMAND, *words, "-o", str(output)], stdout=subprocess.PIPE)
     seconds = time.perf_counter() - start
-    if status not in (0, 1) or not (output / "index.json").exists():
-        sys.exit(f"The batch ended with status {status}.")
+    if not done.stdout:  # only a batch that gets to its end prints a summary
+        sys.exit(f"The batch stopped early, with status {done.returncode}.")
     return seconds, json.loads((output / "index.json").read_text(encoding="utf-8"))["pairs"]
 
 

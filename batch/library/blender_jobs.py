@@ -15,7 +15,6 @@ from ...scene import actions, export, files
 from ...scene.bone_maps import store_map
 from ...scene.characters import Clip, read_character
 from ...scene.runs import key_result
-from ...scene.target_checks import check_target
 from ...scene.timing import set_scene_fps
 from . import npz
 from .failures import reason
@@ -33,7 +32,6 @@ def read_target(path: Path, folder: Path, bone_map: Path | None, as_arrays: bool
     roles = find_roles(character)  # what is no biped is refused once, not for each clip
     if as_arrays:
         return _packed(character, character, roles, folder, True)
-    check_target(armature, character)
     scene = new_path(folder, ".blend")
     export.SAVERS[".blend"](armature, str(scene))
     return _packed(character, character, roles, folder, False) | {"scene": scene, "armature": armature.name}

@@ -10,6 +10,7 @@ from ...character.roles import Roles, bones_by_role
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats
 from ...retarget import Result
+from ...rig_template.rig import Rig
 
 FORMAT_VERSION = 1
 PARTS = ("hips", "seat", "back", "head", *(f"{part}.{s}" for part in ("foot", "knee", "hand", "elbow") for s in "LR"))
@@ -37,8 +38,8 @@ def write_source(path: Path, character: Character, roles: Roles, motion: Motion,
     _write(path, "rigspace-source", _motion(character, roles, motion, frames))
 
 
-def write_pair(path: Path, result: Result, frames: Floats, companions: dict[str, str]) -> None:
-    rig, controls = result._pair.target.rig, result._controls
+def write_pair(path: Path, result: Result, rig: Rig, frames: Floats, companions: dict[str, str]) -> None:
+    controls = result._controls
     arrays = _motion(rig.character, rig.roles, result.motion, frames) | companions
     parts = list(dict.fromkeys([*PARTS, *result.anchors, *result.contacts]))
     absent = np.zeros(len(frames))

@@ -9,7 +9,7 @@ from ...character import Motion
 from ...character.model import main_bones
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, Ints, X, Z
-from ...retarget import Result
+from ...retarget.pairing import Pairing
 from ...rig_template.pose import pose_of
 from ...rig_template.rig import Rig
 
@@ -21,9 +21,8 @@ COLOURS = ("#b9c2cc", "#f0b070")
 VIEWS = {"front": [0, 2, 1], "side": [1, 2, 0]}  # the axes across, up and in depth
 
 
-def sketch(result: Result, frame: int) -> str:
-    pair = result._pair
-    source, target = _figure(pair.source.rig, pair.motion, frame), _figure(pair.target.rig, result.motion, frame)
+def sketch(pair: Pairing, result: Motion, frame: int) -> str:
+    source, target = _figure(pair.source.rig, pair.motion, frame), _figure(pair.target.rig, result, frame)
     # The source's floor is not known here: it stands as low as the result.
     source[0][:, 2] += target[0][:, 2].min() - source[0][:, 2].min()
     points = np.concatenate([source[0], target[0]])

@@ -56,8 +56,9 @@ def solve(
     character, motion, frames = _memory.target(target), clip["motion"], clip["frames"]
     limits.check_frames(performer.name, len(motion), len(character.skeleton))
     result = finish(retarget_steps(performer, motion, character, Options(**options), _memory.fits))
+    assert result._pair is not None
     if companions:
-        npz.write_pair(output, result, frames, companions)
+        npz.write_pair(output, result, result._pair.target.rig, frames, companions)
     else:
         pack(result, output)
 
@@ -76,7 +77,7 @@ def solve(
         },
         "warnings": [*clip["warnings"], *result.warnings],
     }
-    picture = sketch(result, int(np.abs(frames - report[worst].worst_frame).argmin()))
+    picture = sketch(result._pair, result.motion, int(np.abs(frames - report[worst].worst_frame).argmin()))
     return facts | (companions or {}), zlib.compress(picture.encode())
 
 
