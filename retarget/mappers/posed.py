@@ -1,5 +1,6 @@
 """A skeleton over a clip, as a mapper reads and moves it."""
 
+
 from ...character import Motion, RetargetError
 from ...character.build import Build
 from ...geometry import quaternions as quat
