@@ -88,7 +88,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _add_options(verb: argparse.ArgumentParser) -> None:
-    """A flag for each field of `Options`, under its name, and the bone maps."""
+    """A flag for each field of `Options`, under its name; the bone maps; the mode."""
     for name, effect in SWITCHES.items():
         verb.add_argument(f"--no-{name.replace('_', '-')}", dest=name, action="store_false", help=effect)
     for name, (unit, effect) in AMOUNTS.items():
@@ -97,6 +97,9 @@ def _add_options(verb: argparse.ArgumentParser) -> None:
         )
     for side in ("source", "target"):
         verb.add_argument(f"--{side}-map", type=Path, metavar="MAP", help=f"the {side}'s bone map: .json or .bmap")
+    verb.add_argument(
+        "--mode", choices=("rig", "bones"), default="rig", help="bones: by mappers alone, for what is no biped"
+    )
 
 
 def _import_blender() -> None:
@@ -113,7 +116,14 @@ def _retarget(arguments: argparse.Namespace) -> str:
     options = Options(**{name: value for name, value in vars(arguments).items() if name in SWITCHES | AMOUNTS})
     maps = arguments.source_map, arguments.target_map
     return retarget_file(
-        arguments.source, arguments.target, arguments.output, arguments.action, options, arguments.report, maps
+        arguments.source,
+        arguments.target,
+        arguments.output,
+        arguments.action,
+        options,
+        arguments.report,
+        maps,
+        arguments.mode == "bones",
     )
 
 
