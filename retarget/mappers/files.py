@@ -1,6 +1,7 @@
 """The mappers in a bone map file."""
 
 from pathlib import Path
+from typing import Any
 
 from ...character import Character
 from ...character.map_files import Own, read_map_file
@@ -12,7 +13,11 @@ def load_mappers(path: Path, source: Character, target: Character) -> list[Mappe
     content = read_map_file(path)
     if not isinstance(content, Own) or content.mappers is None:
         return None
-    mappers = [from_record(record, f"Mapper {i} of '{path.name}'") for i, record in enumerate(content.mappers, 1)]
+    return mappers_from(content.mappers, path.name, source, target)
+
+
+def mappers_from(records: list[Any], file_name: str, source: Character, target: Character) -> list[Mapper]:
+    mappers = [from_record(record, f"Mapper {i} of '{file_name}'") for i, record in enumerate(records, 1)]
     theirs, ours = set(source.skeleton.names), set(target.skeleton.names)
 
     def fit(first: set[str], second: set[str]) -> int:
