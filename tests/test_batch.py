@@ -17,13 +17,19 @@ import numpy as np
 import pytest
 from batch_library import FPS, ODD_KEY, ODD_NAME, TAKES, batch, contents, make_library, pairs_in, words
 from checks import distance
+from creatures import quadruped, trot
 
 from rigspace.batch.library.plan import Plan
 from rigspace.batch.library.processes import Workers
+from rigspace.character import Motion
+from rigspace.character.map_files import map_as_text
 from rigspace.demo.mannequins import SHORT_WIDE, bone_names
+from rigspace.demo.objects import add_character
 from rigspace.retarget import Options, retarget
 from rigspace.scene import files
+from rigspace.scene.armatures import read_skeleton
 from rigspace.scene.characters import read_character
+from rigspace.scene.keys import write_action
 from rigspace.scene.versions import active_curves
 
 TESTS = Path(__file__).parent
@@ -158,6 +164,26 @@ def test_new_options_and_a_map_beside_a_character_take_effect(made, project):
     assert after["root_positions"][:, 2] - before["root_positions"][:, 2] == pytest.approx(2, abs=0.03)
     assert "toe.L" not in np.load(project / "out" / str(after["character"]))["roles"]
     assert "toe.L" in np.load(project / "out" / str(before["character"]))["roles"]  # other pairs still need it
+
+
+def test_bones_mode_takes_creatures_and_the_mappers_of_a_map(project):
+    beast = quadruped()
+    for name, character, motion in (("trot", beast, trot(beast)), ("foal", quadruped(size=0.5), None)):
+        files.empty_scene()
+        armature = add_character(character)
+        if motion:
+            order = list(map(beast.skeleton.index, read_skeleton(armature).names))
+            write_action(
+                armature, Motion(motion.positions[:, order], motion.rotations[:, order], 30), np.arange(24), "Trot"
+            )
+        bpy.ops.wm.save_as_mainfile(filepath=str(project / f"{name}.blend"))
+    shutil.copy("foal.blend", "stiff.blend")
+    (project / "stiff.bones.json").write_text(map_as_text({}, [{"kind": "direct", "source": "hips", "target": "hips"}]))
+    assert batch("--mode", "bones", sources="trot.blend", targets="[fs]*.blend") == 0
+    foal, stiff = (np.load(f"out/motions/{name}/trot.npz") for name in ("foal", "stiff"))
+    tail = list(foal["names"]).index("tail.2")
+    assert np.ptp(foal["positions"][:, tail, 0]) > 0.05 and np.ptp(stiff["positions"][:, tail, 0]) < 1e-4
+    assert "contacts" not in foal and pairs_in(project / "out")["motions/foal/trot.npz"]["mode"] == "bones"
 
 
 def test_a_bad_file_a_bad_action_a_crash_and_a_hang_cost_only_their_own_pairs(made, project, monkeypatch, capfd):

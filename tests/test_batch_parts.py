@@ -21,7 +21,7 @@ from rigspace.batch.library.index import as_text
 from rigspace.batch.library.inputs import find_inputs
 from rigspace.batch.library.names import safe_name
 from rigspace.batch.library.parcels import pack
-from rigspace.batch.library.plan import Plan
+from rigspace.batch.library.plan import Order, Plan
 from rigspace.batch.library.processes import Job, Workers
 from rigspace.batch.library.progress import OVERHEAD, Progress, printable
 from rigspace.character import RetargetError
@@ -47,7 +47,7 @@ def labels(*words):
 
 def planned(*words):
     with open_folder(OUT) as folder:
-        plan = Plan(folder, find_inputs(list(words), None, OUT), [], "npz", {}, "", False)
+        plan = Plan(folder, find_inputs(list(words), None, OUT), [], Order("npz", {}))
         return {each.path.as_posix(): name for each, name in plan.names.items()}
 
 

@@ -17,7 +17,7 @@ from .index import tidy, write_index
 from .inputs import find_inputs
 from .lanes import Lane, ThisMachine
 from .page import write_page
-from .plan import Plan
+from .plan import Order, Plan
 from .production import Production
 from .progress import Progress, clock_time, printable
 
@@ -35,7 +35,8 @@ def run_batch(arguments: Namespace) -> int:
         stack.enter_context(_stoppable())
         cluster = stack.enter_context(closing(_cluster(arguments))) if arguments.scheduler else None
         folder = stack.enter_context(open_folder(arguments.output))
-        plan = Plan(folder, sources, targets, arguments.format, options, arguments.action, arguments.force)
+        order = Order(arguments.format, options, arguments.mode, arguments.action, arguments.force)
+        plan = Plan(folder, sources, targets, order)
         try:
             with closing(ThisMachine(arguments.jobs, arguments.timeout, arguments.verbose, folder.scratch)) as here:
                 Production(plan, here, cluster or here, progress).run()

@@ -15,7 +15,7 @@ COLUMNS = [
     *("file", "status", "source", "clip", "target", "frames", "fps", "score", "worst_figure", "flagged"),
     *FIGURES,
     *("error", "warnings", *COMPANIONS, "sha256", "source_sha256", "source_map_sha256", "target_sha256"),
-    *("target_map_sha256", "options", "rigspace", "code", "blender", "index_version"),
+    *("target_map_sha256", "mode", "options", "rigspace", "code", "blender", "index_version"),
 ]
 FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ...character import Character, Motion
-from ...character.roles import Roles, bones_by_role
+from ...character.build import Build, find_build
+from ...character.roles import bones_by_role
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats
 from ...retarget import Result
@@ -16,9 +17,10 @@ FORMAT_VERSION = 1
 PARTS = ("hips", "seat", "back", "head", *(f"{part}.{s}" for part in ("foot", "knee", "hand", "elbow") for s in "LR"))
 
 
-def write_character(path: Path, character: Character, roles: Roles, leg_length: float) -> None:
-    skeleton, skin = character.skeleton, character.skin
-    role_of = {bone: role for role, bones in bones_by_role(roles).items() if role != "chest" for bone in bones}
+def write_character(path: Path, build: Build) -> None:
+    skeleton, skin = build.character.skeleton, build.character.skin
+    roles = bones_by_role(build.roles) if build.roles else {"hips": (build.hips,)}
+    role_of = {bone: role for role, bones in roles.items() if role != "chest" for bone in bones}
     arrays = {
         "names": skeleton.names,
         "parents": skeleton.parents,
@@ -26,7 +28,7 @@ def write_character(path: Path, character: Character, roles: Roles, leg_length: 
         "rest_positions": skeleton.positions,
         "rest_rotations": skeleton.rotations,
         "rest_tails": skeleton.tails,
-        "leg_length": leg_length,
+        "leg_length": build.leg_length,
     }
     if skin is not None:
         arrays |= {"vertices": skin.vertices, "triangles": skin.triangles}
@@ -34,27 +36,29 @@ def write_character(path: Path, character: Character, roles: Roles, leg_length: 
     _write(path, "rigspace-character", arrays)
 
 
-def write_source(path: Path, character: Character, roles: Roles, motion: Motion, frames: Floats) -> None:
-    _write(path, "rigspace-source", _motion(character, roles, motion, frames))
+def write_source(path: Path, build: Build, motion: Motion, frames: Floats) -> None:
+    _write(path, "rigspace-source", _motion(build.character, build.hips, motion, frames))
 
 
-def write_pair(path: Path, result: Result, rig: Rig, frames: Floats, companions: dict[str, str]) -> None:
-    controls = result._controls
-    arrays = _motion(rig.character, rig.roles, result.motion, frames) | companions
-    parts = list(dict.fromkeys([*PARTS, *result.anchors, *result.contacts]))
-    absent = np.zeros(len(frames))
+def write_pair(path: Path, character: Character, result: Result, frames: Floats, companions: dict[str, str]) -> None:
+    rig = result._pair.target.rig if result._pair else None
+    arrays = _motion(character, rig.roles.hips if rig else find_build(character).hips, result.motion, frames)
+    arrays |= {"keyed": result.keyed} | {f"faults/{name}": values for name, values in result._faults.items()}
+    _write(path, "rigspace-motion", arrays | companions | (_of_the_rig(rig, result) if rig else {}))
+
+
+def _of_the_rig(rig: Rig, result: Result) -> dict[str, Any]:
+    controls, absent = result._controls, np.zeros(len(result.motion))
+    arrays: dict[str, Any] = {"parts": list(dict.fromkeys([*PARTS, *result.anchors, *result.contacts]))}
     for name, table in (("contacts", result.contacts), ("anchors", result.anchors)):
-        arrays[name] = np.stack([table.get(part, absent) for part in parts], 1)
-    arrays |= {"parts": parts, "keyed": result.keyed}
-    arrays |= {f"faults/{name}": values for name, values in result._faults.items()}
+        arrays[name] = np.stack([table.get(part, absent) for part in arrays["parts"]], 1)
     arrays |= {f"rig_{name}": getattr(rig.root, name) for name in ("position", "rotation", "scale")}
     arrays |= {f"controls/{name}/position": values for name, values in controls.positions.items()}
     arrays |= {f"controls/{name}/rotation": quat.continuous(values) for name, values in controls.rotations.items()}
-    arrays |= {f"controls/{name}/value": values for name, values in controls.scalars.items()}
-    _write(path, "rigspace-motion", arrays)
+    return arrays | {f"controls/{name}/value": values for name, values in controls.scalars.items()}
 
 
-def _motion(character: Character, roles: Roles, motion: Motion, frames: Floats) -> dict[str, Any]:
+def _motion(character: Character, hips: int, motion: Motion, frames: Floats) -> dict[str, Any]:
     return {
         "names": character.skeleton.names,
         "parents": character.skeleton.parents,
@@ -62,7 +66,7 @@ def _motion(character: Character, roles: Roles, motion: Motion, frames: Floats) 
         "first_frame": round(frames[0]),
         "rotations": quat.continuous(motion.rotations),
         "positions": motion.positions,
-        "root_positions": motion.positions[:, roles.hips],
+        "root_positions": motion.positions[:, hips],
     }
 
 

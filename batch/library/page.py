@@ -88,7 +88,7 @@ def _table(books: Books) -> Iterator[str]:
     yield '<script id="rows" type="application/json">['
     for number, record in enumerate(each for each in books.records() if each["status"] == "done"):
         row = [record[key] for key in ("source", "clip", "target", "frames", "score")]
-        row += [record["figures"].get(name, {}).get(part, 0) for name in KINDS for part in ("mean", "worst")]
+        row += [record["figures"].get(name, {}).get(part) for name in KINDS for part in ("mean", "worst")]
         text = json.dumps([*row, record["warnings"], record["file"]], separators=(",", ":"))
         yield "," * bool(number) + text.replace("<", "\\u003c")
     yield "]</script>"

@@ -45,7 +45,7 @@ function fill(cell, row, at) {
     add(cell, "a", value).href = "./" + row.at(-1).split("/").map(encodeURIComponent).join("/");
   } else if (at < TEXTS) {
     Object.assign(cell, {textContent: value.split("/").at(-1), title: value});
-  } else {
+  } else if (value !== null) {
     cell.textContent = limit ? value.toFixed(at === SCORE ? 2 : 1) : value;
     cell.className = limit && value > limit ? "number over" : "number";
   }

@@ -25,25 +25,26 @@ class Pair:
     target: Input
 
 
+@dataclass(frozen=True)
+class Order:
+    """What a command asks for, apart from its files."""
+
+    kind: str
+    options: dict[str, Any]
+    mode: str = "rig"
+    pattern: str = ""
+    force: bool = False
+
+
 class Plan:
-    def __init__(
-        self,
-        folder: Folder,
-        sources: list[Input],
-        targets: list[Input],
-        kind: str,
-        options: dict[str, Any],
-        pattern: str,
-        force: bool,
-    ) -> None:
-        self.folder, self.sources, self.targets = folder, sources, targets
-        self.kind, self.options, self.pattern, self._force = kind, options, pattern, force
+    def __init__(self, folder: Folder, sources: list[Input], targets: list[Input], order: Order) -> None:
+        self.folder, self.sources, self.targets, self.order = folder, sources, targets, order
         self.names = _name_inputs(folder, "source", sources) | _name_inputs(folder, "target", targets)
         folder.books.forget_failures()  # they are tried again, or no longer asked for
 
     def known_clips(self, source: Input) -> dict[str, str] | None:
         """Their names by key, if an earlier run has looked into this very file."""
-        return self.folder.books.clips(self.names[source], _stamp(source.sha256, self.pattern))
+        return self.folder.books.clips(self.names[source], _stamp(source.sha256, self.order.pattern))
 
     def note_clips(self, source: Input, clips: dict[str, str]) -> None:
         """Pairs of clips that the file no longer has leave the index. Their files stay."""
@@ -51,7 +52,7 @@ class Plan:
         for path, key, record in books.pairs_of(self.names[source]):
             if key not in clips and record["source_sha256"] != source.sha256:
                 books.forget_pair(path)
-        books.note_clips(self.names[source], _stamp(source.sha256, self.pattern), clips)
+        books.note_clips(self.names[source], _stamp(source.sha256, self.order.pattern), clips)
 
     def pairs(self, source: Input) -> list[Pair]:
         """One for each target, if the source's clips are not known."""
@@ -61,10 +62,10 @@ class Plan:
 
     def path(self, pair: Pair) -> str:
         parts = (MOTIONS, self.names[pair.target], self.names[pair.source], pair.key)
-        return "/".join(filter(None, parts)) + f".{self.kind}"
+        return "/".join(filter(None, parts)) + f".{self.order.kind}"
 
     def is_done(self, pair: Pair) -> bool:
-        record = None if self._force else self.folder.books.pair(self.path(pair), self._stamp_of(pair))
+        record = None if self.order.force else self.folder.books.pair(self.path(pair), self._stamp_of(pair))
         if not record or record["status"] != "done":
             return False
         written = self.folder.books.file(record["file"])
@@ -86,12 +87,13 @@ class Plan:
         for side, each in (("source", pair.source), ("target", pair.target)):
             record |= {side: each.path.as_posix(), f"{side}_sha256": each.sha256}
             record |= {f"{side}_map_sha256": each.map_sha256}
-        record |= outcome | {"options": self.options, "rigspace": version(), "code": code_digest()}
+        record |= outcome | {"mode": self.order.mode, "options": self.order.options}
+        record |= {"rigspace": version(), "code": code_digest()}
         self.folder.books.note_pair(path, self.names[pair.source], pair.key, self._stamp_of(pair), record, picture)
 
     def _stamp_of(self, pair: Pair) -> str:
-        source, target = pair.source, pair.target
-        return _stamp(source.sha256, source.map_sha256, target.sha256, target.map_sha256, self.options)
+        hashes = [(each.sha256, each.map_sha256) for each in (pair.source, pair.target)]
+        return _stamp(hashes, self.order.mode, self.order.options)
 
 
 def _stamp(*ingredients: Any) -> str:

@@ -23,7 +23,7 @@ Parcels = dict[str, Any]  # a reading job's answer
 class Production:
     def __init__(self, plan: Plan, here: Lane, solvers: Lane, progress: Progress) -> None:
         self._plan, self._progress, self._scratch = plan, progress, plan.folder.scratch
-        self._as_arrays = plan.kind == "npz"
+        self._as_arrays = plan.order.kind == "npz"
         self._targets: dict[Input, Parcels] = {}
         self._refused: dict[Input, str] = {}  # targets, each with its reason
         self._unfinished: Counter[Path] = Counter()  # pairs, by the folder of their source's parcels
@@ -44,7 +44,7 @@ class Production:
         self._progress.expect(sources)
         for source in sources:
             folder = new_path(self._scratch, "")
-            job = self._reading_job("read_source", source, folder, pattern=plan.pattern)
+            job = self._reading_job("read_source", source, folder, pattern=plan.order.pattern)
             done, failed = partial(self._has_source, source, folder), partial(self._lacks_source, source, folder)
             self._reading.tasks.append(Task(job, done, failed))
         work_through([self._writing, self._reading, self._solving], self._show)
@@ -76,7 +76,7 @@ class Production:
         return pairs
 
     def _reading_job(self, function: str, each: Input, folder: Path, **more: Any) -> Job:
-        settings = {"bone_map": each.bone_map, "as_arrays": self._as_arrays}
+        settings = {"bone_map": each.bone_map, "as_arrays": self._as_arrays, "mode": self._plan.order.mode}
         return Job(BLENDER_JOBS, function, (each.path,), folder, settings | more)
 
     def _has_target(self, target: Input, parcels: Parcels) -> None:
@@ -123,7 +123,8 @@ class Production:
         parts = {"source_motion": clip, "source_character": clip["body"], "character": self._targets[pair.target]}
         companions = {key: each["file"] for key, each in parts.items()} if self._as_arrays else None
         inputs = tuple(each["parcel"] for each in parts.values())
-        settings = {"options": self._plan.options, "companions": companions}
+        order, mappers = self._plan.order, parts["character"]["mappers"] or clip["body"]["mappers"]
+        settings = {"options": order.options, "mode": order.mode, "mappers": mappers, "companions": companions}
         job = Job(SOLVING, "solve", inputs, new_path(clip["parcel"].parent), settings)
         return Task(job, partial(self._solved, pair, clip, job), partial(self._lost, pair, clip))
 
@@ -131,7 +132,7 @@ class Production:
         facts, picture = answer
         if self._as_arrays:
             return self._made(pair, clip, solving.output, facts, picture)
-        target, draft = self._targets[pair.target], solving.output.with_suffix(f".{self._plan.kind}")
+        target, draft = self._targets[pair.target], solving.output.with_suffix(f".{self._plan.order.kind}")
         inputs = (*solving.inputs, solving.output, target["scene"])
 
         def written(warnings: list[str]) -> None:

@@ -21,5 +21,5 @@ def version() -> str:
 @cache
 def code_digest() -> str:
     """Tells apart two checkouts of one version, by the code that solves a pair."""
-    files = [file for folder in SOLVING for file in sorted((ROOT / folder).glob("*.py"), key=lambda each: each.name)]
+    files = [file for folder in SOLVING for file in sorted((ROOT / folder).rglob("*.py"), key=Path.as_posix)]
     return hashlib.sha256("".join(file.read_text(encoding="utf-8") for file in files).encode()).hexdigest()[:12]

@@ -5,11 +5,14 @@ Each part of the body is drawn as the outline of its skin. That takes millisecon
 
 import numpy as np
 
-from ...character import Motion
+from ...character import Character, Motion, Skin
+from ...character.build import Build, find_build
 from ...character.model import main_bones
+from ...character.rest import with_usable_rest
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, Ints, X, Z
-from ...retarget.pairing import Pairing
+from ...retarget import Result
+from ...retarget.mappers.placing import rest_floor
 from ...rig_template.pose import pose_of
 from ...rig_template.rig import Rig
 
@@ -19,10 +22,17 @@ AROUND = np.stack([np.cos(ANGLES), np.sin(ANGLES)])
 PANEL, MARGIN = 200, 12  # centimetres, on a character 180 cm tall
 COLOURS = ("#b9c2cc", "#f0b070")
 VIEWS = {"front": [0, 2, 1], "side": [1, 2, 0]}  # the axes across, up and in depth
+Figure = tuple[Floats, Ints]  # (V, 3) points in centimetres, facing -Y over the origin; (V,) the part that each is on
 
 
-def sketch(pair: Pairing, result: Motion, frame: int) -> str:
-    source, target = _figure(pair.source.rig, pair.motion, frame), _figure(pair.target.rig, result, frame)
+def sketch(performer: Character, motion: Motion, character: Character, result: Result, frame: int) -> str:
+    if pair := result._pair:
+        return _draw(_of_rig(pair.source.rig, pair.motion, frame), _of_rig(pair.target.rig, result.motion, frame))
+    source, target = find_build(with_usable_rest(performer, motion)), find_build(character)
+    return _draw(_of_creature(source, motion, frame), _of_creature(target, result.motion, frame))
+
+
+def _draw(source: Figure, target: Figure) -> str:
     # The source's floor is not known here: it stands as low as the result.
     source[0][:, 2] += target[0][:, 2].min() - source[0][:, 2].min()
     points = np.concatenate([source[0], target[0]])
@@ -45,21 +55,38 @@ def sketch(pair: Pairing, result: Motion, frame: int) -> str:
     return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="{box}" {style}>{"".join(shapes)}</svg>'
 
 
-def _figure(rig: Rig, motion: Motion, frame: int) -> tuple[Floats, Ints]:
-    """(V, 3) points of the skin in centimetres, facing -Y over the origin, and the (V,) part that each is on."""
+def _of_rig(rig: Rig, motion: Motion, frame: int) -> Figure:
     pose = pose_of(rig, Motion(motion.positions[[frame]], motion.rotations[[frame]], motion.fps))
-    skin = rig.surface.skin
-    # A triangle goes whole to one part, so that the parts of a coarse mesh still meet.
+    joints, turns = (np.concatenate([table[i] for i in range(len(rig.rest))]) for table in (pose.positions, pose.turns))
+    points, bones = _faces(rig.surface.skin)
+    posed = joints[bones] + quat.rotate(turns[bones], points - rig.rest[bones])
+    return _facing(posed / rig.centimetre, _parts(rig)[bones], pose.frame(rig.roles.hips)[0])
+
+
+def _of_creature(build: Build, motion: Motion, frame: int) -> Figure:
+    """Without a skin, each bone is a line."""
+    rest, skin = build.character.skeleton, build.character.skin
+    lines = np.stack([rest.positions, build.ends], 1), np.arange(len(rest)).repeat(2).reshape(-1, 2)
+    points, bones = _faces(skin) if skin else lines
+    turns = quat.multiply(motion.rotations[frame], quat.inverse(rest.rotations))
+    posed = motion.positions[frame][bones] + quat.rotate(turns[bones], points - rest.positions[bones])
+    centimetre = (np.ptp(points[..., 2]) or 1.0) / 180
+    return _facing((posed - Z * rest_floor(build)) / centimetre, bones, quat.multiply(turns[build.hips], build.frame))
+
+
+def _faces(skin: Skin) -> tuple[Floats, Ints]:
+    """(T, corners, 3) some of its faces, and the (T, corners) bones that carry them."""
     faces = skin.triangles if len(skin.triangles) else np.arange(len(skin.vertices))[:, None]
     faces = faces[:: 1 + len(faces) // MOST_FACES]
-    bones, rest = main_bones(skin)[faces.ravel()], skin.vertices[faces.ravel()]
-    joints, turns = (np.concatenate([table[i] for i in range(len(rig.rest))]) for table in (pose.positions, pose.turns))
-    points = joints[bones] + quat.rotate(turns[bones], rest - rig.rest[bones])
+    return skin.vertices[faces], main_bones(skin)[faces]
 
-    left = quat.rotate(pose.frame(rig.roles.hips)[0], X)
-    points = quat.rotate(quat.about(Z, -np.arctan2(left[1], left[0])), points) / rig.centimetre
+
+def _facing(faces: Floats, parts: Ints, hips: Floats) -> Figure:
+    """A face goes whole to one part, so that the parts of a coarse mesh still meet."""
+    left = quat.rotate(hips, X)
+    points = quat.rotate(quat.about(Z, -np.arctan2(left[1], left[0])), faces.reshape(-1, 3))
     points[:, :2] -= (points[:, :2].min(0) + points[:, :2].max(0)) / 2
-    return points, np.repeat(_parts(rig)[bones].reshape(faces.shape).max(1), faces.shape[1])
+    return points, parts.max(1).repeat(parts.shape[1])
 
 
 def _parts(rig: Rig) -> Ints:

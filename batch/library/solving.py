@@ -8,6 +8,8 @@ import numpy as np
 
 from ...character import Character, limits
 from ...retarget import Options
+from ...retarget.bones_mode import retarget_bones
+from ...retarget.mappers.files import mappers_from
 from ...retarget.pairing import Fits
 from ...retarget.pipeline import retarget_steps
 from ...retarget.report import KINDS, Report
@@ -49,16 +51,29 @@ _memory = Memory()
 
 
 def solve(
-    fields: Path, source: Path, target: Path, output: Path, options: dict[str, Any], companions: dict[str, str] | None
+    fields: Path,
+    source: Path,
+    target: Path,
+    output: Path,
+    options: dict[str, Any],
+    mode: str = "rig",
+    mappers: tuple[list[Any], str] | None = None,
+    companions: dict[str, str] | None = None,
 ) -> tuple[dict[str, Any], bytes]:
-    """Writes an `.npz` that names its `companions`, or without them a parcel. Returns its facts and its picture."""
+    """Writes an `.npz` that names its `companions`, or without them a parcel. Returns its facts and its picture.
+
+    `mappers` are the records of a bone map, and its name.
+    """
     clip, performer = _memory.clip(fields, source)
     character, motion, frames = _memory.target(target), clip["motion"], clip["frames"]
     limits.check_frames(performer.name, len(motion), len(character.skeleton))
-    result = finish(retarget_steps(performer, motion, character, Options(**options), _memory.fits))
-    assert result._pair is not None
+    listed = mappers_from(*mappers, performer, character) if mappers else None
+    if mode == "bones":
+        result = retarget_bones(performer, motion, character, Options(**options), listed)
+    else:
+        result = finish(retarget_steps(performer, motion, character, Options(**options), _memory.fits, listed))
     if companions:
-        npz.write_pair(output, result, result._pair.target.rig, frames, companions)
+        npz.write_pair(output, character, result, frames, companions)
     else:
         pack(result, output)
 
@@ -77,7 +92,7 @@ def solve(
         },
         "warnings": [*clip["warnings"], *result.warnings],
     }
-    picture = sketch(result._pair, result.motion, int(np.abs(frames - report[worst].worst_frame).argmin()))
+    picture = sketch(performer, motion, character, result, int(np.abs(frames - report[worst].worst_frame).argmin()))
     return facts | (companions or {}), zlib.compress(picture.encode())
 
 

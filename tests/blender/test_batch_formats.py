@@ -16,11 +16,11 @@ def solved(tmp_path_factory):
     folder = make_library(tmp_path_factory.mktemp("library"))
     files.open_character(folder / "cast/wide.blend")
     bpy.ops.export_scene.gltf(filepath=str(folder / "wide.glb"))
-    target = blender_jobs.read_target(folder / "wide.glb", folder, None, False)
+    target = blender_jobs.read_target(folder / "wide.glb", folder, None, False, "rig")
     (folder / "wide.glb").unlink()  # it is not imported again
-    [clip] = blender_jobs.read_source(folder / "clips/takes.blend", folder / "parcels", None, False, "jump")
+    [clip] = blender_jobs.read_source(folder / "clips/takes.blend", folder / "parcels", None, False, "rig", "jump")
     parcels = [clip["parcel"], clip["body"]["parcel"], target["parcel"], folder / "solved"]
-    solving.solve(*parcels, {"body": False}, None)
+    solving.solve(*parcels, {"body": False})
     return folder, [*parcels, target["scene"]], target["armature"]
 
 
