@@ -12,7 +12,7 @@ from ...rig_template.rig import Rig
 from .kinds import Direct, Mapper
 from .placing import heading_of, placement, scale_between, shared_frame
 from .posed import Posed, at_rest, posed
-from .proposals import propose_for
+from .proposals import any_named_alike, propose_for
 
 STIRRING = 0.01  # radians or leg lengths: an extra bone that does less only rides
 
@@ -59,7 +59,7 @@ def mapped(
 
 def beside_the_rig(theirs: Rig, motion: Motion, ours: Rig, result: Motion, mappers: Sequence[Mapper] | None) -> Motion:
     """Extra bones follow as seen from the part that carries them. Those that only ride in the source are left alone."""
-    if mappers is None and not _stirring(theirs, motion):
+    if mappers is None and not any_named_alike(theirs.character, _stirring(theirs, motion), ours.character):
         return result
     builds = find_build(theirs.character), find_build(ours.character)
     mappers = [

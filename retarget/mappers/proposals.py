@@ -8,7 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from ...character import Character
 from ...character.build import Branch, Build, find_build
-from ...character.names import read_names
+from ...character.names import Hint, read_names
 from ...character.roles import bones_by_role
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, length
@@ -127,13 +127,7 @@ def _runs(build: Build, taken: set[int]) -> dict[tuple[str, str], list[Bones]]:
     runs: dict[tuple[str, str], list[Bones]] = {}
     for bone in sorted(set(range(len(names))) - taken, key=lambda each: (_depth(build, each), names[each])):
         hint = hints[bone]
-        if (
-            hint.tip
-            or hint.control
-            or hint.helper
-            or hint.stem in ("", "bone", "joint", "node")
-            or hint.roles - {"other", "prop"}
-        ):
+        if not _is_extra(hint):
             continue
         alike: list[Bones] = runs.setdefault((hint.stem, hint.side), [])
         longer = [i for i, run in enumerate(alike) if run[-1] == build.parents[bone]]
@@ -142,6 +136,18 @@ def _runs(build: Build, taken: set[int]) -> dict[tuple[str, str], list[Bones]]:
         else:
             alike.append((bone,))
     return runs
+
+
+def _is_extra(hint: Hint) -> bool:
+    nameless = hint.stem in ("", "bone", "joint", "node")
+    return not (nameless or hint.tip or hint.control or hint.helper or hint.roles - {"other", "prop"})
+
+
+def any_named_alike(source: Character, bones: set[int], target: Character) -> bool:
+    """Whether some of these bones could be proposed as extras. It is far quicker than proposing."""
+    theirs = read_names(source.skeleton.names) if bones else []
+    stems = {theirs[bone].stem for bone in bones if _is_extra(theirs[bone])}
+    return bool(stems) and any(hint.stem in stems for hint in read_names(target.skeleton.names))
 
 
 def _depth(build: Build, bone: int) -> int:
