@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..character import Character, Motion
+from ..character import Character, Motion, RetargetError
 from ..character.build import find_build
 from ..character.rest import with_usable_rest
 from ..geometry.vectors import Z
@@ -30,6 +30,10 @@ def retarget_bones(
 ) -> Result:
     """Of the options, only Contacts, which keeps the target on its floor, and the floor's height apply."""
     check_motion(source, motion)
+    if options.root != "none":
+        raise RetargetError(
+            "Root motion needs the rig, which Bones mode does not use: turn it off, or change the mode."
+        )
     ours, skeleton = find_build(target), target.skeleton
     result = mapped(
         find_build(with_usable_rest(source, motion)), motion, ours, mappers, own, options.strength("contacts")

@@ -108,8 +108,8 @@ def solve_steps(
 ) -> Steps[Result]:
     limits.check_frames(clip.character.name, len(clip.motion), len(character.skeleton))
     mapping = mapping or Mapping()
-    if mapping.bones_only and (pins or options.root != "none"):
-        raise RetargetError("Pins and root motion need the rig, which Bones mode does not use: turn them off.")
+    if mapping.bones_only and pins:
+        raise RetargetError("Pins need the rig, which Bones mode does not use: take them off, or change the mode.")
     if mapping.bones_only:
         return retarget_bones(
             clip.character, clip.cut(kept or slice(None)).motion, character, options, mapping.mappers, own

@@ -44,6 +44,7 @@ def write_pair(path: Path, character: Character, result: Result, frames: Floats,
     rig = result._pair.target.rig if result._pair else None
     arrays = _motion(character, rig.roles.hips if rig else find_build(character).hips, result.motion, frames)
     arrays |= {"keyed": result.keyed} | {f"faults/{name}": values for name, values in result._faults.items()}
+    arrays |= {} if result.travel is None else {"travel": result.travel}
     _write(path, "rigspace-motion", arrays | companions | (_of_the_rig(rig, result) if rig else {}))
 
 
