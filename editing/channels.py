@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..character import Motion
+from ..geometry import curves
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats, Z, ramp
 from ..retarget.contact_solve import hold_contacts
-from ..retarget.contacts import Contact, Contacts, find_contacts
+from ..retarget.contacts import SETTLING, Contact, Contacts, find_contacts
 from ..retarget.floor import find_floor
 from ..retarget.scope import Scope
 from ..rig_template.controls import OFFSETS, Controls, translate
@@ -19,6 +20,7 @@ from ..rig_template.probes import part_of
 from .performer import Performer, controls_of
 from .takes import Table, Take, merge
 
+ENDS = ("foot.L", "foot.R", "hand.L", "hand.R")
 FLOOR = "floor"  # the channel of its height
 AGREED = (0.2, 0.8)  # of a mixed contact: from where it lets go to where it holds in full
 LANDED = (0.2, 0.55)  # it is on the floor sooner, so that a foot is never held still above it
@@ -47,6 +49,32 @@ def take_of(performer: Performer, pose: Pose, fps: float) -> Take:
 def planted(take: Take, part: str) -> Floats:
     """(F,) from 0 to 1."""
     return np.clip(take.amounts.get(f"floor/{part}/planted", np.zeros(len(take))), 0, 1)
+
+
+def holding(take: Take) -> Table:
+    """By part, (F,) how firmly it is held, on the floor or by a grip."""
+    floor, grips = (
+        {
+            name.removesuffix("/planted"): at
+            for name, at in _under(take.amounts, kind).items()
+            if name.endswith("/planted")
+        }
+        for kind in ("floor/", "grips/")
+    )
+    return {part: np.maximum(values, grips.get(part, 0)) for part, values in floor.items()}
+
+
+def closed_contacts(take: Take, fps: float) -> Table:
+    """The contacts' channels for a cycle. They keep their own frames; heights are made to meet near the seam."""
+    closed = {name: values for name, values in take.amounts.items() if name.startswith(("floor/", "grips/"))}
+    for prefix in [name.removesuffix("height") for name in closed if name.endswith("/height")]:
+        height, resting = closed[prefix + "height"], np.clip(closed[prefix + "resting"], 0, 1)
+        at_seam = np.minimum.accumulate(resting > 0.1) | np.minimum.accumulate(resting[::-1] > 0.1)[::-1]
+        give, wanted, weights = 1.001 - resting[[0, -1]], np.zeros(len(take)), 1 + 1e3 * resting * ~at_seam
+        wanted[[0, -1]], weights[[0, -1]] = (height[-1] - height[0]) * give / give.sum() * [1, -1], 1e8
+        change = curves.fit_curve(wanted, weights, 0.0, (2 * SETTLING) ** 2, fps)
+        closed[prefix + "height"], closed[prefix + "rest"] = height + change, closed[prefix + "rest"] + resting * change
+    return closed
 
 
 def motion_of_take(performer: Performer, take: Take, fps: float) -> Motion:

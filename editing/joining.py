@@ -9,14 +9,14 @@ from ..character import Character, Motion
 from ..geometry import curves
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats, Z, ramp
+from ..retarget.contacts import SHORTEST_HOLD
 from ..retarget.root_motion import LEVEL
-from .channels import FLOOR, held, motion_of_take, planted
+from .channels import ENDS, FLOOR, held, holding, motion_of_take, planted
 from .result import Edit
 from .takes import Take, end_to_end, merge, mix_strides, stride_of
 from .transitions import FADE, Graph, last_frame, route, transition_graph
 
 SETTLING = 0.25  # seconds before and after a fade, in which contacts may be mended too
-ENDS = ("foot.L", "foot.R", "hand.L", "hand.R")
 
 
 def join(character: Character, motions: Sequence[Motion], fade: float = FADE) -> Edit:
@@ -102,8 +102,8 @@ def _carried_on(tail: Take, facing: Floats, take: Take, headings: Floats) -> tup
 def _edited(take: Take, fading: Bools, fps: float) -> Bools:
     """The fades, and after them each contact that they set down, until it lifts: else it would slide back."""
     edited = fading.copy()
-    for end in ENDS:
-        for run in curves.runs(planted(take, end) > 0.2):
+    for hold in holding(take).values():
+        for run in curves.runs(curves.bridge(hold, SHORTEST_HOLD, fps) > 0.2):
             if fading[run].any():
                 edited[run.start + int(fading[run].argmax()) : run.stop] = True
     return curves.widen(edited * 1.0, SETTLING, fps) > 0

@@ -8,7 +8,7 @@ from ..geometry.vectors import Floats, length
 from ..retarget.root_motion import heading_of
 from ..retarget.shots import LEAST_TRAVEL, find_shots
 from ..rig_template.pose import pose_of
-from .channels import held, motion_of_take
+from .channels import closed_contacts, held, motion_of_take
 from .material import FEWEST_FRAMES, Material, distances, material_of, samples
 from .performer import Performer, performer_of
 from .result import Edit
@@ -143,9 +143,6 @@ def _closed_stride(
     if length(steps.sum(0)) < least_travel and np.ptp(headings) == 0:
         steps = steps - steps.mean(0)
     on_the_spot = merge([stride.on_the_spot], linear, spherical)
-    # Contacts are no curves: they keep their own frames.
-    on_the_spot.amounts.update(
-        {name: values for name, values in take.amounts.items() if name.startswith(("floor/", "grips/"))}
-    )
+    on_the_spot.amounts.update(closed_contacts(take, fps))
     on_the_spot.arrows.update(stride.on_the_spot.arrows)
     return Stride(on_the_spot, headings, steps, stride.start)

@@ -9,12 +9,17 @@ import numpy as np
 from scipy.ndimage import minimum_filter
 
 from ..character import Character, Motion, RetargetError
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, Ints, Z, length
+from ..retarget.root_motion import LEVEL
+from .channels import ENDS, planted
 from .material import Material, distances, prepare, samples
 from .performer import Performer
 
 FADE, LONGEST_FADE = 0.3, 5.0  # seconds
 GOOD, WORST = 0.33, 0.85  # leg lengths between the poses, over a transition
 END_TO_START = 2.0  # where clips only meet, their poses count this much more, and their velocities this much less
+TORN = 1.5  # how much the gap between two places of one contact counts, beside that between the poses
 APART = 0.15  # seconds between two transitions that count as different ones
 MOST_KEPT = 12  # for each pair of clips, and each third of either
 LEAST_PLAYED = 0.5  # of a clip that is asked for
@@ -62,11 +67,15 @@ def transition_graph(character: Character, clips: Mapping[str, Motion], fade: fl
             raise RetargetError(f"'{name}' is shorter than the fade of {fade:g} s: shorten the fade.")
     found = []
     for source, target in product(named, repeat=2):
-        found += _between(named, source, target, frames, fps) + _end_to_start(named, source, target, frames)
+        found += _between(named, source, target, frames, fps, performer.rig.size) + _end_to_start(
+            named, source, target, frames
+        )
     return Graph(tuple(found), performer, named, frames, fps)
 
 
-def _between(clips: dict[str, Material], source: str, target: str, fade: int, fps: float) -> list[Transition]:
+def _between(
+    clips: dict[str, Material], source: str, target: str, fade: int, fps: float, size: float
+) -> list[Transition]:
     a, b = clips[source], clips[target]
     step = min(samples(len(clip.take), fps)[1] for clip in (a, b))
     poses = distances(a.looks[::step], b.looks[::step])
@@ -86,12 +95,29 @@ def _between(clips: dict[str, Material], source: str, target: str, fade: int, fp
         for third in range(9)
         for k in sorted(np.flatnonzero(thirds == third), key=lambda k: ranks[i[k], j[k]])[:MOST_KEPT]
     ]
+    outs, intos = i[kept] * step, j[kept] * step
+    found = np.maximum(costs[i[kept], j[kept]], _torn(a, b, outs + fade // 2, intos + fade // 2) / size)
     return [
         Transition(
             source, target, float(a.frames[out]), float(b.frames[into]), float(cost), (int(out), int(into)), fade
         )
-        for out, into, cost in zip(i[kept] * step, j[kept] * step, costs[i[kept], j[kept]], strict=True)
+        for out, into, cost in zip(outs, intos, found, strict=True)
     ]
+
+
+def _torn(a: Material, b: Material, ours: Ints, theirs: Ints) -> Floats:
+    """How far apart the two clips plant one and the same hand or foot. A fade has to drag it, or leave it behind."""
+
+    def seen(clip: Material, frames: Ints, end: str) -> Floats:
+        offsets = (clip.take.places[end] - clip.take.places["hips"])[frames]
+        return quat.unrotate(quat.about(Z, clip.headings[frames]), offsets) * LEVEL
+
+    gaps = [
+        length(seen(a, ours, end) - seen(b, theirs, end))
+        * np.minimum(planted(a.take, end)[ours], planted(b.take, end)[theirs])
+        for end in ENDS
+    ]
+    return TORN * np.max(gaps, 0)
 
 
 def _end_to_start(clips: dict[str, Material], source: str, target: str, fade: int) -> list[Transition]:

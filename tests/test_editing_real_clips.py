@@ -5,7 +5,7 @@ from functools import cache
 import bpy
 import numpy as np
 import pytest
-from checks import degrees_between, distance
+from checks import degrees_between, distance, frames_of
 from edit_checks import FIGURE, assert_closed, at_30, gait, jolts, main_joints, repeated, swapped
 from stage import joints, walker
 
@@ -66,6 +66,15 @@ def test_a_capture_loops(capture, skinned, name):
     assert_closed(FIGURE, cycle)
     result = gait(repeated(FIGURE, cycle))
     assert result.speed == pytest.approx(parent.speed, rel=0.05) and result.planted > 0.9 * parent.planted
+
+
+def test_a_crawl_on_hands_and_knees_loops_and_joins_without_a_pop(capture):
+    character, motion = capture("accad_crawl").character, capture("accad_crawl").motion
+    for result in (repeated(character, loop(character, motion).motion), join(character, [motion] * 2).motion):
+        assert jolts(character, result).max() < 1.5 * jolts(character, motion).max()
+    # Its first five seconds hold no good cycle. That shows, so it is told.
+    start = frames_of(motion, slice(0, 150))
+    assert "far apart" in loop(character, start).warnings[0] and "unlike" in join(character, [start] * 2).warnings[0]
 
 
 def test_a_pin_on_a_raw_capture_leaves_its_feet_and_its_t_pose(capture):

@@ -127,14 +127,13 @@ def test_a_refusal_says_why_and_changes_nothing(edit, addon):
 
 
 def test_hips_that_cannot_leave_their_root_are_refused(edit, addon):
-    addon.target = armature = add(SHORT_WIDE)
-    with editing(armature) as bones:
+    addon.source, addon.target, addon.body, addon.root = addon.target, add(SHORT_WIDE), False, "bone"
+    with editing(addon.target) as bones:
         bones["root"].tail = bones["pelvis"].head
         bones["pelvis"].use_connect = True
-    key(armature, SHORT_WIDE, clips.walk(SHORT_WIDE, cycles=1), "Connected")
     with pytest.raises(RuntimeError, match="turn off its Connected option"):
-        bpy.ops.rigspace.root()
-    assert playing(armature).name == "Connected"
+        bpy.ops.rigspace.retarget()
+    assert len(bpy.data.actions) == 1
 
 
 def test_every_setting_has_a_tooltip(edit):
