@@ -13,12 +13,13 @@ import numpy as np
 
 from rigspace.batch import console
 from rigspace.retarget.key_reduction import planted_bones
+from rigspace.retarget.steps import finish
 from rigspace.rig_template.fit import fit_rig
 from rigspace.rig_template.pose import pose_of
 from rigspace.scene import files
 from rigspace.scene.characters import read_clip
-from rigspace.scene.live_rig.bake import bake_rig
-from rigspace.scene.live_rig.build import build_rig
+from rigspace.scene.live_rig.bake import bake_steps
+from rigspace.scene.live_rig.build import build_steps
 from rigspace.scene.live_rig.remove import remove_rig
 from rigspace.scene.retargeting import apply_clip
 from rigspace.scene.timing import set_scene_fps
@@ -70,7 +71,7 @@ def measure(armature: bpy.types.Object) -> list[str]:
         mesh.hide_viewport = True
     before = played(armature, frames)
 
-    rig = build_rig(context, armature).rig
+    rig = finish(build_steps(context, armature)).rig
     live = played(armature, frames)
     height = next(c for c in active_curves(rig) if (c.data_path, c.array_index) == ('pose.bones["hips"].location', 2))
     for key in height.keyframe_points:
@@ -79,13 +80,13 @@ def measure(armature: bpy.types.Object) -> list[str]:
     lowered = played(armature, frames)
     remove_rig(context, rig)
 
-    built = build_rig(context, armature, TOLERANCE)
+    built = finish(build_steps(context, armature, TOLERANCE))
     sparse = played(armature, frames)
     remove_rig(context, built.rig)
 
-    bake_rig(context, build_rig(context, armature).rig)
+    finish(bake_steps(context, finish(build_steps(context, armature)).rig))
     baked = played(armature, frames)
-    thinned = bake_rig(context, build_rig(context, armature).rig, TOLERANCE)
+    thinned = finish(bake_steps(context, finish(build_steps(context, armature)).rig, TOLERANCE))
     # A foot above the hips, as in a cartwheel, is left out: lowering them takes it out of reach.
     below = live[:, feet, 2] < live[:, [leg.upper for leg in fitted.roles.legs], 2] - LOWERED / 2
     row = [millimetres(live, before), millimetres(baked, live)]

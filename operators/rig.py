@@ -6,12 +6,14 @@ import bpy
 from bpy.props import EnumProperty
 
 from ..character import RetargetError
-from ..scene.live_rig.bake import bake_rig, why_not_bakeable
-from ..scene.live_rig.build import build_rig
+from ..retarget.steps import Steps
+from ..scene.live_rig.bake import Baked, bake_steps, why_not_bakeable
+from ..scene.live_rig.build import Built, build_steps
 from ..scene.live_rig.character import why_not_buildable
 from ..scene.live_rig.links import follows_rig, is_live_rig
 from ..scene.live_rig.remove import remove_rig, why_not_removable
 from .settings import tolerance_of
+from .stepwise import Stepwise
 
 
 def rig_in_hand(scene: bpy.types.Scene) -> bpy.types.Object | None:
@@ -37,12 +39,11 @@ def _pick_next(scene: bpy.types.Scene) -> None:
         scene.rigspace.rig = next(filter(is_live_rig, scene.objects), None)
 
 
-class RIGSPACE_OT_build_rig(bpy.types.Operator):
+class RIGSPACE_OT_build_rig(Stepwise, bpy.types.Operator):
     """Put the character's animation on a control rig, which the character then follows"""
 
     bl_idname = "rigspace.build_rig"
     bl_label = "Build Rig"
-    bl_options = {"UNDO"}
 
     character: EnumProperty(
         name="Character",
@@ -62,57 +63,44 @@ class RIGSPACE_OT_build_rig(bpy.types.Operator):
         reason = why_not_buildable(context, getattr(context.scene.rigspace, role), role)
         return reason.removesuffix(".") or f"Put the {role}'s animation on a control rig, which it then follows"
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        settings, role = context.scene.rigspace, self.character.lower()
-        character = getattr(settings, role)
-        try:
-            if reason := why_not_buildable(context, character, role):
-                raise RetargetError(reason)
-            built = build_rig(context, character, tolerance_of(settings))
-        except RetargetError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        settings.rig = built.rig
+    def steps(self) -> Steps[Built]:
+        settings, role = bpy.context.scene.rigspace, self.character.lower()
+        if reason := why_not_buildable(bpy.context, getattr(settings, role), role):
+            raise RetargetError(reason)
+        return (yield from build_steps(bpy.context, getattr(settings, role), tolerance_of(settings)))
+
+    def done(self, context: bpy.types.Context, built: Built, clicked: bool) -> None:
+        """A click also hands over the rig, ready to pose."""
+        character, context.scene.rigspace.rig = getattr(context.scene.rigspace, self.character.lower()), built.rig
         if character.data.pose_position == "REST":
             self.report({"WARNING"}, f"'{character.name}' shows its rest position: switch it to Pose Position.")
         self.report({"INFO"}, f"Built '{built.rig.name}'{_kept(context, built.keys_kept)}")
-        return {"FINISHED"}
-
-    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        """A click also hands over the rig, ready to pose."""
-        result = self.execute(context)
-        rig = context.scene.rigspace.rig
-        if "FINISHED" in result and rig.visible_get():
+        if clicked and built.rig.visible_get():
             if context.mode != "OBJECT":
                 bpy.ops.object.mode_set(mode="OBJECT")
             for thing in context.selected_objects:
                 thing.select_set(False)
-            rig.select_set(True)
-            context.view_layer.objects.active = rig
+            built.rig.select_set(True)
+            context.view_layer.objects.active = built.rig
             bpy.ops.object.mode_set(mode="POSE")
-        return result
 
 
-class RIGSPACE_OT_bake_rig(bpy.types.Operator):
+class RIGSPACE_OT_bake_rig(Stepwise, bpy.types.Operator):
     """Give the character the rig's motion as a new action, and remove the rig"""
 
     bl_idname = "rigspace.bake_rig"
     bl_label = "Bake Rig"
-    bl_options = {"UNDO"}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
         return _allowed(cls, why_not_bakeable(rig_in_hand(context.scene)))
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        try:
-            baked = bake_rig(context, rig_in_hand(context.scene), tolerance_of(context.scene.rigspace))
-        except RetargetError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+    def steps(self) -> Steps[Baked]:
+        return bake_steps(bpy.context, rig_in_hand(bpy.context.scene), tolerance_of(bpy.context.scene.rigspace))
+
+    def done(self, context: bpy.types.Context, baked: Baked, clicked: bool) -> None:
         _pick_next(context.scene)
         self.report({"INFO"}, f"Created action '{baked.action.name}'{_kept(context, baked.keys_kept)}")
-        return {"FINISHED"}
 
 
 class RIGSPACE_OT_remove_rig(bpy.types.Operator):

@@ -15,6 +15,7 @@ from ..geometry.sparse_curves import Track, fewest_keys, split_pieces
 from ..geometry.vectors import TINY, Bools, Floats, Ints, length
 from ..rig_template.pose import Pose, pose_of
 from ..rig_template.rig import Rig
+from .steps import Steps
 
 # Lengths are in leg lengths, speeds in leg lengths a second.
 PLANTED_ERROR = 2e-4
@@ -78,7 +79,7 @@ def _low(points: Floats, floor: Floats, rig: Rig) -> Bools:
     return points[:, 2] < floor + NEAR_FLOOR * rig.size
 
 
-def reduce_tracks(tracks: list[Track], play: Player, levers: Floats, allowance: Allowance) -> list[Track]:
+def thinning_steps(tracks: list[Track], play: Player, levers: Floats, allowance: Allowance) -> Steps[list[Track]]:
     """The tracks, with keys enough for `play` to put every bone within its allowance on every frame.
 
     `levers` (T, J) says roughly how far a unit of each track moves each bone. It only guides where keys are added.
@@ -90,11 +91,15 @@ def reduce_tracks(tracks: list[Track], play: Player, levers: Floats, allowance: 
     levers = np.maximum(levers, TINY)
     shown = [track.values for track in tracks]
     wanted = play(frames, shown)
-    keys = {i: fewest_keys(tracks[i], (allowance.distances / levers[i]).min(1)) for i in moving}
+    keys = {}
+    for done, i in enumerate(moving):
+        keys[i] = fewest_keys(tracks[i], (allowance.distances / levers[i]).min(1))
+        yield done / len(moving) / 3
     errors = np.zeros((len(frames), len(tracks)))
     excess = np.zeros(allowance.distances.shape)
-    changed = moving
+    changed, left = moving, 2 / 3
     while changed:
+        yield 1 - (left := 0.8 * left)
         stale = np.zeros(len(frames), bool)
         for i in changed:
             before, shown[i] = shown[i], tracks[i].through(keys[i])

@@ -11,7 +11,8 @@ from ..geometry import channels
 from ..geometry import quaternions as quat
 from ..geometry.sparse_curves import Track
 from ..geometry.vectors import Floats, Ints, length, unit
-from ..retarget.key_reduction import Player, allowance_for, even_allowance, reduce_tracks
+from ..retarget.key_reduction import Player, allowance_for, even_allowance, thinning_steps
+from ..retarget.steps import Steps
 from ..rig_template.fit import fit_rig
 from .armatures import read_matrices, read_parents
 from .characters import read_clip
@@ -29,13 +30,13 @@ def scene_units(scene: bpy.types.Scene, millimetres: float) -> float:
     return float(millimetres / 1000 / (scene.unit_settings.scale_length if scene.unit_settings.system != "NONE" else 1))
 
 
-def reduce_action(
+def reduction_steps(
     context: bpy.types.Context,
     armature: bpy.types.Object,
     tolerance: float,
     frames: Floats | None = None,
     bones: Collection[str] | None = None,
-) -> float:
+) -> Steps[float]:
     """Rekey the active action in place, for all bones or the named ones. Returns the share of keys kept.
 
     On `frames`, or else over the clip, no joint moves by more than `tolerance` millimetres in the world, and planted
@@ -56,7 +57,9 @@ def reduce_action(
 
     scale = float(np.linalg.norm(np.array(armature.matrix_world)[:3, :3], 2))
     levers = _levers(armature, free, clip.motion.positions[0], allowance.radii, scale)
-    reduced = reduce_tracks([sampled[key] for key in free], _player(armature, sampled, free, scale), levers, allowance)
+    reduced = yield from thinning_steps(
+        [sampled[key] for key in free], _player(armature, sampled, free, scale), levers, allowance
+    )
     tracks = dict(zip(free, reduced, strict=True))
     for key, track in tracks.items():
         for index, curve in curves[key].items():

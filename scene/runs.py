@@ -20,7 +20,7 @@ from . import borrow, results
 from .characters import Clip, read_character
 from .own_motion import Own, copy_other_curves
 from .pins import ScenePin, pins_on
-from .reduction import reduce_action
+from .reduction import reduction_steps
 from .skins import attached_meshes
 from .sources import Source, frames_within, source_clips
 from .target_checks import target_warnings
@@ -29,7 +29,7 @@ from .user_rigs import RigKind, key_target, rig_kind
 from .versions import assign_action, slot_of
 
 NAME_PATTERN = "{clip} on {target}"
-SOLVING = 0.9  # of the whole work
+SOLVING = 0.85  # of the whole work
 
 
 @dataclass(frozen=True)
@@ -66,7 +66,7 @@ class Run:
 
 
 def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
-    """Nothing has changed at any step. The scene must not be edited between them."""
+    """Closed at any step, it leaves nothing behind. The scene must not be edited between them."""
     things = [thing for thing in (run.source.place, run.target) if not isinstance(thing, Path)]
     things += [mesh for thing in things for mesh in attached_meshes(thing)]
     with borrow.out_of_edit_mode(context, things), at_home(run.target):
@@ -81,7 +81,7 @@ def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
             with _naming(clip, count > 1):
                 solved.append((yield from within(_solve_one(context, run, clip, character, own, fits), start, stop)))
         yield SOLVING
-        return _write_all(context, run, character, own, solved)
+        return (yield from within(_write_all(context, run, character, own, solved), SOLVING, 1))
 
 
 def _solve_one(
@@ -134,22 +134,28 @@ def key_result(target: bpy.types.Object, character: Character, clip: Clip, resul
 
 def _write_all(
     context: bpy.types.Context, run: Run, character: Character, own: Own, solved: list[tuple[Clip, Result]]
-) -> list[Outcome]:
-    target, outcomes = run.target, []
+) -> Steps[list[Outcome]]:
+    target = run.target
+    outcomes: list[Outcome] = []
     own_name, own_curves = own.action.name if own.action else "", own.curves() if run.needs_own_motion else []
     with undone_on_failure(target):
         for clip, result in solved:
             outcome = key_result(target, character, clip, result, "RigSpace draft")
-            outcomes.append(outcome if run.tolerance is None else _reduced(context, target, outcome, run.tolerance))
+            if run.tolerance is not None:
+                span = len(outcomes) / len(solved), (len(outcomes) + 1) / len(solved)
+                outcome = yield from within(_reduced(context, target, outcome, run.tolerance), *span)
+            outcomes.append(outcome)
             copy_other_curves(own_curves, target, with_travel="legs" not in run.parts)
     for outcome in outcomes:
         _file_away(run, outcome, own_name)
     return outcomes
 
 
-def _reduced(context: bpy.types.Context, target: bpy.types.Object, outcome: Outcome, tolerance: float) -> Outcome:
+def _reduced(
+    context: bpy.types.Context, target: bpy.types.Object, outcome: Outcome, tolerance: float
+) -> Steps[Outcome]:
     if rig_kind(target) is RigKind.PLAIN:
-        reduce_action(context, target, tolerance, outcome._clip.frames)
+        yield from reduction_steps(context, target, tolerance, outcome._clip.frames)
         return outcome
     warning = f"'{target.name}' keeps all its keys, as a tolerance cannot be held through its constraints."
     return replace(outcome, warnings=(*outcome.warnings, warning))

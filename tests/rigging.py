@@ -9,9 +9,10 @@ from stage import add, key, played
 
 from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE
+from rigspace.retarget.steps import finish
 from rigspace.scene.armatures import rotation_of
-from rigspace.scene.live_rig.bake import bake_rig
-from rigspace.scene.live_rig.build import build_rig
+from rigspace.scene.live_rig.bake import bake_steps
+from rigspace.scene.live_rig.build import build_steps
 from rigspace.scene.versions import active_curves
 
 FRAMES = range(1, 12)
@@ -31,7 +32,7 @@ def walking(build=AVERAGE):
 
 
 def rigged(armature):
-    return build_rig(bpy.context, armature).rig
+    return finish(build_steps(bpy.context, armature)).rig
 
 
 def nudge(rig, control, channel, index, amount):
@@ -60,7 +61,7 @@ def assert_round_trip(armature, frames=FRAMES):
     before[..., 2, 3] += 0.5
     live = played(armature, frames)
     assert_same(live, before)
-    bake_rig(bpy.context, rig)
+    finish(bake_steps(bpy.context, rig))
     assert_same(played(armature, frames), live, 0.1, 0.1)
 
 

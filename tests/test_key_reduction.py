@@ -7,7 +7,8 @@ from checks import bone, distance
 from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE, mannequin
 from rigspace.geometry.sparse_curves import Track
-from rigspace.retarget.key_reduction import Allowance, planted_bones, reduce_tracks
+from rigspace.retarget.key_reduction import Allowance, planted_bones, thinning_steps
+from rigspace.retarget.steps import finish
 from rigspace.rig_template.fit import fit_rig
 from rigspace.rig_template.pose import pose_of
 
@@ -27,7 +28,7 @@ def test_errors_that_add_up_along_a_chain_stay_within_the_tolerance(levers):
     tracks = [Track(0.3 * np.sin(np.arange(FRAMES)[:, None] / (15 + i))) for i in range(LINKS)]
     allowed = np.full((FRAMES, LINKS), 0.002)
     allowed[60:90, -1] = 1e-4
-    reduced = reduce_tracks(tracks, chain, levers, Allowance(allowed, np.zeros(LINKS)))
+    reduced = finish(thinning_steps(tracks, chain, levers, Allowance(allowed, np.zeros(LINKS))))
     before, after = chain(None, [t.values for t in tracks]), chain(None, [t.through(t.keys) for t in reduced])
     assert (distance(before[..., 3], after[..., 3]) <= allowed).all()
     assert sum(len(track.keys) for track in reduced) < 0.15 * FRAMES * LINKS

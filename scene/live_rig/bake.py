@@ -11,9 +11,10 @@ from ...geometry import channels
 from ...geometry import quaternions as quat
 from ...geometry.sparse_curves import Track
 from ...geometry.vectors import Floats, length
+from ...retarget.steps import Steps, within
 from .. import borrow
 from ..armatures import rotation_of
-from ..reduction import reduce_action
+from ..reduction import reduction_steps
 from ..skins import attached_meshes
 from ..timing import ON_GRID, clip_frames, is_animated
 from ..tracks import AT_REST, Tracks, copy_curve, rotation_channel, settled, write_tracks
@@ -43,25 +44,26 @@ def why_not_bakeable(thing: bpy.types.Object | None) -> str:
     return why_not_keyable(character)
 
 
-def bake_rig(context: bpy.types.Context, thing: bpy.types.Object, tolerance: float | None = None) -> Baked:
+def bake_steps(context: bpy.types.Context, thing: bpy.types.Object, tolerance: float | None = None) -> Steps[Baked]:
     """Give a character, named by itself or its rig, the rig's motion as a new action, and remove the rig.
 
     Its earlier action stays in the file, and lends the new one every curve that the rig had no say in.
-    `tolerance` is that of `reduce_action`. A failure leaves the scene as it was.
+    `tolerance` is that of `reduction_steps`. A failure leaves the scene as it was.
     """
     if reason := why_not_bakeable(thing):
         raise RetargetError(reason)
     character, rig = pair_of(thing)
     assert character is not None and rig is not None
     with borrow.out_of_edit_mode(context, [character, *attached_meshes(character)]):
-        return _bake(context, character, rig, tolerance)
+        return (yield from _bake(context, character, rig, tolerance))
 
 
 def _bake(
     context: bpy.types.Context, character: bpy.types.Object, rig: bpy.types.Object, tolerance: float | None
-) -> Baked:
+) -> Steps[Baked]:
     frames = _frames(context.scene, character, rig)
-    tracks = _sample(context, character, rig, frames)
+    sampled = 1.0 if tolerance is None else 0.4
+    tracks = yield from within(_sample(context, character, rig, frames), 0, sampled)
 
     earlier = character.animation_data.action if character.animation_data else None
     with ExitStack() as undo:
@@ -72,7 +74,8 @@ def _bake(
         kept = 1.0
         if tolerance is not None:
             with switched_off([*users_constraints(character), *own_constraints(character)]):
-                kept = reduce_action(context, character, tolerance, frames, {bone for bone, _ in tracks})
+                thinning = reduction_steps(context, character, tolerance, frames, {bone for bone, _ in tracks})
+                kept = yield from within(thinning, sampled, 1)
         undo.pop_all()
     if earlier and not earlier.users and not earlier.library:
         earlier.use_fake_user = True  # Blender would drop it on saving
@@ -92,7 +95,9 @@ def _frames(scene: bpy.types.Scene, character: bpy.types.Object, rig: bpy.types.
     return origin + step * np.arange(np.floor(first + ON_GRID), np.ceil(last - ON_GRID) + 1)
 
 
-def _sample(context: bpy.types.Context, character: bpy.types.Object, rig: bpy.types.Object, frames: Floats) -> Tracks:
+def _sample(
+    context: bpy.types.Context, character: bpy.types.Object, rig: bpy.types.Object, frames: Floats
+) -> Steps[Tracks]:
     """The channels that would put the following bones where Blender shows them."""
     names = list(dict.fromkeys(bone.name for bone, _ in own_constraints(character)))
     bases = np.empty((len(frames), len(names), 4, 4))
@@ -105,6 +110,7 @@ def _sample(context: bpy.types.Context, character: bpy.types.Object, rig: bpy.ty
         for modifier in (modifier for mesh in attached_meshes(character) for modifier in mesh.modifiers):
             stack.enter_context(borrow.setting(modifier, "show_viewport", False))
         for i, frame in enumerate(frames):
+            yield i / len(frames)
             whole, part = divmod(round(frame, 4), 1)
             context.scene.frame_set(int(whole), subframe=part)
             shown = character.evaluated_get(context.evaluated_depsgraph_get())

@@ -8,6 +8,7 @@ import numpy as np
 from ...character import RetargetError
 from ...geometry.vectors import Floats
 from ...retarget.key_reduction import allowance_for
+from ...retarget.steps import Steps, within
 from ...rig_template.fit import fit_rig
 from ...rig_template.pose import pose_of
 from .. import borrow
@@ -32,7 +33,9 @@ class Built:
     keys_kept: float  # from 0 to 1
 
 
-def build_rig(context: bpy.types.Context, character: bpy.types.Object, tolerance: float | None = None) -> Built:
+def build_steps(
+    context: bpy.types.Context, character: bpy.types.Object, tolerance: float | None = None
+) -> Steps[Built]:
     """Make the character follow a new live rig that plays what it played. A failure leaves the scene as it was.
 
     With a `tolerance` in millimetres, the controls get only the keys that it takes to stay within it.
@@ -41,21 +44,23 @@ def build_rig(context: bpy.types.Context, character: bpy.types.Object, tolerance
     if reason := why_not_buildable(context, character):
         raise RetargetError(reason)
     with borrow.out_of_edit_mode(context, [character, *attached_meshes(character)]):
-        return _build(context, character, tolerance)
+        return (yield from _build(context, character, tolerance))
 
 
-def _build(context: bpy.types.Context, character: bpy.types.Object, tolerance: float | None) -> Built:
+def _build(context: bpy.types.Context, character: bpy.types.Object, tolerance: float | None) -> Steps[Built]:
     clip = _read(context, character)
     fitted = fit_rig(clip.character, clip.motion if len(clip.motion) > 1 else None)
     refuse_held_body(character, fitted)
+    yield 0.1
 
     pose = pose_of(fitted, clip.motion)
     plan = lay_out(pose, np.array([character.data.bones[name].use_connect for name in clip.character.skeleton.names]))
     controls = controls_for(plan, pose, clip.motion.fps)
     tracks = tracks_of(plan, controls)
+    yield 0.2
     if tolerance is not None:
         allowance = allowance_for(fitted, clip.motion, scene_units(context.scene, tolerance))
-        tracks = reduced(plan, controls, tracks, allowance)
+        tracks = yield from within(reduced(plan, controls, tracks, allowance), 0.2, 0.95)
     return Built(_add_to_scene(context, character, plan, tracks, clip), share_kept(tracks))
 
 

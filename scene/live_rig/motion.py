@@ -7,8 +7,9 @@ from ...geometry.sparse_curves import Track
 from ...geometry.vectors import Floats, Ints, Z, length, unit
 from ...inversion.rules import invert
 from ...retarget.floor import find_floor
-from ...retarget.key_reduction import Allowance, reduce_tracks
+from ...retarget.key_reduction import Allowance, thinning_steps
 from ...retarget.shots import find_shots
+from ...retarget.steps import Steps
 from ...rig_template.controls import OFFSETS, Controls, concatenate, translate
 from ...rig_template.pose import Pose
 from ...rig_template.probes import body_patches
@@ -63,7 +64,7 @@ def play(plan: Blueprint, controls: Controls, channels: list[Floats]) -> Floats:
     return np.concatenate([axes, positions[..., None]], -1)
 
 
-def reduced(plan: Blueprint, controls: Controls, tracks: Tracks, allowance: Allowance) -> Tracks:
+def reduced(plan: Blueprint, controls: Controls, tracks: Tracks, allowance: Allowance) -> Steps[Tracks]:
     scale = plan.rig.root.scale
     levers = np.zeros((len(plan.dials), len(allowance.radii)))
     for bone, leader in plan.leaders.items():
@@ -80,7 +81,7 @@ def reduced(plan: Blueprint, controls: Controls, tracks: Tracks, allowance: Allo
     def played(frames: Ints, channels: list[Floats]) -> Floats:
         return play(plan, controls[frames], channels) * [1, 1, 1, scale]
 
-    return dict(zip(tracks, reduce_tracks(list(tracks.values()), played, levers, allowance), strict=True))
+    return dict(zip(tracks, (yield from thinning_steps(list(tracks.values()), played, levers, allowance)), strict=True))
 
 
 def _dialled(plan: Blueprint, controls: Controls, channels: list[Floats]) -> Controls:

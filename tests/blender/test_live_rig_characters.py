@@ -13,11 +13,12 @@ from rigspace.character import Motion, RetargetError
 from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE, SHORT_WIDE, TALL_THIN, bone_names, mannequin
 from rigspace.demo.objects import add_character
+from rigspace.retarget.steps import finish
 from rigspace.scene.armatures import read_skeleton
 from rigspace.scene.keys import write_action
-from rigspace.scene.live_rig.bake import bake_rig
-from rigspace.scene.live_rig.build import build_rig
-from rigspace.scene.reduction import reduce_action
+from rigspace.scene.live_rig.bake import bake_steps
+from rigspace.scene.live_rig.build import build_steps
+from rigspace.scene.reduction import reduction_steps
 
 pytestmark = pytest.mark.usefixtures("empty_scene")
 
@@ -113,7 +114,7 @@ def test_odd_names_rotation_modes_and_inheritance():
     modes = [bone.rotation_mode for bone in armature.pose.bones]
     assert_round_trip(armature)
     before = played(armature, FRAMES)
-    assert reduce_action(bpy.context, armature, 10) < 1
+    assert finish(reduction_steps(bpy.context, armature, 10)) < 1
     assert_same(played(armature, FRAMES), before, 10, 45)
     assert [bone.rotation_mode for bone in armature.pose.bones] == modes
 
@@ -158,10 +159,10 @@ def test_reduced_keys_stay_within_the_tolerance_and_planted_feet_stay_still(redu
     armature, frames = walker(SHORT_WIDE), range(1, 32)
     before = joints(armature, frames)
     if reduced == "rig":
-        result = build_rig(bpy.context, armature, 4)
+        result = finish(build_steps(bpy.context, armature, 4))
         keys = keys_of(result.rig)
     else:
-        result = bake_rig(bpy.context, rigged(armature), 4)
+        result = finish(bake_steps(bpy.context, rigged(armature), 4))
         keys = keys_of(armature)
     after = joints(armature, frames)
     counts = [len(points) for points in keys.values() if len(points) > 1]
@@ -177,7 +178,7 @@ def test_the_tolerance_is_in_millimetres_of_the_scene():
     armature.scale = (100,) * 3
     bpy.context.scene.unit_settings.scale_length = 0.01
     before = joints(armature, frames)
-    reduce_action(bpy.context, armature, 3)
+    finish(reduction_steps(bpy.context, armature, 3))
     assert 0.15 < distance(joints(armature, frames), before).max() < 0.3
     with pytest.raises(RetargetError, match="above zero"):
-        reduce_action(bpy.context, armature, 0)
+        finish(reduction_steps(bpy.context, armature, 0))

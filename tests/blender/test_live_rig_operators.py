@@ -11,6 +11,7 @@ from rigging import FRAMES, assert_same, nudge, walking
 from stage import add, joints, keys_of, played, snapshot
 
 from rigspace.demo.mannequins import AVERAGE, TALL_THIN
+from rigspace.retarget.steps import finish
 from rigspace.scene import files
 from rigspace.scene.characters import read_clip
 from rigspace.scene.live_rig import armature as making
@@ -213,7 +214,7 @@ def test_a_failure_while_building_leaves_nothing_behind(hero, monkeypatch, modul
 def test_a_failure_while_baking_keeps_the_rig(addon, hero, monkeypatch):
     bpy.ops.rigspace.build_rig()
     addon.reduce_keys = True
-    monkeypatch.setattr(bake, "reduce_action", lambda *_: 1 / 0)
+    monkeypatch.setattr(bake, "reduction_steps", lambda *_: 1 / 0)
     assert_refused(bpy.ops.rigspace.bake_rig, "ZeroDivisionError")
 
 
@@ -295,3 +296,15 @@ def test_a_file_gives_its_skinless_character_rather_than_the_rig(addon, hero, tm
     edited = joints(hero, FRAMES)
     bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "rigged.blend"))
     assert distance(files.open_clip(tmp_path / "rigged.blend").motion.positions, edited).max() < 1e-5
+
+
+@pytest.mark.parametrize("share", [0.15, 0.5])
+def test_building_and_baking_stop_with_nothing_changed(empty_scene, share):
+    character = walking(AVERAGE)
+    for make in (build.build_steps, bake.bake_steps):
+        before, steps = everything(), make(bpy.context, character, 2)
+        while next(steps) < share:
+            pass
+        steps.close()
+        assert everything() == before
+        finish(make(bpy.context, character))
