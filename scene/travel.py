@@ -17,6 +17,7 @@ from .keys import in_rotation_mode
 from .tracks import fill_curve
 from .versions import active_curves, curve_holder
 
+FORMAT_VERSION = 1
 HOME = "rigspace_home"  # a custom property of the action: the values that the object had before it was keyed
 PLACING = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
 
@@ -37,7 +38,10 @@ def key_travel(armature: bpy.types.Object, travel: Floats | None, frames: Floats
     locations = (moves @ basis)[:, :3, 3] - np.array(armature.delta_location)
 
     holder, values = curve_holder(armature), dict([("location", locations), in_rotation_mode(turns, mode)])
-    armature.animation_data.action[HOME] = {name: list(getattr(armature, name)) for name in values}
+    armature.animation_data.action[HOME] = {
+        "version": FORMAT_VERSION,
+        "values": {name: list(getattr(armature, name)) for name in values},
+    }
     group = holder.groups.new("Object Transforms")
     for name, table in values.items():
         for index in range(table.shape[1]):
@@ -76,7 +80,7 @@ def at_home(armature: bpy.types.Object, any_keys: bool = False) -> Iterator[None
     current frame has it. With `any_keys`, one that other keys carry goes to the first. A failure undoes that."""
     curves, before = travel_curves(armature), {name: tuple(getattr(armature, name)) for name in PLACING}
     if curves and HOME in armature.animation_data.action:
-        for name, value in armature.animation_data.action[HOME].items():
+        for name, value in armature.animation_data.action[HOME]["values"].items():
             setattr(armature, name, list(value))
     elif any_keys and len(times := key_times(curves)):
         for curve in curves:
