@@ -82,7 +82,12 @@ def _verb(arguments: argparse.Namespace, clips: list[Clip]) -> edit_verbs.Named:
             names = [clip.name for clip in clips]
             names = [f"{name} ({i})" if names.count(name) > 1 else name for i, name in enumerate(names, 1)]
             by_number = {str(i): name for i, name in enumerate(names, 1)}
-            sequence = [word if word in names else by_number.get(word, word) for word in arguments.sequence or names]
+            sequence = [
+                by_number[word]
+                if word in by_number and word not in names
+                else min((name for name in names if word in name), key=len, default=word)
+                for word in arguments.sequence or names
+            ]
             return edit_verbs.joining(names, sequence, arguments.fade)
         case "loop":
             return edit_verbs.looping(arguments.range)

@@ -18,6 +18,7 @@ from .tree import NO_SKIN, Tree
 OFF_CENTRE = 0.02  # of the skeleton's size
 NEAR_FLOOR = 0.15  # of its height
 SHORTEST_LIMB = 0.12  # of its size
+LEG_DROP = 0.25  # of its span
 TRUE_TAIL = np.radians(20)
 
 
@@ -51,6 +52,16 @@ class Build:
         return points[sorted(roots, key=lambda bone: float(length(points[bone] - points[self.hips])))[:2]].mean(0)
 
     @property
+    def many_legged(self) -> bool:
+        """Two pairs of an insect's legs can pass for a biped's limbs."""
+        roots = self.character.skeleton.positions[[limb.bones[0] for limb in self.limbs if limb.stands]]
+        tips = self.ends[[limb.bones[-1] for limb in self.limbs if limb.stands]]
+        return bool(
+            ((roots - tips)[:, 2] > LEG_DROP * length(roots - tips)).sum() >= 6
+            and np.ptp(roots[:, 2]) < self.leg_length / 2
+        )
+
+    @property
     def leg_length(self) -> float:
         """0 if it has no legs."""
         points = self.character.skeleton.positions
@@ -65,6 +76,8 @@ def find_build(character: Character) -> Build:
         reading = read_biped(character)
     except NoBiped:
         return _of_creature(character, anatomical_tree(character, {}))
+    if (creature := _of_creature(character, reading.tree)).many_legged:
+        return creature
     roles, ends = roles_of(character, reading), _ends(character, reading.tree)
     limbs = []
     for pair, stands in ((roles.legs, True), (roles.arms, False)):

@@ -66,18 +66,25 @@ def edit_actions(
     """
     if reason := why_not_editable(context, armature):
         raise RetargetError(reason)
-    with borrow.out_of_edit_mode(context, [armature, *attached_meshes(armature)]), at_home(armature, any_keys=True):
+    with (
+        borrow.out_of_edit_mode(context, [armature, *attached_meshes(armature)]),
+        at_home(armature, any_keys=True) as go_home,
+    ):
         character = read_character(context, armature)
         keyed = free_bones(armature, character)
         clips, curves = zip(*(_read(context, armature, character, action) for action in chosen), strict=True)
         edit = verb(character, list(clips))
-        context.view_layer.update()
+        go_home()
         with undone_on_failure(armature):
             edited = key_edit(context, armature, character, clips, edit, name.format(*(c.name for c in clips)), keyed)
             kept = np.array_equal(edit.sources, same_frames(clips[0].motion))
             if kept:
                 copy_other_curves(curves[0], armature, with_travel=False)
-    lost = _losses([curve for own in curves for curve in own], kept)
+    lost = list(_losses([curve for own in curves for curve in own], kept))
+    if edit.travel is None and any(
+        curve.data_path == "location" and np.ptp(read_keys(curve)[:, 1]) > 0 for curve in curves[0]
+    ):
+        lost.append("The new action has no keys on the object: to have the travel there again, use Root.")
     return replace(edited, warnings=(*edited.warnings, *lost))
 
 

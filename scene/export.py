@@ -167,6 +167,9 @@ def save_character(armature: bpy.types.Object, path: Path) -> None:
     scene.frame_set(scene.frame_start)
     if path.suffix.lower() != ".blend":  # the shapes of a rig's controls would be written as meshes
         shapes = {bone.custom_shape for bone in armature.pose.bones} - {None, *attached_meshes(armature)}
+        for bone in armature.pose.bones:
+            bone.custom_shape = None
+        bpy.context.view_layer.update()
         bpy.data.batch_remove(shapes)
     try:
         with whole_or_not_at_all(path) as draft, ExitStack() as stack:

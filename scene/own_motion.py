@@ -24,13 +24,14 @@ class Own:
     target: bpy.types.Object
     action: bpy.types.Action | None
     displaced: bool  # an earlier run's result plays in its place
+    world: Floats  # (4, 4) where the object stands
 
     def motion(self, context: bpy.types.Context, frames: Floats) -> Motion:
         """What its bones do, were the object to stay where it is."""
         with actions.playing(context, self.target, self.action) if self.displaced else nullcontext():
             if is_animated(self.target):
-                return read_motion(context, self.target, frames, in_place=True)[0]
-            still = read_motion(context, self.target, frames[:1], in_place=True)[0]
+                return read_motion(context, self.target, frames, self.world)[0]
+            still = read_motion(context, self.target, frames[:1], self.world)[0]
         return Motion(still.positions.repeat(len(frames), 0), still.rotations.repeat(len(frames), 0), still.fps)
 
     def curves(self) -> list[bpy.types.FCurve]:

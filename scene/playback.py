@@ -30,11 +30,11 @@ def refresh(context: bpy.types.Context, armature: bpy.types.Object) -> None:
 
 
 def read_motion(
-    context: bpy.types.Context, armature: bpy.types.Object, frames: Floats, in_place: bool = False
+    context: bpy.types.Context, armature: bpy.types.Object, frames: Floats, in_place: Floats | None = None
 ) -> tuple[Motion, Floats]:
     """The motion on these evenly spaced frames, and the object's (4, 4) world matrix on the first of them.
 
-    With `in_place`, the object is taken to stay where it is now.
+    With the matrix `in_place`, the object is taken to stay there.
     """
     limits.check_bones(armature.name, len(armature.data.bones))
     refresh(context, armature)
@@ -42,7 +42,7 @@ def read_motion(
         world, poses = np.array(armature.matrix_world)[None], _poses_from_curves(armature, frames)
     else:
         world, poses = _poses_from_scene(context, armature, frames)
-    world = np.array(armature.matrix_world)[None] if in_place else world
+    world = world if in_place is None else in_place[None]
     broken = ~np.isfinite(poses).all((2, 3)) | ~np.isfinite(world).all((1, 2))[:, None]
     if broken.any():
         frame, bone = np.argwhere(broken)[0]

@@ -1,12 +1,13 @@
 """One click of Retarget: one clip or many, all solved before the first is keyed, so that it can stop at any step."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 from ..character import Character, Motion, RetargetError, limits
 from ..retarget import Measure, Options, Result
@@ -25,7 +26,7 @@ from .skins import attached_meshes
 from .sources import Source, frames_within, source_clips
 from .target_checks import target_warnings
 from .travel import at_home, check_connections, key_travel
-from .user_rigs import RigKind, key_target, rig_kind
+from .user_rigs import RigKind, key_target, release_controls, rig_kind
 from .versions import assign_action, slot_of
 
 NAME_PATTERN = "{clip} on {target}"
@@ -61,17 +62,21 @@ class Run:
     pins: Sequence[ScenePin] = ()
 
     @property
+    def on_some_parts(self) -> bool:
+        return not self.mapping.bones_only and set(self.parts) != set(PARTS)
+
+    @property
     def needs_own_motion(self) -> bool:
-        return self.mapping.keep_own if self.mapping.bones_only else set(self.parts) != set(PARTS)
+        return self.on_some_parts or (self.mapping.bones_only and self.mapping.keep_own)
 
 
 def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
     """Closed at any step, it leaves nothing behind. The scene must not be edited between them."""
     things = [thing for thing in (run.source.place, run.target) if not isinstance(thing, Path)]
     things += [mesh for thing in things for mesh in attached_meshes(thing)]
-    with borrow.out_of_edit_mode(context, things), at_home(run.target):
+    with borrow.out_of_edit_mode(context, things), at_home(run.target) as go_home:
         character = read_character(context, run.target)
-        own = Own(run.target, *results.own_action(run.target, run.source.identity))
+        own = Own(run.target, *results.own_action(run.target, run.source.identity), np.array(run.target.matrix_world))
         count, clips = source_clips(context, run.source, run.target)
         solved: list[tuple[Clip, Result]] = []
         fits: Fits = {}
@@ -81,17 +86,20 @@ def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
             with _naming(clip, count > 1):
                 solved.append((yield from within(_solve_one(context, run, clip, character, own, fits), start, stop)))
         yield SOLVING
-        return (yield from within(_write_all(context, run, character, own, solved), SOLVING, 1))
+        return (yield from within(_write_all(context, run, character, own, solved, go_home), SOLVING, 1))
 
 
 def _solve_one(
     context: bpy.types.Context, run: Run, clip: Clip, character: Character, own: Own, fits: Fits
 ) -> Steps[tuple[Clip, Result]]:
     """The clip, cut to the run's range, and its result."""
+    if run.pins and run.on_some_parts:
+        raise RetargetError("Pins move the whole body, and only some parts are retargeted: turn off one or the other.")
+    options = run.options if "legs" in run.parts else replace(run.options, root="none")  # the travel stays its own
     kept = frames_within(clip.frames, run.source.span, clip.name)
     motion = own.motion(context, clip.frames[kept]) if run.needs_own_motion else None
     result = yield from solve_steps(
-        clip, character, run.options, fits, run.mapping, motion, kept if run.source.span else None, run.pins
+        clip, character, options, fits, run.mapping, motion, kept if run.source.span else None, run.pins
     )
     return clip.cut(kept), on_parts(result, motion, run.parts) if motion and not run.mapping.bones_only else result
 
@@ -122,7 +130,11 @@ def solve_steps(
 
 def key_result(target: bpy.types.Object, character: Character, clip: Clip, result: Result, name: str) -> Outcome:
     """Keying comes last, so that no failure leaves an action behind."""
-    warnings = (*clip.warnings, *result.warnings, *target_warnings(target, character, result.keyed))
+    warnings = (
+        *clip.warnings,
+        *result.warnings,
+        *target_warnings(target, character, result.keyed, result.travel is not None),
+    )
     report = result.report(clip.frames)
     if result._pair:
         check_connections(target, character.skeleton, result._pair.target.rig.roles.hips, result.motion)
@@ -133,18 +145,26 @@ def key_result(target: bpy.types.Object, character: Character, clip: Clip, resul
 
 
 def _write_all(
-    context: bpy.types.Context, run: Run, character: Character, own: Own, solved: list[tuple[Clip, Result]]
+    context: bpy.types.Context,
+    run: Run,
+    character: Character,
+    own: Own,
+    solved: list[tuple[Clip, Result]],
+    go_home: Callable[[], None],
 ) -> Steps[list[Outcome]]:
     target = run.target
     outcomes: list[Outcome] = []
     own_name, own_curves = own.action.name if own.action else "", own.curves() if run.needs_own_motion else []
     with undone_on_failure(target):
         for clip, result in solved:
+            go_home()
             outcome = key_result(target, character, clip, result, "RigSpace draft")
             if run.tolerance is not None:
                 span = len(outcomes) / len(solved), (len(outcomes) + 1) / len(solved)
                 outcome = yield from within(_reduced(context, target, outcome, run.tolerance), *span)
             outcomes.append(outcome)
+            if run.on_some_parts:
+                release_controls(target, run.parts)
             copy_other_curves(own_curves, target, with_travel="legs" not in run.parts)
     for outcome in outcomes:
         _file_away(run, outcome, own_name)

@@ -13,7 +13,10 @@ from .live_rig.links import follows_rig, is_live_rig
 from .timing import playing_curves, playing_strips, solo_tracks, strip_curves
 
 
-def target_warnings(target: bpy.types.Object, character: Character, keyed: Bools) -> Iterator[str]:
+def target_warnings(
+    target: bpy.types.Object, character: Character, keyed: Bools, travels: bool = False
+) -> Iterator[str]:
+    """A new action that `travels` has keys on the object, and those overrule any strip's."""
     name = character.name
     drivers = target.animation_data.drivers if target.animation_data else []
     driven = {curve.data_path for curve in drivers if not curve.mute}
@@ -22,7 +25,7 @@ def target_warnings(target: bpy.types.Object, character: Character, keyed: Bools
         yield f"'{name}' has drivers that overrule some keys, such as on '{overruled[0]}': mute any that should not."
     if solo := solo_tracks(target):
         yield f"'{name}' plays only its NLA track '{solo[0].name}': turn off that track's Solo to see the animation."
-    if _places_object([curve for strip in playing_strips(target) for curve in strip_curves(strip)]):
+    if not travels and _places_object([curve for strip in playing_strips(target) for curve in strip_curves(strip)]):
         yield f"'{name}' is also moved by an NLA strip, which will make its feet slide: mute that strip."
     parent = target
     while parent := parent.parent:

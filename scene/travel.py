@@ -1,6 +1,6 @@
 """Root motion on the armature object: its keys, and where the object stands without them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import bpy
@@ -14,6 +14,7 @@ from ..geometry.vectors import Floats
 from .armatures import rotation_of
 from .curves import key_times
 from .keys import in_rotation_mode
+from .timing import playing_strips
 from .tracks import fill_curve
 from .versions import active_curves, curve_holder
 
@@ -74,20 +75,39 @@ def check_connections(armature: bpy.types.Object, skeleton: Skeleton, hips: int,
         )
 
 
+def home_of(armature: bpy.types.Object) -> dict[str, list[float]]:
+    """Where it stood before the action or a strip that it plays was given our keys; empty if none was."""
+    data = armature.animation_data
+    active = [data.action] * bool(travel_curves(armature)) if data else []
+    for action in (*active, *(strip.action for strip in reversed(playing_strips(armature)))):
+        if action and HOME in action:
+            return {name: list(value) for name, value in action[HOME]["values"].items()}
+    return {}
+
+
 @contextmanager
-def at_home(armature: bpy.types.Object, any_keys: bool = False) -> Iterator[None]:
+def at_home(armature: bpy.types.Object, any_keys: bool = False) -> Iterator[Callable[[], None]]:
     """An object that our keys carry goes back to where it stood, so that a new action does not start from wherever the
-    current frame has it. With `any_keys`, one that other keys carry goes to the first. A failure undoes that."""
-    curves, before = travel_curves(armature), {name: tuple(getattr(armature, name)) for name in PLACING}
-    if curves and HOME in armature.animation_data.action:
-        for name, value in armature.animation_data.action[HOME]["values"].items():
-            setattr(armature, name, list(value))
-    elif any_keys and len(times := key_times(curves)):
+    current frame has it. With `any_keys`, one that other keys carry goes to the first. A failure undoes that.
+
+    It yields what puts the object there again: any change of frame or action lets its keys move it.
+    """
+    before = {name: list(getattr(armature, name)) for name in PLACING}
+    home, curves = {name: list(value) for name, value in before.items()} | home_of(armature), travel_curves(armature)
+    if any_keys and not home_of(armature) and len(times := key_times(curves)):
         for curve in curves:
-            getattr(armature, curve.data_path)[curve.array_index] = curve.evaluate(times[0])
+            home[curve.data_path][curve.array_index] = curve.evaluate(times[0])
+
+    def put(values: dict[str, list[float]]) -> None:
+        bpy.context.view_layer.update()
+        for name, value in values.items():
+            if list(getattr(armature, name)) != value:
+                setattr(armature, name, value)
+        bpy.context.view_layer.update()
+
+    put(home)
     try:
-        yield
+        yield lambda: put(home)
     except BaseException:
-        for name, value in before.items() if curves else ():
-            setattr(armature, name, value)
+        put(before)
         raise

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pytest
 from checks import degrees_between, distance, frames_of, placed, rerolled, skinless, skinned, turns
-from creatures import animated, quadruped, toy, trot, with_tail
+from creatures import animated, built, chain, quadruped, toy, trot, with_tail
 from families import FAMILIES
 from skeletons import dress, renamed
 
@@ -70,8 +70,8 @@ def test_only_a_direct_mapper_that_is_told_to_carries_translation():
 @pytest.mark.parametrize("spread", [False, True])
 def test_a_chain_points_from_root_to_tip_as_the_other_does(spread):
     ends = {M + "LeftUpLeg": M + "LeftFoot", "thigh.L": "foot.L"}
-    chain = Chain((M + "LeftUpLeg", M + "LeftLeg"), ("thigh.L", "shin.L.001"), spread=spread)
-    for source, motion, target, result, (mapper,) in both_ways(chain):
+    leg = Chain((M + "LeftUpLeg", M + "LeftLeg"), ("thigh.L", "shin.L.001"), spread=spread)
+    for source, motion, target, result, (mapper,) in both_ways(leg):
         theirs, ours = mapper.source[0], mapper.target[0]
         assert degrees(span(source, motion, theirs, ends[theirs]), span(target, result, ours, ends[ours])).max() < 0.1
         reach = np.linalg.norm(span(target, result, ours, ends[ours]), axis=1)
@@ -220,3 +220,17 @@ def test_a_ragdolls_poses_come_up_under_the_characters_own_fingers():
         distance(result.positions[:, hand], at(ragdoll, falling, "hand.L")).max() < 0.018
         and degrees_between(*curls).max() < 1e-4
     )
+
+
+def test_an_insect_is_no_biped_and_moves_all_six_legs():
+    def insect(count):
+        bones = chain(["b0", "b1", "b2", "b3"], "", [(0, 0.4, 0.3), (0, -0.6, 0.3)], 0.08)
+        for i, y in enumerate((0.35, 0.1, -0.15)):
+            for x in (1, -1):
+                points = [(0.08 * x, y, 0.3), (0.35 * x, y, 0.35), (0.55 * x, y, 0)]
+                bones += chain([f"{i}{x}.{j}" for j in range(count)], f"b{i}", points, 0.01)
+        return built("Bug", bones)
+
+    source, target = insect(3), insect(4)
+    motion = animated(source, {"11.0": quat.about(Z, np.linspace(0, 0.5, 5))})
+    assert np.ptp(at(target, map_motion(source, motion, target), "11.3")[:, 1]) > 0.1

@@ -18,6 +18,7 @@ from ..reduction import reduction_steps
 from ..skins import attached_meshes
 from ..timing import ON_GRID, clip_frames, is_animated
 from ..tracks import AT_REST, Tracks, copy_curve, rotation_channel, settled, write_tracks
+from ..travel import HOME
 from ..versions import HAS_SLOTS, active_curves, assign_action
 from .character import switched_off, users_constraints, why_not_keyable
 from .links import RECORD, own_constraints
@@ -150,6 +151,8 @@ def _write(action: bpy.types.Action, character: bpy.types.Object, tracks: Tracks
             group = curve.group.name if curve.group else "Object"
             copy_curve(curve, make_curve(curve.data_path, curve.array_index, group))
     if character.animation_data and character.animation_data.action:
+        if HOME in character.animation_data.action:
+            action[HOME] = character.animation_data.action[HOME].to_dict()
         for marker in character.animation_data.action.pose_markers:
             action.pose_markers.new(marker.name).frame = marker.frame
 

@@ -2,5 +2,6 @@
 
 from .keying import Keyed, key_target
 from .kinds import RigKind, rig_kind
+from .parts import release_controls
 
-__all__ = ["Keyed", "RigKind", "key_target", "rig_kind"]
+__all__ = ["Keyed", "RigKind", "key_target", "release_controls", "rig_kind"]

@@ -224,3 +224,22 @@ def test_a_range_in_mid_air_stays_in_the_air(settings):
     retarget()
     assert joints(settings.target, [31], [NAMES["toe.L"]])[..., 2] > 0.15
     assert tuple(settings.target.animation_data.action.frame_range) == (30, 33)
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{"push_to_nla": True}, {"parts": {"legs", "spine"}}, {"clips": "ACTIONS", "reduce_keys": True}, {}],
+    ids=["pushed", "parts", "many", "baked"],
+)
+def test_travel_on_the_object_starts_from_the_same_place_on_every_run(settings, more):
+    for name, value in (more | {"root": "object"}).items():
+        setattr(settings, name, value)
+    starts = []
+    for _ in range(2):
+        retarget()
+        starts.append(joints(settings.target, [1], [NAMES["hips"]])[0, 0, :2])
+        if not more:
+            bpy.ops.rigspace.build_rig()
+            bpy.ops.rigspace.bake_rig()
+        bpy.context.scene.frame_set(7)
+    assert np.abs(starts).max() < 0.03 and "NLA" not in settings.warnings

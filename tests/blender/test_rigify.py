@@ -19,8 +19,11 @@ from rigspace.demo.mannequins import AVERAGE, mannequin
 from rigspace.geometry import quaternions as quat
 from rigspace.retarget import Options, retarget
 from rigspace.retarget.parts import on_parts
+from rigspace.retarget.steps import finish
 from rigspace.scene import export, files, retarget_action
 from rigspace.scene.characters import read_character, read_clip
+from rigspace.scene.runs import Run, run_steps
+from rigspace.scene.sources import Source
 from rigspace.scene.user_rigs import RigKind, key_target, rig_kind
 
 FPS = 12
@@ -325,3 +328,16 @@ def test_a_skinned_rig_with_a_longer_spine_and_a_face(shared_data):
     assert character.skeleton.names[find_roles(character).chest] == "DEF-spine.004"
     assert_plays(rig, character, result)
     assert "shoulder.L.location" not in moving(rig)
+
+
+def test_parts_that_are_off_keep_the_animators_keys(basic):
+    rig = opened(basic)
+    foot = rig.pose.bones["foot_ik.L"]
+    for frame in (1, 5, 90):
+        foot.location.z = frame / 900
+        foot.keyframe_insert("location", frame=frame)
+    own, source = keys_of(rig), add(AVERAGE)
+    key(source, AVERAGE, frames_of(WALK, slice(0, 6)))
+    finish(run_steps(bpy.context, Run(Source(source), rig, Options(body=False), {"spine", "arm.L"})))
+    assert all(np.array_equal(keys_of(rig)[path], keys) for path, keys in own.items())
+    assert "hand_ik.L.location" in moving(rig)
