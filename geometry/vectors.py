@@ -28,11 +28,6 @@ def unit(vectors: Floats) -> Floats:
     return vectors / np.maximum(length(vectors), TINY)[..., None]
 
 
-def least_along_rows(values: Floats) -> Floats:
-    """(F,) minima of (F, N) values. numpy is slow along short rows."""
-    return np.ascontiguousarray(values.T).min(0)
-
-
 def percentiles(values: Floats, percents: ArrayLike) -> Floats:
     """As `np.percentile` along the first axis, which is slow to start on a few hundred values."""
     ordered, places = np.sort(values, axis=0), np.asarray(percents) * ((len(values) - 1) / 100)

@@ -21,6 +21,7 @@ from .rig import Rig, RigLimb
 
 Displacement = dict[str, Floats]
 STRAIGHT = 1e-3  # radians
+TRUNK = frozenset(("hips.move", "hips", "spine", "neck"))
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +125,10 @@ def _bend(bend: Floats, change: Floats) -> tuple[Floats, Floats]:
 
 
 def gradient(figure: Figure, bone: int, point: Floats, direction: Floats) -> Displacement:
-    """How far an (F, 3) point on a bone goes along `direction` for a unit of each displacement."""
+    """How far an (F, 3) point on a bone goes along `direction` for a unit of each displacement.
+
+    If the figure is displaced, but not in its trunk, the trunk's slopes are left out.
+    """
     rig, pose = figure.rig, figure.pose
     slopes: Displacement = {"hips.move": np.broadcast_to(direction, point.shape)}
     limb = next((each for each in rig.limbs if bone in (each.bones.upper, each.bones.lower, each.bones.end)), None)
@@ -134,6 +138,8 @@ def gradient(figure: Figure, bone: int, point: Floats, direction: Floats) -> Dis
         point, bone = pose.positions[limb.bones.upper], rig.roles.hips if limb.sole else rig.roles.chest
         if limb.bones.shoulder >= 0:
             slopes[f"shoulder.{limb.side}"] = cross(point - pose.positions[limb.bones.shoulder], direction)
+    if figure.displacement and TRUNK.isdisjoint(figure.displacement):
+        return slopes
     slopes["hips"] = cross(point - figure.turns.positions["hips"], direction)
 
     upwards = [rig.roles.hips, *rig.roles.spine, *rig.roles.neck, rig.roles.head]

@@ -76,7 +76,7 @@ def test_the_cones_lie_on_the_skin(build):
     own = np.isin(main_bones(character.skin), [rig.roles.hips, *rig.roles.spine])
     points = rig.root.from_world(character.skin.vertices[own])
     cone = fit_body(rig).cones["trunk"]
-    rows, columns, radii = cone.axis.locate(points)
+    rows, columns, radii = cone.axis.locate(points.T)
     errors = radii - cone.radii[np.rint(rows).clip(0, 27).astype(int), np.rint(columns).astype(int) % 32]
     assert np.median(np.abs(errors[(rows > 12) & (rows < 18)])) < 0.02  # of the radius, above the roots of the thighs
 

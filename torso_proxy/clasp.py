@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry import curves
+from ..geometry import components, curves
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, dot, length, ramp, unit
+from .gauge import FAR
 from .posed import PosedBody
-from .shells import FAR
 from .touches import EASING, PRESS, TOUCHING, middle_of, size_ratio
 
 # Leg lengths, from "not at all" to "surely".
@@ -67,10 +67,11 @@ def _pairs(posed: PosedBody, within: float) -> tuple[np.ndarray, Floats, Floats,
     """The frames on which the hands may be that near; on those, each one's (N, S, 3) spheres; and the sums of radii."""
     left, right = (posed.centres(hand) for hand in HANDS)
     radii = np.add.outer(*(posed.body.spheres[hand].radii for hand in HANDS))
-    middles = [middle_of(posed, hand)[:, None] for hand in HANDS]
-    spread = sum(length(each - middle).max(1) for each, middle in zip((left, right), middles, strict=True))
-    near = np.flatnonzero(length(middles[0] - middles[1])[:, 0] < spread + radii.max() + within)
-    return near, left[near] - middles[0][near], right[near] - middles[0][near], radii
+    middles = [middle_of(posed, hand).T[:, None] for hand in HANDS]
+    spread = sum(components.length(each - middle).max(0) for each, middle in zip((left, right), middles, strict=True))
+    near = np.flatnonzero(components.length(middles[0] - middles[1])[0] < spread + radii.max() + within)
+    left, right = (np.ascontiguousarray((each[..., near] - middles[0][..., near]).T) for each in (left, right))
+    return near, left, right, radii
 
 
 def _squared_distances(left: Floats, right: Floats) -> Floats:

@@ -1,12 +1,15 @@
 """What must keep out of what, and how far in each may go."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..geometry.vectors import Floats, length, unit
-from .body import rest_pose
-from .posed import Gap, PosedBody, least_gap
+from ..geometry.components import length
+from ..geometry.vectors import Floats
+from .body import Body, rest_pose
+from .posed import Gap, PosedBody, Watch
 from .spheres import Spheres
 from .touches import PRESS, touchable
 
@@ -31,46 +34,62 @@ class Clearance:
     spheres: str
     obstacle: str
     is_cone: bool
-    allowed: Floats  # the gap of each sphere, or pair of them, that counts as none
+    allowed: Floats | float  # the gap of each sphere, or pair of them, that counts as none
     give: float  # how far the spheres may press in
     least: Floats  # (F,) the gap to keep
 
-    def gap(self, posed: PosedBody) -> Gap:
-        if self.is_cone:
-            return posed.gap(self.spheres, self.obstacle, WATCHED + max(0.0, self.least.max()), self.allowed)
-        sizes, points, offsets = _pair_gaps(posed, self.spheres, self.obstacle)
-        return least_gap(sizes - self.allowed, points, unit(offsets))
-
-    def within_reach(self, posed: PosedBody) -> bool:
-        """Whether a correction could ever bring the two together."""
-        if not self.is_cone:
-            return bool(self.gap(posed).size.min() < FARTHEST_MOVE)
-        centres = posed.centres(self.spheres)
-        nearest = posed.shells[self.obstacle].least_distance(centres[:, centres.shape[1] // 2]).min()
-        return bool(nearest < FARTHEST_MOVE * posed.body.rig.size)
+    @cached_property
+    def watch(self) -> Watch:
+        return Watch(self.spheres, self.obstacle, WATCHED + max(0.0, float(self.least.max())), self.allowed)
 
     @property
     def of_legs(self) -> bool:
         return not self.spheres.startswith(ARM)
 
 
+def measure(posed: PosedBody, clearances: list[Clearance], others: Iterable[Watch] = ()) -> dict[Watch, Gap]:
+    """The gap at each clearance's watch, and at those others."""
+    gaps = posed.gaps([*(each.watch for each in clearances if each.is_cone), *others])
+    return gaps | {each.watch: _between_limbs(posed, each.watch) for each in clearances if not each.is_cone}
+
+
+def within_reach(posed: PosedBody, clearances: list[Clearance]) -> list[Clearance]:
+    """Those whose two parts a correction could ever bring together."""
+
+    def nearest(clearance: Clearance) -> float:
+        if not clearance.is_cone:
+            return float(_between_limbs(posed, clearance.watch).size.min())
+        shell, centres = posed.shells[clearance.obstacle], posed.centres(clearance.spheres)
+        return float(shell.least_distance(shell.local(centres[:, [centres.shape[1] // 2]])).min() / posed.body.rig.size)
+
+    return [each for each in clearances if nearest(each) < FARTHEST_MOVE]
+
+
 def find_clearances(source: PosedBody, target: PosedBody, margin: float, clean_up: bool, arms: bool) -> list[Clearance]:
     """Parts that overlap in the rest pose may go on doing so. No more room is asked for than the source has."""
-    spheres = target.body.spheres
-    wanted = [(f"{a}.L", f"{b}.R", False) for a, b in LIMBS_AGAINST if f"{a}.L" in spheres and f"{b}.R" in spheres]
-    wanted += [(name, cone, True) for name in spheres if name.startswith(ARM) for cone in touchable(target.body, name)]
-    resting = [PosedBody(each.body, rest_pose(each.body.rig)) for each in (source, target)]
+    body = target.body
+    wanted = [(f"{a}.L", f"{b}.R", False) for a, b in LIMBS_AGAINST if {f"{a}.L", f"{b}.R"} <= body.spheres.keys()]
+    wanted += [(name, cone, True) for name in body.spheres if name.startswith(ARM) for cone in touchable(body, name)]
+    asked = [
+        Clearance(name, obstacle, is_cone, 0.0, _give(body.spheres[name], name) * is_cone, np.full(1, margin * is_cone))
+        for name, obstacle, is_cone in wanted
+        if arms or not name.startswith(ARM)
+    ]
+    compared = [
+        each
+        for each in asked
+        if each.spheres in source.body.spheres
+        and each.obstacle in (source.body.cones if each.is_cone else source.body.spheres)
+        and (not clean_up or (each.is_cone and margin > 0 and not source.body.rig.estimated))
+    ]
+    theirs = _allowing_rest(source.body, compared)
+    gaps = measure(source, list(theirs.values()))
     clearances = []
-    for name, obstacle, is_cone in (each for each in wanted if arms or not each[0].startswith(ARM)):
-        give, least = _give(spheres[name], name) if is_cone else 0.0, np.full(len(target.pose), margin * is_cone)
-        shared = name in source.body.spheres and obstacle in (source.body.cones if is_cone else source.body.spheres)
-        if shared and (not clean_up or (is_cone and margin > 0 and not source.body.rig.estimated)):
-            theirs = Clearance(name, obstacle, is_cone, _allowed(resting[0], name, obstacle, is_cone), give, least)
-            least = np.minimum(least, np.maximum(theirs.gap(source).size, 0 if clean_up else -np.inf))
-        least = least - give * (least <= 0)
-        clearances.append(
-            Clearance(name, obstacle, is_cone, _allowed(resting[1], name, obstacle, is_cone), give, least)
-        )
+    for each, ours in _allowing_rest(body, asked).items():
+        least = np.full(len(target.pose), each.least)
+        if each in theirs:
+            least = np.minimum(least, np.maximum(gaps[theirs[each].watch].size, 0 if clean_up else -np.inf))
+        clearances.append(replace(ours, least=least - each.give * (least <= 0)))
     return clearances
 
 
@@ -79,14 +98,17 @@ def _give(spheres: Spheres, name: str) -> float:
     return max(PRESS, GIVE * float(spheres.radii.mean()) * (2 if name.startswith("upper_arm") else 1))
 
 
-def _allowed(resting: PosedBody, spheres: str, obstacle: str, is_cone: bool) -> Floats:
-    gaps = resting.sphere_gaps(spheres, obstacle, WATCHED) if is_cone else _pair_gaps(resting, spheres, obstacle)
-    return np.minimum(gaps[0][0], 0)
+def _allowing_rest(body: Body, clearances: list[Clearance]) -> dict[Clearance, Clearance]:
+    """Each, with the overlaps of this body's rest pose allowed."""
+    resting = PosedBody(body, rest_pose(body.rig))
+    gaps = resting.gaps((each.watch for each in clearances if each.is_cone), every_sphere=True)
+    gaps |= {each.watch: _between_limbs(resting, each.watch) for each in clearances if not each.is_cone}
+    return {each: replace(each, allowed=np.minimum(gaps[each.watch].sizes[:, 0], 0)) for each in clearances}
 
 
-def _pair_gaps(posed: PosedBody, left: str, right: str) -> tuple[Floats, Floats, Floats]:
-    """(F, pairs) gaps, and the (F, pairs, 3) centres on the left and offsets from those on the right."""
-    radii = np.add.outer(posed.body.spheres[left].radii, posed.body.spheres[right].radii)
-    points = np.repeat(posed.centres(left), radii.shape[1], 1)
-    offsets = points - np.tile(posed.centres(right), (1, radii.shape[0], 1))
-    return length(offsets) - (1 - GIVE) * radii.ravel(), points, offsets
+def _between_limbs(posed: PosedBody, watch: Watch) -> Gap:
+    """Of every sphere on the left with every one on the right."""
+    radii = np.add.outer(posed.body.spheres[watch.spheres].radii, posed.body.spheres[watch.obstacle].radii)
+    points = np.repeat(posed.centres(watch.spheres), radii.shape[1], 1)
+    offsets = (points.reshape(3, *radii.shape, -1) - posed.centres(watch.obstacle)[:, None]).reshape(points.shape)
+    return Gap(length(offsets) - ((1 - GIVE) * radii.ravel() + watch.allowed)[:, None], points, offsets)

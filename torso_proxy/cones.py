@@ -5,7 +5,7 @@ in each direction. A place on the part is a (row, column) of that grid, and mean
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 from scipy import sparse
@@ -14,6 +14,7 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.spatial import cKDTree
 
 from ..geometry import quaternions as quat
+from ..geometry.components import Components
 from ..geometry.vectors import Floats, Ints, length, percentiles
 from ..rig_template.probes import Patch, bind_points
 from ..rig_template.rig import Rig
@@ -37,6 +38,11 @@ class Grid:
     def rows(self) -> int:
         return self.slices + 2 * self.dome
 
+    @cached_property
+    def wrapped(self) -> Ints:
+        """The column for any whole number up to a full turn outside the grid, negative ones too."""
+        return np.tile(np.arange(self.columns), 2)
+
 
 @dataclass(frozen=True, eq=False)
 class Axis:
@@ -49,20 +55,30 @@ class Axis:
     ellipses: Floats  # (E, 4) the centre and the half-widths, evenly spaced over the span
     domes: tuple[float, float]  # their heights
 
-    def _ellipse_at(self, along: Floats) -> Floats:
-        """(4, N) for (N,) places within the span."""
-        stations = along * ((len(self.ellipses) - 1) / self.span)
-        below = np.minimum(stations.astype(int), len(self.ellipses) - 2)
-        low, high = self.ellipses.T.take(below, 1), self.ellipses.T.take(below + 1, 1)
-        return low + (stations - below) * (high - low)
+    @cached_property
+    def width_range(self) -> tuple[float, float]:
+        """The least and the largest half-width or dome."""
+        widths = [*self.ellipses[:, 2:].ravel(), *self.domes]
+        return float(min(widths)), float(max(widths))
 
-    def locate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
-        """The row and column under (N, 3) rest-pose points, and their distance from the axis, in ellipses."""
-        local = self.axes.T @ points.T - (self.origin @ self.axes)[:, None]
+    @cached_property
+    def usual_width(self) -> float:
+        return float(self.ellipses[:, 2:].mean())
+
+    def _ellipse_at(self, along: Components) -> Components:
+        """(4, N) for (N,) places within the span."""
+        stations, table = along * ((len(self.ellipses) - 1) / self.span), self.ellipses.T.astype(along.dtype)
+        below = np.minimum(np.floor(stations), len(self.ellipses) - 2)
+        at = below.astype(int)
+        return table.take(at, 1) + (stations - below) * (table[:, 1:] - table[:, :-1]).take(at, 1)
+
+    def locate(self, points: Components) -> tuple[Components, Components, Components]:
+        """The row and column under (3, N) rest-pose points, and their distance from the axis, in ellipses."""
+        local = self.axes.T.astype(points.dtype) @ (points - self.origin[:, None].astype(points.dtype))
         along = np.minimum(np.maximum(local[2], 0), self.span)
         ellipse = self._ellipse_at(along)
         x, y = (local[:2] - ellipse[:2]) / ellipse[2:]
-        beyond = (local[2] - along) / np.where(local[2] < 0, *self.domes)
+        beyond = np.minimum(local[2], 0) / self.domes[0] + np.maximum(local[2] - self.span, 0) / self.domes[1]
         across, grid = np.sqrt(x * x + y * y), self.grid
         rows = grid.dome * (1 + np.arctan2(beyond, across) / (np.pi / 2)) + grid.slices * along / self.span - 0.5
         columns = (np.arctan2(-y, -x) + np.pi) * (grid.columns / (2 * np.pi))
@@ -126,15 +142,15 @@ def _fit_axis(points: Floats, ends: Floats, left: Floats, grid: Grid) -> Axis:
     widths = np.maximum(high - low, 0.2 * (high - low).max() + 1e-3) / 2
     bottom, top = percentiles(local[:, 2], [1, 99])
     domes = np.clip([-bottom, top - span], grid.flattest * widths[[0, -1]].min(1), 2 * widths[[0, -1]].max(1))
-    return Axis(grid, ends[0], axes, span, np.hstack([(low + high) / 2, widths]), (domes[0], domes[1]))
+    return Axis(grid, ends[0], axes, span, np.hstack([(low + high) / 2, widths]), (float(domes[0]), float(domes[1])))
 
 
 def _fit_sections(axis: Axis, points: Floats) -> tuple[Floats, np.ndarray]:
     """Radii through the outermost layer that still belongs to the body, and which of the points do."""
     grid = axis.grid
-    rows, columns, radii = axis.locate(points)
+    rows, columns, radii = axis.locate(points.T)
     cells = (np.clip(np.rint(rows), 0, grid.rows - 1) * grid.columns + np.rint(columns) % grid.columns).astype(int)
-    gap = max(LAYER_GAP[0] / axis.ellipses[:, 2:].mean(), LAYER_GAP[1])
+    gap = max(LAYER_GAP[0] / axis.usual_width, LAYER_GAP[1])
     on_body = _joined_to_innermost(cells, radii, gap, 1 - gap) & (radii < FARTHEST)
 
     size = grid.rows * grid.columns

@@ -13,9 +13,9 @@ from ..rig_template.solver import Demand, Freedom, key_frames, key_rate, on_fram
 from . import demands
 from .body import Body
 from .clasp import Clasp, closest_gap, find_clasp, gap_along
-from .clearance import Clearance, find_clearances
-from .posed import PosedBody
-from .shells import FAR
+from .clearance import Clearance, find_clearances, measure, within_reach
+from .gauge import FAR
+from .posed import PosedBody, Watch
 from .touches import Touch, find_touches
 
 # Costs are relative to swinging a limb by one radian.
@@ -53,8 +53,9 @@ def widen_stance(
 
     def wanted(moved: Figure) -> Iterator[Demand]:
         posed = ours.moved(moved.pose)
+        gaps = measure(posed, clearances)
         for clearance in clearances:
-            yield from demands.keep_clear(moved, posed, clearance)
+            yield from demands.keep_clear(moved, posed, clearance, gaps[clearance.watch])
 
     displacement = solve(figure, {leg.pole: STANCE for leg in target.rig.legs}, wanted, fps)
     return displace(figure, {name: strength * values for name, values in displacement.items()})
@@ -75,7 +76,7 @@ def correct_body(figure: Figure, plan: Plan, pinned: dict[str, Floats], fps: flo
     """`pinned` tells, by part and frame, how firmly a contact holds it."""
     rig, on_keys = figure.rig, {part: weights[plan.keys] for part, weights in pinned.items()}
     legs = _unmet([each for each in plan.clearances if each.of_legs], plan.target)
-    clearances = legs + [each for each in plan.clearances if not each.of_legs and each.within_reach(plan.target)]
+    clearances = legs + within_reach(plan.target, [each for each in plan.clearances if not each.of_legs])
     touched = {touch.spheres for touch in plan.touches}
 
     freedoms = {"neck": NECK} if "chin" in touched else {}
@@ -87,10 +88,11 @@ def correct_body(figure: Figure, plan: Plan, pinned: dict[str, Floats], fps: flo
 
     def wanted(moved: Figure) -> Iterator[Demand]:
         posed = plan.target.moved(moved.pose)
+        gaps = measure(posed, clearances, (touch.watch for touch in plan.touches if touch.is_met))
         for clearance in clearances:
-            yield from demands.keep_clear(moved, posed, clearance)
+            yield from demands.keep_clear(moved, posed, clearance, gaps[clearance.watch])
         for touch in plan.touches:
-            yield from demands.keep_touching(moved, posed, touch)
+            yield from demands.keep_touching(moved, posed, touch, gaps.get(touch.watch))
         if plan.clasp:
             yield from demands.keep_clasped(moved, posed, plan.clasp)
         yield from demands.keep_contacts(moved, plan.target.pose, on_keys)
@@ -103,7 +105,8 @@ def correct_body(figure: Figure, plan: Plan, pinned: dict[str, Floats], fps: flo
 
 
 def _unmet(clearances: list[Clearance], posed: PosedBody) -> list[Clearance]:
-    return [each for each in clearances if (each.gap(posed).size < each.least - HARMLESS).any()]
+    gaps = measure(posed, clearances)
+    return [each for each in clearances if (gaps[each.watch].size < each.least - HARMLESS).any()]
 
 
 def _with_ends_back(moved: Figure, start: Figure, pinned: dict[str, Floats]) -> Figure:
@@ -124,10 +127,12 @@ def body_faults(plan: Plan, pose: Pose) -> dict[str, Floats]:
     """
     posed = plan.target.moved(pose)
     in_body, in_limb, misses = [np.zeros(len(pose))], [np.zeros(len(pose))], [np.full(len(pose), np.nan)]
+    due = {Watch(touch.spheres, touch.cone, FAR): touch for touch in plan.touches if touch.touching.max() > 0.9}
+    gaps = measure(posed, plan.clearances, due)
     for each in plan.clearances:
-        (in_body if each.is_cone else in_limb).append(-each.give - each.gap(posed).size)
-    for touch in (touch for touch in plan.touches if touch.touching.max() > 0.9):
-        gap = posed.gap(touch.spheres, touch.cone, FAR).size
+        (in_body if each.is_cone else in_limb).append(-each.give - gaps[each.watch].size)
+    for watch, touch in due.items():
+        gap = gaps[watch].size
         misses.append(np.where(touch.touching > 0.9, np.maximum(gap - np.maximum(touch.gap, 0), 0), np.nan))
     if clasp := plan.clasp:
         gap = closest_gap(posed)

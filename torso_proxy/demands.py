@@ -10,9 +10,9 @@ from ..rig_template.pose import Pose
 from ..rig_template.solver import SKIN, Demand, keep_out
 from .clasp import HANDS, Clasp, closest_gap, gap_along
 from .clearance import Clearance
-from .posed import PosedBody
-from .shells import FAR
-from .touches import NEAR, Touch, middle_of
+from .gauge import FAR
+from .posed import Gap, PosedBody
+from .touches import Touch, middle_of
 
 # Each is a stiffness and the most force. A force of 1 swings a hanging arm by some 30 degrees, so where a body leaves
 # no room the pose gives way only so far.
@@ -25,26 +25,25 @@ MOST_SWING, PAST_MOST_SWING = np.radians(29), 20.0
 LOW = 0.15  # leg lengths: a joint this near the floor goes no lower
 
 
-def keep_clear(figure: Figure, posed: PosedBody, clearance: Clearance) -> Iterator[Demand]:
-    gap, spheres = clearance.gap(posed), posed.body.spheres
-    room = gap.size - clearance.least
-    if (room < SKIN).any():
-        slopes = gradient(figure, spheres[clearance.spheres].bone, gap.point, gap.normal)
+def keep_clear(figure: Figure, posed: PosedBody, clearance: Clearance, gap: Gap) -> Iterator[Demand]:
+    room, spheres = gap.size - clearance.least, posed.body.spheres
+    if room.min() < SKIN:
+        nearest = gap.nearest()
+        slopes = gradient(figure, spheres[clearance.spheres].bone, *nearest)
         if not clearance.is_cone:
-            slopes = _less(slopes, gradient(figure, spheres[clearance.obstacle].bone, gap.point, gap.normal))
+            slopes = _less(slopes, gradient(figure, spheres[clearance.obstacle].bone, *nearest))
         stiffness, force = OUT_OF_BODY if clearance.is_cone else OUT_OF_LIMB
         yield keep_out(room, slopes, stiffness, force / figure.rig.size)
 
 
-def keep_touching(figure: Figure, posed: PosedBody, touch: Touch) -> Iterator[Demand]:
+def keep_touching(figure: Figure, posed: PosedBody, touch: Touch, gap: Gap | None) -> Iterator[Demand]:
     bone, middle = posed.body.spheres[touch.spheres].bone, middle_of(posed, touch.spheres)
-    place = posed.carried(posed.body.cones[touch.cone].bones[0], touch.place[:, None])[:, 0]
+    place = posed.carried(posed.body.cones[touch.cone].bones[0], touch.place.T[:, None])[:, 0].T
     for axis, miss in zip(np.eye(3), (middle - place).T, strict=True):
         yield Demand(miss, gradient(figure, bone, middle, axis), PLACE[0] * touch.near**2, PLACE[1])
-    if touch.touching.max() > 0.05:
-        gap = posed.gap(touch.spheres, touch.cone, 2 * NEAR[0] * figure.rig.size)
+    if gap:
         stiffness = np.where(gap.size < FAR, TOUCH[0] * touch.touching**4, 0.0)
-        yield Demand(gap.size - touch.gap, gradient(figure, bone, gap.point, gap.normal), stiffness, TOUCH[1])
+        yield Demand(gap.size - touch.gap, gradient(figure, bone, *gap.nearest()), stiffness, TOUCH[1])
         if touch.spheres in HANDS:
             yield from _turn_hand(figure, touch.spheres, touch.turn, FOLLOW_SKIN * touch.touching * touch.near)
 

@@ -1,35 +1,51 @@
 """A proxy over the frames of a clip, which follows the limbs as the solve moves them."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
 
+from ..geometry import components
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, least_along_rows, unit
+from ..geometry.components import Components
+from ..geometry.vectors import Floats
 from ..rig_template.pose import Pose
 from .body import Body
-from .shells import FAR, Gauge, Shell
+from .gauge import FAR, Gauge
+from .shells import Shell
 
 SOFTNESS = 0.004  # leg lengths: spheres within about this of the deepest share its demand
 
 
 @dataclass(frozen=True, eq=False)
 class Gap:
-    """The least gap between two things on each of F frames, negative if they overlap."""
+    """The gaps from N spheres to something on each of F frames, negative where they overlap."""
 
-    size: Floats  # (F,)
-    point: Floats  # (F, 3) on the first
-    normal: Floats  # (F, 3) the way that the first must go to widen it
+    sizes: Components  # (N, F)
+    points: Components  # (3, N, F) the spheres' centres
+    normals: Components  # (3, N, F) the ways that they must go to widen it
+
+    @cached_property
+    def size(self) -> Floats:
+        """(F,) the least."""
+        return self.sizes.min(0).astype(float)
+
+    def nearest(self) -> tuple[Floats, Floats]:
+        """(F, 3) the point and the unit normal of the least. Near ties are blended, or the solve would dither."""
+        shares = np.exp(np.maximum((self.sizes.min(0) - self.sizes) / SOFTNESS, -30)).astype(float)
+        point, normal = ((shares * each).sum(1) for each in (self.points, self.normals))
+        return (point / shares.sum(0)).T, components.unit(normal).T
 
 
-def least_gap(sizes: Floats, points: Floats, normals: Floats) -> Gap:
-    """Of (F, N) gaps, with their (F, N, 3) points and normals. Near ties are blended, or the solve would dither."""
-    least = least_along_rows(sizes)
-    if least.min() >= FAR:
-        return Gap(least, points[:, 0], normals[:, 0])
-    shares = np.exp(np.maximum((least[:, None] - sizes) / SOFTNESS, -30))[:, None]
-    return Gap(least, (shares @ points)[:, 0] / shares.sum(2), unit((shares @ normals)[:, 0]))
+@dataclass(frozen=True, eq=False)
+class Watch:
+    """A string of spheres whose gap to a cone, or to another string, is wanted."""
+
+    spheres: str
+    obstacle: str
+    within: float  # a wider gap is given as `FAR`
+    allowed: Floats | float = 0.0  # the gap of each sphere that counts as none
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,9 +53,9 @@ class PosedBody:
     body: Body
     pose: Pose
     skinned: "PosedBody | None" = None  # the same body as it was skinned, if its limbs have moved since
-    gauges: dict[tuple[str, str], Gauge] = field(default_factory=dict, init=False)
-    _centres: dict[str, Floats] = field(default_factory=dict, init=False)
-    _moves: dict[int, tuple[Floats, Floats] | None] = field(default_factory=dict, init=False)
+    gauges: dict[str, Gauge] = field(default_factory=dict, init=False)
+    _centres: dict[str, Components] = field(default_factory=dict, init=False)
+    _moves: dict[int, Components | None] = field(default_factory=dict, init=False)
 
     def moved(self, pose: Pose) -> "PosedBody":
         """`pose` needs no fingers or toes."""
@@ -49,46 +65,71 @@ class PosedBody:
     def shells(self) -> dict[str, Shell]:
         return {name: Shell(cone, self.pose) for name, cone in self.body.cones.items()}
 
-    def centres(self, spheres: str) -> Floats:
-        """(F, S, 3) of a string of spheres."""
+    def centres(self, spheres: str) -> Components:
+        """(3, S, F) of a string of spheres."""
         if spheres not in self._centres:
             own = self.body.spheres[spheres]
             centres = own.posed(self.pose) if self.skinned is None else self.skinned.centres(spheres)
             self._centres[spheres] = self.carried(own.bone, centres)
         return self._centres[spheres]
 
-    def carried(self, bone: int, points: Floats, back: bool = False) -> Floats:
-        """(F, N, 3) points moved as the bone has since the body was skinned, or moved `back`."""
-        if self.skinned is None:
+    def carried(self, bone: int, points: Components, back: bool = False) -> Components:
+        """(3, N, F) points moved as the bone has since the body was skinned, or moved `back`."""
+        if (move := self._move(bone)) is None:
             return points
-        if bone not in self._moves:
+        turn, shift = move[:, :3], move[:, 3]
+        if back:
+            return components.combined(turn, points - shift)
+        return components.combined(turn.swapaxes(0, 1), points) + shift
+
+    def _move(self, bone: int) -> Components | None:
+        """(3, 4, 1, F) the rows of its transform, if it has moved."""
+        if self.skinned is not None and bone not in self._moves:
             before, after = self.skinned.pose, self.pose
-            turn = quat.to_matrix(quat.multiply(before.turns[bone], quat.inverse(after.turns[bone])))
-            shift = after.positions[bone][:, None] - before.positions[bone][:, None] @ turn
-            self._moves[bone] = (
-                None if max(np.abs(shift).max(), np.abs(turn - np.eye(3)).max()) < 1e-6 else (turn, shift)
-            )
-        if (move := self._moves[bone]) is None:
-            return points
-        return (points - move[1]) @ move[0].swapaxes(1, 2) if back else points @ move[0] + move[1]
+            start, end = before.positions[bone].T, after.positions[bone].T
+            self._moves[bone] = None
+            if max(np.abs(end - start).max(), np.abs(after.turns[bone] - before.turns[bone]).max()) > 1e-6:
+                turn = quat.to_matrix(quat.multiply(after.turns[bone], quat.inverse(before.turns[bone])))
+                self._moves[bone] = move = np.empty((3, 4, 1, len(after)))
+                move[:, :3, 0] = turn.transpose(1, 2, 0)
+                move[:, 3, 0] = end - components.combined(move[:, :3, 0].swapaxes(0, 1), start)
+        return self._moves.get(bone)
 
-    def sphere_gaps(
-        self, spheres: str, cone: str, within: float, allowed: Floats | float | None = None
-    ) -> tuple[Floats, Floats]:
-        """`Gauge.gaps` of a string of spheres. A moved cone is taken to have moved rigidly, and not far.
+    def gaps(self, watches: Iterable[Watch], every_sphere: bool = False) -> dict[Watch, Gap]:
+        """All that is watched at one cone is measured at once. A moved cone is taken to have moved rigidly, not far.
 
-        With `allowed`, only the least gap is wanted.
+        Without `every_sphere`, the gaps that cannot be the least of their string may be rough.
         """
-        skinned, centres = self.skinned or self, self.centres(spheres)
-        if cone != "trunk":
-            centres = self.carried(self.body.cones[cone].bones[0], centres, back=True)
-        if (spheres, cone) not in skinned.gauges:
-            skinned.gauges[spheres, cone] = Gauge(skinned.shells[cone], centres, self.body.spheres[spheres].radii)
-        return skinned.gauges[spheres, cone].gaps(
-            centres, within, 0.0 if allowed is None else allowed, allowed is not None
-        )
+        by_cone: dict[str, list[Watch]] = {}
+        for watch in watches:
+            by_cone.setdefault(watch.obstacle, []).append(watch)
+        return dict(pair for cone, own in by_cone.items() for pair in self._gaps_at_cone(cone, own, every_sphere))
 
-    def gap(self, spheres: str, cone: str, within: float, allowed: Floats | float = 0.0) -> Gap:
-        """The least gap from a string of spheres to a cone, less what is `allowed` each sphere."""
-        sizes, normals = self.sphere_gaps(spheres, cone, within, allowed)
-        return least_gap(sizes - allowed, self.centres(spheres), normals)
+    def _gaps_at_cone(self, cone: str, watches: list[Watch], every_sphere: bool) -> Iterator[tuple[Watch, Gap]]:
+        skinned, strings = self.skinned or self, self.body.reaching
+        within, allowed = np.full((2, len(self._reaching[0])), [[-np.inf], [0]], np.float32)
+        for watch in watches:
+            own = strings[watch.spheres]
+            within[own] = max(within[own.start], watch.within)
+            allowed[own] = np.minimum(allowed[own], watch.allowed)
+
+        shell, centres = skinned.shells[cone], self._reaching
+        centres = shell.local(centres if cone == "trunk" else self.carried(shell.cone.bones[0], centres, back=True))
+        if cone not in skinned.gauges:
+            radii = np.concatenate([self.body.spheres[name].radii for name in strings])
+            skinned.gauges[cone] = Gauge(shell, centres, radii)
+        rivals = [] if every_sphere else [strings[name] for name in dict.fromkeys(each.spheres for each in watches)]
+        sizes, normals = skinned.gauges[cone].gaps(centres, within, allowed, rivals)
+        for watch in watches:
+            own = strings[watch.spheres]
+            seen = sizes[own] if np.float32(watch.within) == within[own.start] else _up_to(sizes[own], watch.within)
+            yield watch, Gap(seen - np.reshape(watch.allowed, (-1, 1)), self.centres(watch.spheres), normals[:, own])
+
+    @cached_property
+    def _reaching(self) -> Components:
+        """(3, S, F) the centres of `Body.reaching`."""
+        return np.concatenate([self.centres(name) for name in self.body.reaching], 1)
+
+
+def _up_to(sizes: Components, widest: float) -> Components:
+    return np.where(sizes < widest, sizes, FAR)

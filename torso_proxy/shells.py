@@ -1,18 +1,18 @@
-"""A cone as it is posed on each frame, and where points are against it."""
+"""A cone as it is posed on each frame, and where points are against it.
+
+Points are (3, ...) components in single precision, measured from the shell's own origin on their frame.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..geometry.vectors import Floats, Ints, cross, dot, least_along_rows, length, unit
+from ..geometry.components import Components, combined, cross, dot, length, unit
+from ..geometry.vectors import Ints
 from ..rig_template.pose import Pose
 from .cones import Cone
 
-FAR = 1.0  # leg lengths: stands for any gap too wide to matter
-SMALL_MOVE = 0.015  # leg lengths, over which the surface counts as flat
-CURVING = 0.35  # of a longer move: how far the gap may then be from what a flat surface would give
-RIVALLING, FEW = 0.008, 3  # leg lengths from the least gap; spheres
 CRUMPLING = 0.02  # leg lengths
 LONGEST_SLIDE = 1.5  # cells from the place under a point to the place nearest it
 
@@ -23,109 +23,102 @@ class Shell:
     pose: Pose
 
     @cached_property
-    def _grid(self) -> Floats:
+    def origin(self) -> Components:
+        """(3, F) in rig space."""
+        return np.ascontiguousarray(self.pose.positions[self.cone.bones[0]].T)
+
+    def local(self, points: Components) -> Components:
+        """(3, N, F) points of rig space, as the other methods take them."""
+        return np.subtract(points, self.origin[:, None], out=np.empty(points.shape, np.float32), casting="same_kind")
+
+    def _matrices(self, bones: tuple[int, ...]) -> Components:
+        """(3, F, bones, 4)"""
+        rows = np.stack([self.pose.matrices(bone) for bone in bones], 2)
+        rows[..., 3] -= self.origin[..., None]
+        return rows.astype(np.float32)
+
+    @cached_property
+    def _grid(self) -> Components:
         """(3, F * points)"""
-        return self.cone.patch.coordinates(self.pose).reshape(3, -1)
+        binding = self.cone.patch.binding.astype(np.float32)
+        return (self._matrices(self.cone.patch.bones).reshape(-1, len(binding)) @ binding).reshape(3, -1)
 
     @cached_property
-    def _transforms(self) -> Floats:
-        """(F, bones, 3, 4)"""
-        return np.stack([self.pose.matrices(bone).swapaxes(0, 1) for bone in self.cone.bones], 1)
+    def _transforms(self) -> Components:
+        """(3, 4, bones, F)"""
+        return np.ascontiguousarray(self._matrices(self.cone.bones).transpose(0, 3, 2, 1))
 
     @cached_property
-    def _stations(self) -> Floats:
-        return np.einsum("fbij,bj->fbi", self._transforms[..., :3], self.cone.stations) + self._transforms[..., 3]
+    def _stations(self) -> Components:
+        """(3, bones, F)"""
+        stations = self.cone.stations.T[..., None].astype(np.float32)
+        return combined(self._transforms.swapaxes(0, 1), stations) + self._transforms[:, 3]
 
-    def place_under(self, frames: Ints, points: Floats) -> tuple[Floats, Floats, Floats]:
-        """Unskin (N, 3) points, each on its own frame, and give `Axis.locate` of them."""
-        count = len(self.cone.bones)
-        bones = length(points[:, None] - self._stations.take(frames, 0)).argmin(1) if count > 1 else 0
-        transforms = self._transforms.reshape(-1, 3, 4).take(frames * count + bones, 0)
-        return self.cone.axis.locate(np.einsum("nij,ni->nj", transforms[..., :3], points - transforms[..., 3]))
+    def least_distance(self, points: Components) -> Components:
+        """(N, F) quick lower bounds on the distances of (3, N, F) points."""
+        offsets = points[:, None] - self._stations[:, :, None]
+        return np.sqrt(dot(offsets, offsets).min(0)) - self.cone.reach
 
-    def surface_at(self, frames: Ints, rows: Floats, columns: Floats) -> tuple[Floats, Floats, Floats]:
-        """(N, 3) points of the posed surface, and its steps there per row and per column."""
+    def place_under(self, frames: Ints, points: Components) -> tuple[Components, Components, Components]:
+        """Unskin (3, N) points, each on its own frame, and give `Axis.locate` of them."""
+        return self._unskinned(frames, points)[0]
+
+    def _unskinned(
+        self, frames: Ints, points: Components
+    ) -> tuple[tuple[Components, Components, Components], Components]:
+        """The places, and the distances from the nearest station."""
+        offsets = points[:, None] - self._stations.take(frames, 2)
+        squares = dot(offsets, offsets)
+        at = frames + len(self.pose) * squares.argmin(0) if len(squares) > 1 else frames
+        transforms = self._transforms.reshape(3, 4, -1).take(at, 2)
+        return self.cone.axis.locate(combined(transforms[:, :3], points - transforms[:, 3])), np.sqrt(squares.min(0))
+
+    def surface_at(
+        self, frames: Ints, rows: Components, columns: Components
+    ) -> tuple[Components, Components, Components]:
+        """(3, ...) points of the posed surface, and its steps there per row and per column."""
         grid = self.cone.axis.grid
-        rows = np.clip(rows, 0, grid.rows - 1 - 1e-9)
-        row, column = rows.astype(int), np.floor(columns).astype(int)
+        rows = np.minimum(np.maximum(rows, 0), grid.rows - 1.0001)
+        row, column = np.floor(rows), np.floor(columns)
         up, around = rows - row, columns - column
-        start = (frames * grid.rows + row) * grid.columns
-        left, right = start + column % grid.columns, start + (column + 1) % grid.columns
+        start, whole = (frames * grid.rows + row.astype(int)) * grid.columns, column.astype(int)
+        left, right = start + grid.wrapped[whole], start + grid.wrapped[whole + 1]
         a, b, c, d = (self._grid.take(corner, 1) for corner in (left, right, left + grid.columns, right + grid.columns))
-        low, high = a + around * (b - a), c + around * (d - c)
-        return (low + up * (high - low)).T, (high - low).T, ((b - a) + up * (d - c - b + a)).T
+        below, above = b - a, d - c
+        low = a + around * below
+        rise = c + around * above - low
+        return low + up * rise, rise, below + up * (above - below)
 
-    def gaps(self, frames: Ints, points: Floats, within: Floats) -> tuple[Floats, Floats]:
-        """(N,) distances from (N, 3) points to the surface, negative inside, and the (N, 3) ways out.
+    def gaps(self, frames: Ints, points: Components, within: Components) -> tuple[Components, Components]:
+        """(N,) distances from (3, N) points to the surface, negative inside, and the (3, N) ways out.
 
         A point that is surely farther than its `within` gets only a lower bound, and a way out of zero.
         """
-        axis, grid = self.cone.axis, self.cone.axis.grid
-        rows, columns, out = self.place_under(frames, points)
-        out -= self.cone.radii[np.clip(np.rint(rows), 0, grid.rows - 1).astype(int), columns.astype(int) % grid.columns]
-        widths = [*axis.ellipses[:, 2:].ravel(), *axis.domes]
+        cone, grid = self.cone, self.cone.axis.grid
+        (rows, columns, out), from_station = self._unskinned(frames, points)
+        row = np.minimum(np.maximum(np.rint(rows), 0), grid.rows - 1).astype(int)
+        out -= cone.radii.take(row * grid.columns + grid.wrapped[columns.astype(int)])
         # Where skinning has crumpled the surface its normals mislead; the unskinned place bounds the distance.
-        distances = out * np.where(out > 0, 0.7 * min(widths), max(widths)) - CRUMPLING
-        distances = np.maximum(distances, self.least_distance(points, frames))
-        normals, close = np.zeros(points.shape), np.flatnonzero(distances < within)
+        narrowest, widest = cone.axis.width_range
+        distances = np.maximum(np.minimum(0.7 * narrowest * out, widest * out) - CRUMPLING, from_station - cone.reach)
+        normals, close = np.zeros_like(points), np.flatnonzero(distances < within)
         if len(close):
-            exact, normals[close] = self._nearest(frames[close], points.take(close, 0), rows[close], columns[close])
+            exact, normals[:, close] = self._nearest(frames[close], points.take(close, 1), rows[close], columns[close])
             distances[close] = np.maximum(exact, distances[close])
         return distances, normals
 
-    def least_distance(self, points: Floats, frames: Ints | None = None) -> Floats:
-        """(N,) quick lower bounds on the distances of (N, 3) points, on these frames or else one on each."""
-        stations = self._stations if frames is None else self._stations.take(frames, 0)
-        return least_along_rows(length(stations - points[:, None])) - self.cone.reach
-
-    def _nearest(self, frames: Ints, points: Floats, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
+    def _nearest(
+        self, frames: Ints, points: Components, rows: Components, columns: Components
+    ) -> tuple[Components, Components]:
         place, up, around = self.surface_at(frames, rows, columns)
         offset = points - place
         # From afar the surface curves away, so a full step along its tangent would overshoot.
-        caution = 1 / (1 + np.abs(dot(offset, unit(cross(around, up)))) / self.cone.axis.ellipses[:, 2:].mean())
+        caution = 1 / (1 + np.abs(dot(offset, unit(cross(around, up)))) / self.cone.axis.usual_width)
         steps = [caution * dot(offset, tangent) / (dot(tangent, tangent) + 1e-12) for tangent in (up, around)]
-        rise, turn = np.clip(steps, -LONGEST_SLIDE, LONGEST_SLIDE)
+        rise, turn = np.minimum(np.maximum(steps, -LONGEST_SLIDE), LONGEST_SLIDE)
         place, up, around = self.surface_at(frames, rows + rise, columns + turn)
         offset, normal = points - place, unit(cross(around, up))
         height = dot(offset, normal)
         # A point well off to the side of its place is not as near as that place's tangent plane is.
-        aside = np.maximum(length(offset - height[:, None] * normal) - length(up) - length(around), 0)
+        aside = np.maximum(length(offset - height * normal) - length(up) - length(around), 0)
         return height + aside * (height > 0), normal
-
-
-class Gauge:
-    """The gaps from a string of spheres to a shell, as a solve moves the spheres about.
-
-    Most spheres are far off, or have hardly moved since they were last measured, and are not measured again.
-    """
-
-    def __init__(self, shell: Shell, centres: Floats, radii: Floats) -> None:
-        self._shell, self._radii, self._centres = shell, radii, centres.copy()
-        middle = centres[:, len(radii) // 2]
-        self._gaps = shell.least_distance(middle)[:, None] - length(centres - middle[:, None]) - radii
-        self._normals, self._exact = np.zeros(centres.shape), np.zeros(self._gaps.shape, bool)
-
-    def gaps(
-        self, centres: Floats, within: float, allowed: Floats | float, nearest_only: bool
-    ) -> tuple[Floats, Floats]:
-        """(F, S) gaps of (F, S, 3) spheres, `FAR` for those wider than `within`, and the ways out.
-
-        With `nearest_only`, those that cannot be the least, less what is `allowed` each, may be rough.
-        """
-        moves = centres - self._centres
-        moved = length(moves)
-        gaps = self._gaps + dot(moves, self._normals)
-        doubt = np.where(self._exact, CURVING * moved, moved)
-        stale = (gaps - doubt < within) & ~(self._exact & (moved < SMALL_MOVE))
-        if nearest_only and gaps.shape[1] > FEW:
-            least = least_along_rows(np.where(self._exact, gaps + doubt - allowed, FAR))[:, None]
-            stale &= gaps - doubt - allowed < least + RIVALLING
-        if stale.any():
-            at = np.flatnonzero(stale)
-            frames, spheres = np.divmod(at, gaps.shape[1])
-            radii, points = self._radii[spheres], centres.reshape(-1, 3).take(at, 0)
-            distances, normals = self._shell.gaps(frames, points, within + radii)
-            self._gaps.flat[at] = gaps.flat[at] = distances - radii
-            self._normals.reshape(-1, 3)[at], self._centres.reshape(-1, 3)[at] = normals, points
-            self._exact.flat[at] = dot(normals, normals) > 0
-        return np.where(self._exact & (gaps < within), gaps, FAR), self._normals

@@ -1,10 +1,12 @@
 """Limbs, hands and feet as strings of spheres, which gives them their thickness."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from ..geometry import quaternions as quat
+from ..geometry.components import Components
 from ..geometry.vectors import Floats, Y, Z, along_segment, length, percentiles, reject, unit
 from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig, RigLimb
@@ -24,10 +26,17 @@ class Spheres:
     centres: Floats  # (S, 3) in the rest pose
     radii: Floats  # (S,)
 
-    def posed(self, pose: Pose) -> Floats:
-        """(F, S, 3)"""
+    def posed(self, pose: Pose) -> Components:
+        """(3, S, F)"""
         points = np.column_stack([self.centres, np.ones(len(self.radii))])
-        return np.stack([(pose.matrices(bone) @ point).T for bone, point in zip(self.bones, points, strict=True)], 1)
+        return np.stack([pose.matrices(bone) @ point for bone, point in zip(self.bones, points, strict=True)], 1)
+
+    @cached_property
+    def middle_shares(self) -> Floats:
+        """(S,) of each in the middle of the palm or the foot, whatever the fingers do."""
+        palm = np.array(self.bones) == self.bone
+        weights = self.radii * (palm if palm.any() else 1)
+        return weights / weights.sum()
 
 
 def _spheres(bone: int, found: list[tuple[int, Floats, float]]) -> Spheres | None:

@@ -6,10 +6,12 @@ import numpy as np
 
 from ..geometry import curves
 from ..geometry import quaternions as quat
+from ..geometry.components import Components
 from ..geometry.vectors import Floats, angle_between, cross, length, ramp, unit
 from .body import Body, rest_pose
-from .posed import PosedBody
-from .shells import FAR
+from .gauge import FAR
+from .posed import PosedBody, Watch
+from .shells import Shell
 
 # Leg lengths, from "not at all" to "surely".
 NEAR = (0.16, 0.03)
@@ -35,6 +37,12 @@ class Touch:
     gap: Floats  # (F,) that the target is to have
     place: Floats  # (F, 3) for the middle of the target's spheres
     turn: Floats  # (F, 3) rotation vector from the slope of the source's skin there to the target's
+    watch: Watch
+
+    @property
+    def is_met(self) -> bool:
+        """Whether it ever comes to more than being near."""
+        return bool(self.touching.max() > 0.05)
 
 
 def touchable(body: Body, spheres: str) -> list[str]:
@@ -46,10 +54,7 @@ def touchable(body: Body, spheres: str) -> list[str]:
 
 def middle_of(posed: PosedBody, spheres: str) -> Floats:
     """(F, 3) the middle of the palm or the foot, whatever the fingers do."""
-    own = posed.body.spheres[spheres]
-    palm = np.array(own.bones) == own.bone
-    weights = own.radii * (palm if palm.any() else 1)
-    return weights @ posed.centres(spheres) / weights.sum()
+    return (posed.body.spheres[spheres].middle_shares @ posed.centres(spheres)).T
 
 
 def size_ratio(source: Body, target: Body, spheres: str) -> float:
@@ -65,16 +70,18 @@ def size_ratio(source: Body, target: Body, spheres: str) -> float:
 def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: bool) -> list[Touch]:
     rig = source.body.rig
     resting, touches = PosedBody(source.body, rest_pose(rig)), []
-    for spheres in [name for name in TOUCHERS if name in source.body.spheres and name in target.body.spheres]:
-        cones = [cone for cone in touchable(source.body, spheres) if cone in target.body.cones]
-        gaps = {cone: source.gap(spheres, cone, NEAR[0] * rig.size).size for cone in cones}
+    touchers = [name for name in TOUCHERS if name in source.body.spheres and name in target.body.spheres]
+    pairs = [(name, cone) for name in touchers for cone in touchable(source.body, name) if cone in target.body.cones]
+    measured = source.gaps(Watch(*pair, NEAR[0] * rig.size) for pair in pairs)
+    for spheres in touchers:
+        gaps = {watch.obstacle: gap.size for watch, gap in measured.items() if watch.spheres == spheres}
         for cone, gap in gaps.items():
             if gap.min() > NEAR[0] * rig.size:
                 continue
             near, touching = _nearness(source, spheres, cone, gap, fps)
             if not spheres.startswith("hand"):  # a chin that is near the chest at rest has not been put there
-                closer = resting.gap(spheres, cone, FAR).size[0] - gap
-                near = touching = touching * ramp(closer, TOUCHING[0], 2 * TOUCHING[0])
+                (at_rest,) = resting.gaps([Watch(spheres, cone, FAR)]).values()
+                near = touching = touching * ramp(at_rest.size[0] - gap, TOUCHING[0], 2 * TOUCHING[0])
             near = near * ramp(gap - np.min(list(gaps.values()), 0), NEARER, 0)
             if max(near.max(), touching.max()) < 0.01:
                 continue
@@ -85,7 +92,8 @@ def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: boo
             # The hand has to be on its way before the touch, to be there when it starts.
             near, touching = (curves.smooth(curves.widen(each, EASING, fps), EASING, fps) for each in (near, touching))
             place, turn = _matching_place(source, target, spheres, cone, gap, fps)
-            touches.append(Touch(spheres, cone, near, touching * (gap < FAR), wanted, place, turn))
+            watch = Watch(spheres, cone, 2 * NEAR[0] * target.body.rig.size)
+            touches.append(Touch(spheres, cone, near, touching * (gap < FAR), wanted, place, turn, watch))
     return touches
 
 
@@ -110,8 +118,9 @@ def _matching_place(
 ) -> tuple[Floats, Floats]:
     """Unskin the source's point, find its place on the cone, and rebuild it over that place on the target's."""
     middle, ours_now = middle_of(source, spheres), middle_of(target, spheres)
-    rows, columns, _ = source.shells[cone].place_under(np.arange(len(gap)), middle)
-    (theirs, their_normal), (ours, our_normal) = (_place(each, cone, rows, columns) for each in (source, target))
+    shells = source.shells[cone], target.shells[cone]
+    rows, columns, _ = shells[0].place_under(np.arange(len(gap)), shells[0].local(middle.T[:, None])[:, 0])
+    (theirs, their_normal), (ours, our_normal) = (_place(shell, rows, columns) for shell in shells)
     turn = quat.between(their_normal, our_normal)
     # The gap keeps its size; the rest of the way to the hand's middle goes with the size of the hand.
     kept = np.clip(gap, 0, NEAR[0])[:, None] * their_normal
@@ -120,10 +129,9 @@ def _matching_place(
     return ours_now + shift, curves.smooth(quat.to_rotvec(turn), EASING, fps)
 
 
-def _place(posed: PosedBody, cone: str, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
+def _place(shell: Shell, rows: Components, columns: Components) -> tuple[Floats, Floats]:
     """A place on the surface, and the normal of the stretch of it that a hand would cover."""
-
-    def at(rise: float, turn: float) -> Floats:
-        return posed.shells[cone].surface_at(np.arange(len(rows)), rows + rise, columns + turn)[0]
-
-    return at(0, 0), unit(cross(at(0, 1.5) - at(0, -1.5), at(1.5, 0) - at(-1.5, 0)))
+    rises, turns = 1.5 * np.array([[0, 0, 0, 1, -1], [0, 1, -1, 0, 0]], np.float32)[..., None]
+    points = shell.surface_at(np.arange(len(rows)), rows + rises, columns + turns)[0]
+    middle, after, before, above, below = points.transpose(1, 2, 0).astype(float)
+    return middle + shell.origin.T, unit(cross(after - before, above - below))

@@ -1,0 +1,47 @@
+"""The gaps from strings of spheres to one shell, as a solve moves the spheres about."""
+
+import numpy as np
+
+from ..geometry.components import Components, dot, length
+from .shells import Shell
+
+FAR = 1.0  # leg lengths: stands for any gap too wide to matter
+SMALL_MOVE = 0.015  # leg lengths, over which the surface counts as flat
+CURVING = 0.35  # of a longer move: how far the gap may then be from what a flat surface would give
+RIVALLING, FEW = 0.008, 3  # leg lengths from the least gap; spheres
+
+
+class Gauge:
+    """Most spheres are far off, or have hardly moved since they were last measured, and are not measured again."""
+
+    def __init__(self, shell: Shell, centres: Components, radii: Components) -> None:
+        self._shell, self._radii, self._centres = shell, radii.astype(np.float32), centres.copy()
+        self._gaps = shell.least_distance(centres) - self._radii[:, None]
+        self._normals, self._exact = np.zeros_like(centres), np.zeros(self._gaps.shape, bool)
+
+    def gaps(
+        self, centres: Components, within: Components, allowed: Components, strings: list[slice]
+    ) -> tuple[Components, Components]:
+        """(S, F) gaps of (3, S, F) spheres, `FAR` for those wider than their (S,) `within`, and the ways out.
+
+        In each of the `strings`, those that cannot be the least, less what is (S,) `allowed` each, may be rough.
+        """
+        moves = centres - self._centres
+        moved = length(moves)
+        gaps = self._gaps + dot(moves, self._normals)
+        doubt = moved - np.float32(1 - CURVING) * moved * self._exact
+        stale = (gaps - doubt < within[:, None]) & ~(self._exact & (moved < SMALL_MOVE))
+        for own in strings:
+            if own.stop - own.start > FEW and stale[own].any():
+                spare = gaps[own] - allowed[own, None]
+                least = np.where(self._exact[own], spare + doubt[own], FAR).min(0)
+                stale[own] &= spare - doubt[own] < least + RIVALLING
+        if len(at := np.flatnonzero(stale)):
+            spheres = at // gaps.shape[1]
+            radii, points = self._radii[spheres], centres.reshape(3, -1).take(at, 1)
+            distances, normals = self._shell.gaps(at - spheres * gaps.shape[1], points, within[spheres] + radii)
+            self._gaps.ravel()[at] = gaps.ravel()[at] = distances - radii
+            self._exact.ravel()[at] = dot(normals, normals) > 0
+            for axis in range(3):
+                self._normals[axis].ravel()[at], self._centres[axis].ravel()[at] = normals[axis], points[axis]
+        return np.where(self._exact & (gaps < within[:, None]), gaps, FAR), self._normals
