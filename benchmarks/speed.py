@@ -10,13 +10,14 @@ import time
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 import rigspace
 from rigspace.batch import console
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SOURCE, TARGET = SHARED / "data/motions/cmu_02_05_punch.bvh", SHARED / "data/characters/mh_obese_unreal.glb"
-REPEATS = 3
+REPEATS = 7
 
 
 def main() -> None:
@@ -40,7 +41,9 @@ def main() -> None:
     rigspace.register()
     with console.silenced():
         methods = {"Constraints and bake": None, "RigSpace": True, "RigSpace, Body off": False}
-        times = {name: min(seconds(body) for _ in range(REPEATS)) for name, body in methods.items()}
+        # They take turns, so that a machine that slows down for a while slows them all.
+        rounds = [[seconds(body) for body in methods.values()] for _ in range(REPEATS)]
+    times = dict(zip(methods, np.median(rounds, 0), strict=True))
     print("| Method | Seconds | Times the speed of baking |\n|---|---|---|")
     for name, taken in times.items():
         print(f"| {name} | {taken:.2f} | {times['Constraints and bake'] / taken:.1f} |")

@@ -5,11 +5,36 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .bilinear import Bilinear, bilinear, times
 from .vectors import TINY, Floats, X, cross, dot, length, perpendicular, unit
 
-_VECTOR_PART = np.eye(4)[:, 1:].copy()
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
 _CONJUGATE = np.diag([1.0, -1.0, -1.0, -1.0])
+
+
+def _hamilton(p: Floats, q: Floats) -> Floats:
+    return np.array([p[0] * q[0] - p[1:] @ q[1:], *(p[0] * q[1:] + q[0] * p[1:] + np.cross(p[1:], q[1:]))])
+
+
+_TABLE = np.array([[_hamilton(p, q) for q in np.eye(4)] for p in np.eye(4)])  # [i, j] is unit i times unit j
+# Eight products give all sixteen (Howell and Lafon, 1975).
+_SUMS = [[1, 1, 1, 1], [1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]]
+_PRODUCT = bilinear(
+    _hamilton,
+    [*_SUMS, [1, 0, 0, 0], [0, 0, 0, 1], [0, 1, 0, 0], [0, 0, 1, 0]],
+    [*_SUMS, [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0, 1, 0, 0]],
+)
+
+
+def _matrix_form() -> Bilinear:
+    """q v q* for each axis v, from the ten products of two components of q."""
+    first, second = np.triu_indices(4)
+    terms = np.einsum("ivk,kjr,j->ijrv", _TABLE[:, 1:], _TABLE[..., 1:], _CONJUGATE.diagonal()).reshape(4, 4, 9)
+    mix = terms[first, second] + terms[second, first] * (first != second)[:, None]
+    return Bilinear(np.eye(4)[:, first].copy(), np.eye(4)[:, second].copy(), mix)
+
+
+_MATRIX = _matrix_form()
 
 
 def identity(*shape: int) -> Floats:
@@ -17,7 +42,7 @@ def identity(*shape: int) -> Floats:
 
 
 def inverse(rotations: Floats) -> Floats:
-    return rotations @ _CONJUGATE
+    return times(rotations, _CONJUGATE)
 
 
 def multiply(*rotations: Floats) -> Floats:
@@ -28,24 +53,10 @@ def multiply(*rotations: Floats) -> Floats:
 def _product(left: Floats, right: Floats) -> Floats:
     """With one rotation for all, it is a matrix product."""
     if right.ndim == 1:
-        return left @ (right @ _TABLE)
+        return times(left, right.dot(_TABLE))
     if left.ndim == 1:
-        return right @ (left @ _TABLE.swapaxes(0, 1))
-    return _product_of_many(left, right)
-
-
-def _product_of_many(left: Floats, right: Floats) -> Floats:
-    # As pairs of complex numbers (Cayley-Dickson) a product takes 8 array operations instead of 28.
-    p, q = (np.ascontiguousarray(side, np.float64).view(np.complex128) for side in (left, right))
-    result = np.empty(np.broadcast(p, q).shape, np.complex128)
-    # As views, b and d seem to numpy 1.26 to overlap whatever is allocated after them, and it then rounds differently.
-    a, b, c, d = p[..., 0], p[..., 1].copy(), q[..., 0], q[..., 1].copy()
-    result[..., 0] = a * c - b * d.conj()
-    result[..., 1] = a * d + b * c.conj()
-    return result.view(np.float64)
-
-
-_TABLE = _product_of_many(np.eye(4)[:, None], np.eye(4))  # [i, j] is unit i times unit j
+        return times(right, left.dot(_TABLE.reshape(4, 16)).reshape(4, 4))
+    return _PRODUCT(left, right)
 
 
 def relative(parent: Floats, child: Floats) -> Floats:
@@ -54,11 +65,11 @@ def relative(parent: Floats, child: Floats) -> Floats:
 
 
 def rotate(rotations: Floats, vectors: Floats) -> Floats:
-    if vectors.ndim == 1:  # q v q* takes one product of many, and no other pass over the frames
-        return _product(_product(rotations, np.array([0.0, *vectors])), inverse(rotations)) @ _VECTOR_PART
+    if vectors.ndim == 1:
+        return Bilinear(_MATRIX.left, _MATRIX.right, _MATRIX.mix.reshape(10, 3, 3).dot(vectors))(rotations, rotations)
     if rotations.ndim == 1:
-        return vectors @ rotate(rotations[None], np.eye(3))
-    axis = rotations[..., 1:]
+        return times(vectors, to_matrix(rotations).T)
+    axis = np.ascontiguousarray(rotations[..., 1:])
     twice = 2 * cross(axis, vectors)
     return vectors + rotations[..., :1] * twice + cross(axis, twice)
 
@@ -124,14 +135,7 @@ def twist_angle(rotations: Floats, axis: Floats) -> Floats:
 
 
 def to_matrix(rotations: Floats) -> Floats:
-    w, x, y, z = (rotations[..., i] for i in range(4))
-    result = np.empty((*rotations.shape[:-1], 3, 3))
-    xx, yy, zz, xy, xz, yz, wx, wy, wz = x * x, y * y, z * z, x * y, x * z, y * z, w * x, w * y, w * z
-    result[..., 0, 0], result[..., 0, 1], result[..., 0, 2] = 0.5 - yy - zz, xy - wz, xz + wy
-    result[..., 1, 0], result[..., 1, 1], result[..., 1, 2] = xy + wz, 0.5 - xx - zz, yz - wx
-    result[..., 2, 0], result[..., 2, 1], result[..., 2, 2] = xz - wy, yz + wx, 0.5 - xx - yy
-    result *= 2
-    return result
+    return _MATRIX(rotations, rotations).reshape(*rotations.shape[:-1], 3, 3)
 
 
 def from_matrix(matrices: Floats) -> Floats:

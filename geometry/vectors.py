@@ -3,6 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from .bilinear import Bilinear, times
+
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
@@ -11,12 +13,15 @@ X, Y, Z = np.eye(3)
 TINY = 1e-12
 _ONES = np.ones(4)
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3))  # [i, j] is axis i across axis j
+_FIRST, _SECOND = np.nonzero(1 - np.eye(3))
+_ACROSS = Bilinear(np.eye(3)[:, _FIRST].copy(), np.eye(3)[:, _SECOND].copy(), _CROSS[_FIRST, _SECOND])
+FEW = 5000  # numbers: on fewer, the count of array operations matters more than their length
 
 
 def dot(a: Floats, b: Floats) -> Floats:
     if b.ndim == 1:
-        return a @ b
-    return (a * b) @ _ONES[: a.shape[-1]]  # over so short an axis, far quicker than any sum
+        return times(a, b)
+    return times(a * b, _ONES[: a.shape[-1]])  # over so short an axis, far quicker than any sum
 
 
 def length(vectors: Floats) -> Floats:
@@ -39,7 +44,9 @@ def percentiles(values: Floats, percents: ArrayLike) -> Floats:
 def cross(a: Floats, b: Floats) -> Floats:
     """As `np.cross`, which spends longer on its checks than on a short clip's arithmetic."""
     if b.ndim == 1:
-        return a @ (b @ _CROSS)
+        return times(a, b.dot(_CROSS))
+    if a.shape == b.shape and a.size < FEW:
+        return _ACROSS(a, b)
     result = np.empty(np.broadcast(a, b).shape)
     ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
     result[..., 0] = ay * bz - az * by

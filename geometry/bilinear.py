@@ -1,0 +1,52 @@
+"""Products of short vectors, such as quaternions, in four array operations whatever their formula."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+Table = NDArray[np.float64]
+AT_ONCE = 2000  # rows, whose products then stay in the cache
+
+
+@dataclass(frozen=True, eq=False)
+class Bilinear:
+    """Sums of one side's components, times sums of the other's, and sums of those products."""
+
+    left: Table  # (L, products)
+    right: Table  # (R, products)
+    mix: Table  # (products, results)
+
+    def __call__(self, a: Table, b: Table) -> Table:
+        if a.shape != b.shape:
+            return times(times(a, self.left) * times(b, self.right), self.mix)
+        if a.ndim > 2:
+            return self(a.reshape(-1, a.shape[-1]), b.reshape(-1, a.shape[-1])).reshape(*a.shape[:-1], self.mix.shape[1])
+        if len(a) <= AT_ONCE:
+            return self._of_rows(a, b)
+        result = np.empty((len(a), self.mix.shape[1]))
+        for start in range(0, len(a), AT_ONCE):
+            rows = slice(start, start + AT_ONCE)
+            result[rows] = self._of_rows(a[rows], b[rows])
+        return result
+
+    def _of_rows(self, a: Table, b: Table) -> Table:
+        products = a.dot(self.left)
+        products *= b.dot(self.right)
+        return products.dot(self.mix)
+
+
+def bilinear(formula: Callable[[Table, Table], Table], left: list[list[int]], right: list[list[int]]) -> Bilinear:
+    """`formula` by the products of these pairs of sums, which must be able to give it in whole quarters."""
+    first, second = np.array(left, float).T.copy(), np.array(right, float).T.copy()
+    wanted = np.array([formula(a, b) for a in np.eye(len(first)) for b in np.eye(len(second))])
+    products = (first[:, None] * second).reshape(len(wanted), -1)
+    return Bilinear(first, second, np.round(4 * np.linalg.lstsq(products, wanted, rcond=None)[0]) / 4)
+
+
+def times(vectors: Table, matrix: Table) -> Table:
+    """As `vectors @ matrix`, which is slow on a stack of many small matrices."""
+    if vectors.ndim < 3:
+        return vectors.dot(matrix)
+    return vectors.reshape(-1, len(matrix)).dot(matrix).reshape(*vectors.shape[:-1], *matrix.shape[1:])
