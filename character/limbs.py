@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from itertools import combinations, pairwise, product
 from typing import Literal
 
-from ..geometry.vectors import angle_between, unit
+from ..geometry.vectors import unit
 from .role_names import ARM, LEG
 from .tree import NO_SKIN, Tree
 
@@ -99,7 +99,7 @@ def _pair_score(tree: Tree, pair: Pair) -> float:
     sides = {tree.hints[chain.upper].side for chain in pair}
     score += 0 if sides == {""} else 2 if sides == {"L", "R"} else -6
     if tree.skinned:
-        share = min(tree.skin_shares[tree.below(chain.branch)].sum() for chain in pair)
+        share = min(tree.skin_below[chain.branch] for chain in pair)
         score += min(0.0, math.log(share / 0.03 + 1e-3))
     return float(score)
 
@@ -170,10 +170,7 @@ def _score(tree: Tree, path: list[int], joints: tuple[int, ...], kind: tuple[str
         lengths.append(tree.distance(start, end))
         for skipped in path[path.index(start) + 1 : path.index(end)]:  # a twist segment lies on the line; a joint not
             score -= 0.3 + min(2.0, 6 * tree.detour(start, skipped, end))
-        if (
-            tree.skinned
-            and tree.skin_shares[tree.below(start)].sum() - tree.skin_shares[tree.below(end)].sum() < NO_SKIN
-        ):
+        if tree.skinned and tree.skin_below[start] - tree.skin_below[end] < NO_SKIN:
             score -= NO_SKIN_COST  # a chain beside the one that moves the skin
     score -= _root_cost(tree, path, joints, kind)
     if len(joints) == 3:
@@ -190,9 +187,10 @@ def _root_cost(tree: Tree, path: list[int], joints: tuple[int, ...], kind: tuple
         return ON_AXIS_COST
     if kind is ARM or tree.coincide(link, fork) or tree.coincide(link, joints[0]):
         return 0.0
-    above, hip, knee = tree.positions[[link, *joints[:2]]]
-    as_long = tree.distance(link, joints[0]) > 0.7 * tree.distance(*joints[:2])  # the first of a leg's three parts
-    return NAME_WORTH * (bool(angle_between(hip - above, knee - hip) < IN_LINE) + 2 * as_long)
+    upper, lower = tree.distance(link, joints[0]), tree.distance(*joints[:2])
+    in_line = tree.distance(link, joints[1]) ** 2 > upper**2 + lower**2 + 2 * upper * lower * math.cos(IN_LINE)
+    as_long = upper > 0.7 * lower  # the first of a leg's three parts
+    return NAME_WORTH * (in_line + 2 * as_long)
 
 
 def _name_score(tree: Tree, bone: int, role: str, joints: tuple[int, ...]) -> float:

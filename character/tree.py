@@ -47,7 +47,15 @@ class Tree:
         return bool(self.skin_shares.any())
 
     def has_skin(self, bone: int) -> bool:
-        return bool(self.skin_shares[self.below(bone)].sum() > NO_SKIN)
+        return self.skin_below[bone] > NO_SKIN
+
+    @cached_property
+    def skin_below(self) -> dict[int, float]:
+        """The share of the skin on each bone and its descendants."""
+        shares: dict[int, float] = {}
+        for bone in reversed(self.below(-1)[1:]):
+            shares[bone] = float(self.skin_shares[bone]) + sum(shares[child] for child in self.children[bone])
+        return shares
 
     def below(self, bone: int) -> list[int]:
         """A bone and its descendants, parents first."""

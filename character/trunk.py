@@ -82,7 +82,7 @@ def _head(tree: Tree, top: int, limbs: list[Chain], heights: Floats) -> tuple[in
         return next((bone for bone in named if tree.hints[bone].stem == "head"), named[0]), False
 
     def bulk(bone: int) -> float:
-        return tree.skin_shares[tree.below(bone)].sum() if tree.skinned else len(tree.below(bone))
+        return tree.skin_below[bone] if tree.skinned else len(tree.below(bone))
 
     chain = [top]
     while onward := [child for child in tree.children[chain[-1]] if child in free]:
@@ -99,7 +99,7 @@ def _head_by_skin(tree: Tree, chain: list[int]) -> int:
     bones = tree.below(chain[0])
     centre = np.average(tree.skin_centres[bones], 0, tree.skin_shares[bones])
     under = along_segment(tree.positions[chain], tree.positions[chain[0]], centre) < 0.95
-    large = [tree.skin_shares[tree.below(bone)].sum() > 0.2 * tree.skin_shares[bones].sum() for bone in chain]
+    large = [tree.skin_below[bone] > 0.2 * tree.skin_below[chain[0]] for bone in chain]
     return chain[np.flatnonzero(under & large)[-1]]
 
 

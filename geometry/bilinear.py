@@ -22,7 +22,9 @@ class Bilinear:
         if a.shape != b.shape:
             return times(times(a, self.left) * times(b, self.right), self.mix)
         if a.ndim > 2:
-            return self(a.reshape(-1, a.shape[-1]), b.reshape(-1, a.shape[-1])).reshape(*a.shape[:-1], self.mix.shape[1])
+            return self(a.reshape(-1, a.shape[-1]), b.reshape(-1, a.shape[-1])).reshape(
+                *a.shape[:-1], self.mix.shape[1]
+            )
         if len(a) <= AT_ONCE:
             return self._of_rows(a, b)
         result = np.empty((len(a), self.mix.shape[1]))

@@ -3,14 +3,27 @@
 import numpy as np
 from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, maximum_filter1d
-from scipy.sparse.csgraph import connected_components
 
-from .vectors import Bools, Floats
+from .vectors import Bools, Floats, Ints
 
 
 def smooth(values: Floats, seconds: float, fps: float) -> Floats:
     """A Gaussian blur of that standard deviation."""
     return gaussian_filter1d(values, seconds * fps, axis=0, mode="nearest", truncate=3)
+
+
+def running_mean(values: Floats, reach: int, axis: int = 0) -> Floats:
+    """The mean of each frame and the few within `reach` of it. The first and the last frame go on outside."""
+    along, count = np.moveaxis(values, axis, 0), values.shape[axis]
+    total = along.copy(order="K")
+    for step in range(1, reach + 1):
+        inside = max(count - step, 0)
+        total[:inside] += along[step:]
+        total[inside:] += along[-1]
+        total[step:] += along[:inside]
+        total[:step] += along[0]
+    total /= 2 * reach + 1
+    return np.moveaxis(total, 0, axis)
 
 
 def widen(values: Floats, seconds: float, fps: float) -> Floats:
@@ -76,13 +89,21 @@ def smooth_step(
     acceleration: `weights * (x**2 + seconds**4 * x''**2)`. Frames couple only to near ones, so the system is banded.
     Curves that no Hessian couples are solved apart, and those that nothing pulls on not at all.
     """
-    _, groups = connected_components(hessians.any(0), directed=False)
+    groups = _groups(hessians.any(0))
     step = np.zeros(curves.shape)
     for group in np.unique(groups[gradients.any(0) | curves.any(0)]):
         own = np.flatnonzero(groups == group)
         coupling = hessians[:, own[:, None], own]
         step[:, own] = _banded_step(curves[:, own], coupling, gradients[:, own], weights[own], seconds[own] * fps)
     return step
+
+
+def _groups(linked: Bools) -> Ints:
+    """For each of N things, the first that any chain of (N, N) links joins it to."""
+    joined = linked | linked.T | np.eye(len(linked), dtype=bool)
+    while ((farther := joined @ joined) != joined).any():
+        joined = farther
+    return joined.argmax(1)
 
 
 def _banded_step(curves: Floats, hessians: Floats, gradients: Floats, weights: Floats, spans: Floats) -> Floats:

@@ -138,6 +138,12 @@ def to_matrix(rotations: Floats) -> Floats:
     return _MATRIX(rotations, rotations).reshape(*rotations.shape[:-1], 3, 3)
 
 
+def to_transform(rotations: Floats, pivot: Floats) -> Floats:
+    """(3, F, 4) the rows of the transforms that take the (3,) `pivot` to the origin, and then turn by (F, 4)."""
+    mix = _MATRIX.mix.reshape(10, 3, 3).swapaxes(0, 1)
+    return (rotations.dot(_MATRIX.left) * rotations.dot(_MATRIX.right)) @ np.dstack([mix, -mix.dot(pivot)])
+
+
 def from_matrix(matrices: Floats) -> Floats:
     """Quaternions of (..., 3, 3) rotation matrices."""
     (xx, xy, xz), (yx, yy, yz), (zx, zy, zz) = np.moveaxis(matrices, (-2, -1), (0, 1))

@@ -120,6 +120,7 @@ def _demands(
     lowest = {
         name: pose.positions[patch.bone] + ends[name] if name in ends else patch.lowest(pose)
         for name, patch in patches.items()
+        if name in ends or part_of(name) in goals or (patch.least_height(pose) - deepest[name]).min() < SKIN
     }
     for name, point in lowest.items():
         gap, goal = point[:, 2] - deepest[name], goals.get(part_of(name))

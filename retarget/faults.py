@@ -21,7 +21,11 @@ def find_faults(
     """(F,) values of each of the report's figures, NaN where it does not apply."""
     rig, keys = plan.target.body.rig, plan.keys
     pose = on_frames(figure, keys).with_digits()
-    heights = {name: patch.coordinates(pose, 2).min(1) for name, patch in patches.items()}
+    heights = {
+        name: patch.coordinates(pose, 2).min(1)
+        for name, patch in patches.items()
+        if part_of(name) in contacts.floor or (patch.least_height(pose) < contacts.ground[keys]).any()
+    }
     gaps = [np.full(len(keys), np.nan)]
     for part, contact in contacts.floor.items():
         if own := [height for name, height in heights.items() if part_of(name) == part]:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import minimum_filter1d, uniform_filter1d
+from scipy.ndimage import minimum_filter1d
 
 from ..geometry import curves
 from ..geometry.vectors import Floats, length
@@ -28,7 +28,8 @@ class Footprint:
 
 def find_footprint(pose: Pose, patches: list[Patch]) -> Footprint:
     bearing = BEARING * (2 if pose.rig.estimated else 1)
-    points = np.concatenate([patch.coordinates(pose) for patch in patches], -1)
+    pieces = [patch.coordinates(pose) for patch in patches]
+    points = np.concatenate(pieces, -1) if len(pieces) > 1 else pieces[0]
     height = points[2].min(1)
     shares = 1 / (1 + ((points[2] - height[:, None]) / bearing) ** 2) ** 2
     shares /= shares.sum(1, keepdims=True)
@@ -45,7 +46,7 @@ def pivot_steps(footprint: Footprint, steps: Floats, fps: float) -> Floats:
     if not len(steps):
         return steps
     moves = footprint.point_steps + (steps - footprint.steps).T[..., None]
-    speeds = (uniform_filter1d(moves, _jitter_width(fps), axis=1, mode="nearest") ** 2).sum(0) * fps**2
+    speeds = (curves.running_mean(moves, int(JITTER * fps), axis=1) ** 2).sum(0) * fps**2
     shares = footprint.shares / (speeds + STILL**2) ** 2
     return np.einsum("afp,fp->fa", moves, shares) / shares.sum(1, keepdims=True)
 
@@ -57,12 +58,8 @@ def speed_of(steps: Floats, fps: float) -> Floats:
     """
     if not len(steps):
         return np.zeros(0)
-    width = _jitter_width(fps)
-    return minimum_filter1d(length(uniform_filter1d(steps, width, axis=0, mode="nearest")), width) * fps
-
-
-def _jitter_width(fps: float) -> int:
-    return 2 * int(JITTER * fps) + 1
+    reach = int(JITTER * fps)
+    return minimum_filter1d(length(curves.running_mean(steps, reach)), 2 * reach + 1) * fps
 
 
 def contact_speed(footprint: Footprint, pivot: Floats, fps: float) -> Floats:

@@ -54,9 +54,8 @@ class Pose:
     def matrices(self, bone: int) -> Floats:
         """(3, F, 4) the rows of the transform that takes points of the rest pose along with the bone."""
         if bone not in self._matrices:
-            rows = np.empty((3, len(self.turns[bone]), 4))
-            rows[..., :3] = quat.to_matrix(self.turns[bone]).swapaxes(0, 1)
-            rows[..., 3] = self.positions[bone].T - rows[..., :3] @ self.rig.rest[bone]
+            rows = quat.to_transform(self.turns[bone], self.rig.rest[bone])
+            rows[..., 3] += self.positions[bone].T
             self._matrices[bone] = rows
         return self._matrices[bone]
 

@@ -1,11 +1,12 @@
 """The few skin vertices that can be the first to meet a floor, grouped into patches and skinned on demand."""
 
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Ints, along_segment, sphere_directions
+from ..geometry.vectors import Floats, Ints, along_segment, length, sphere_directions
 from .pose import Pose
 from .rig import Rig
 
@@ -22,6 +23,11 @@ class Patch:
     bone: int  # the one that moves it most
     bones: tuple[int, ...]  # all B that move it
     binding: Floats  # (4 B, P): each point, as homogeneous coordinates, times its weight on each bone
+    reach: float  # no point can be farther below the lowest of those bones' joints
+
+    def least_height(self, pose: Pose) -> Floats:
+        """(F,) a quick lower bound."""
+        return reduce(np.minimum, [pose.positions[bone][:, 2] for bone in self.bones]) - self.reach
 
     def coordinates(self, pose: Pose, axis: int | slice = slice(None)) -> Floats:
         """(3, F, P) places of the points, or (F, P) along one axis. Linear skinning is one matrix product."""
@@ -96,7 +102,9 @@ def bind_points(rig: Rig, bone: int, points: Floats, corners: Ints, shares: Floa
     np.add.at(weights, cells, skin.weights[corners] * shares[..., None])
     bones = np.flatnonzero(weights.any(1))
     homogeneous = np.vstack([points.T, np.ones(len(points))])
-    return Patch(bone, tuple(bones.tolist()), (weights[bones, None] * homogeneous).reshape(-1, len(points)))
+    reach = (weights[bones] * length(points - rig.rest[bones, None])).sum(0).max()
+    binding = (weights[bones, None] * homogeneous).reshape(-1, len(points))
+    return Patch(bone, tuple(bones.tolist()), binding, float(reach))
 
 
 def _outermost(rig: Rig, vertices: Ints, directions: Floats) -> Ints:

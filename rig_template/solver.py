@@ -76,7 +76,7 @@ def solve(figure: Figure, freedoms: dict[str, Freedom], demands: Demands, fps: f
     values = np.zeros((len(keys), len(costs)))
     for damping in DAMPING:
         hessians, gradients = _normal_equations(list(demands(displace(start, named(values)))), columns, values.shape)
-        hessians += np.diag(damping * costs)
+        hessians[:, *np.diag_indices(len(costs))] += damping * costs
         step = smooth_step(values, hessians, gradients, costs, seconds, key_rate(fps))
         largest = np.abs(step).max(1, keepdims=True)
         values += step / np.maximum(1, largest / LONGEST_STEP)
@@ -92,12 +92,14 @@ def _stride(fps: float) -> int:
 def _normal_equations(
     demands: list[Demand], columns: dict[str, slice], shape: tuple[int, ...]
 ) -> tuple[Floats, Floats]:
-    rows, misses = np.zeros((shape[0], len(demands), shape[1])), np.zeros((shape[0], len(demands), 1))
+    rows = np.zeros((shape[0], len(demands), shape[1] + 1))  # the slopes, and then the miss
     for i, demand in enumerate(demands):
         # Huber's loss, by reweighting.
         root = np.sqrt(demand.stiffness / np.maximum(1, demand.stiffness * np.abs(demand.miss) / demand.most_force))
-        misses[:, i, 0] = root * demand.miss
+        rows[:, i, -1] = root * demand.miss
         for name in demand.slopes.keys() & columns.keys():
-            rows[:, i, columns[name]] = root[:, None] * demand.slopes[name]
-    transposed = rows.swapaxes(1, 2)
-    return transposed @ rows, (transposed @ misses)[..., 0]
+            slopes = demand.slopes[name]
+            for axis in range(slopes.shape[-1]):
+                np.multiply(root, slopes[..., axis], out=rows[:, i, columns[name].start + axis])
+    products = rows[..., :-1].swapaxes(1, 2) @ rows
+    return products[..., :-1], products[..., -1]

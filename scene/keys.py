@@ -53,37 +53,38 @@ def _channels(
     skeleton = read_skeleton(armature)
     to_armature = np.linalg.inv(np.array(armature.matrix_world)[:3, :3])
     size = np.ptp(skeleton.positions @ to_armature.T, axis=0).max()
-    turns = quat.multiply(motion.rotations, quat.inverse(skeleton.rotations))
+    from_rest = quat.inverse(skeleton.rotations)
+    turns = [quat.multiply(motion.rotations[:, i], from_rest[i]) for i in range(len(skeleton))]
     motion = _travel_on_parents(armature, skeleton, motion, turns)
     for i in range(len(skeleton)) if keyed is None else np.flatnonzero(keyed):
         bone = armature.pose.bones[skeleton.names[i]]
         parent = skeleton.parents[i]
         location = _shift_from_parent(skeleton, motion, turns, i) @ to_armature.T @ _location_axes(bone.bone)
-        yield bone, "location", np.where(np.abs(location).max(0) < 10 * STILL * size, 0.0, location)
+        yield bone, "location", location * [np.abs(column).max() >= 10 * STILL * size for column in location.T]
 
         inherits = parent >= 0 and bone.bone.use_inherit_rotation
-        unposed = quat.multiply(turns[:, parent], skeleton.rotations[i]) if inherits else skeleton.rotations[i]
+        unposed = quat.multiply(turns[parent], skeleton.rotations[i]) if inherits else skeleton.rotations[i]
         yield bone, *in_rotation_mode(quat.relative(unposed, motion.rotations[:, i]), bone.rotation_mode)
         yield bone, "scale", np.ones((1, 3))
 
 
-def _travel_on_parents(armature: bpy.types.Object, skeleton: Skeleton, motion: Motion, turns: Floats) -> Motion:
+def _travel_on_parents(armature: bpy.types.Object, skeleton: Skeleton, motion: Motion, turns: list[Floats]) -> Motion:
     """Blender ignores the location of a connected bone. If its parent is a root that never turns, that carries it."""
-    positions = motion.positions.copy()
+    positions = motion.positions.copy(order="K")
     moved = replace(motion, positions=positions)
     for i, bone in reversed(list(enumerate(armature.data.bones))):
         parent = skeleton.parents[i]
-        if bone.use_connect and parent >= 0 and quat.angle(turns[:, parent]).max() < 1e-5:
+        if bone.use_connect and parent >= 0 and quat.angle(turns[parent]).max() < 1e-5:
             positions[:, parent] += _shift_from_parent(skeleton, moved, turns, i)
     return moved
 
 
-def _shift_from_parent(skeleton: Skeleton, motion: Motion, turns: Floats, bone: int) -> Floats:
+def _shift_from_parent(skeleton: Skeleton, motion: Motion, turns: list[Floats], bone: int) -> Floats:
     """(F, 3) how far a bone is from where its parent would carry it, in the world axes of the rest pose."""
     parent = skeleton.parents[bone]
     if parent < 0:
         return motion.positions[:, bone] - skeleton.positions[bone]
-    offset = quat.unrotate(turns[:, parent], motion.positions[:, bone] - motion.positions[:, parent])
+    offset = quat.unrotate(turns[parent], motion.positions[:, bone] - motion.positions[:, parent])
     return offset - (skeleton.positions[bone] - skeleton.positions[parent])
 
 

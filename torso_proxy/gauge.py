@@ -15,9 +15,9 @@ class Gauge:
     """Most spheres are far off, or have hardly moved since they were last measured, and are not measured again."""
 
     def __init__(self, shell: Shell, centres: Components, radii: Components) -> None:
-        self._shell, self._radii, self._centres = shell, radii.astype(np.float32), centres.copy()
+        self._shell, self._radii, self._centres = shell, radii.astype(np.float32), centres.copy(order="C")
         self._gaps = shell.least_distance(centres) - self._radii[:, None]
-        self._normals, self._exact = np.zeros_like(centres), np.zeros(self._gaps.shape, bool)
+        self._normals, self._exact = np.zeros_like(self._centres), np.zeros(self._gaps.shape, bool)
 
     def gaps(
         self, centres: Components, within: Components, allowed: Components, strings: list[slice]
@@ -40,8 +40,10 @@ class Gauge:
             spheres = at // gaps.shape[1]
             radii, points = self._radii[spheres], centres.reshape(3, -1).take(at, 1)
             distances, normals = self._shell.gaps(at - spheres * gaps.shape[1], points, within[spheres] + radii)
-            self._gaps.ravel()[at] = gaps.ravel()[at] = distances - radii
-            self._exact.ravel()[at] = dot(normals, normals) > 0
+            self._gaps.put(at, distances - radii)
+            gaps.put(at, distances - radii)
+            self._exact.put(at, dot(normals, normals) > 0)
             for axis in range(3):
-                self._normals[axis].ravel()[at], self._centres[axis].ravel()[at] = normals[axis], points[axis]
+                self._normals[axis].put(at, normals[axis])
+                self._centres[axis].put(at, points[axis])
         return np.where(self._exact & (gaps < within[:, None]), gaps, FAR), self._normals

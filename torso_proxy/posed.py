@@ -33,7 +33,7 @@ class Gap:
 
     def nearest(self) -> tuple[Floats, Floats]:
         """(F, 3) the point and the unit normal of the least. Near ties are blended, or the solve would dither."""
-        shares = np.exp(np.maximum((self.sizes.min(0) - self.sizes) / SOFTNESS, -30)).astype(float)
+        shares = np.exp(np.maximum((self.size - self.sizes) / SOFTNESS, -30))
         point, normal = ((shares * each).sum(1) for each in (self.points, self.normals))
         return (point / shares.sum(0)).T, components.unit(normal).T
 
@@ -55,7 +55,7 @@ class PosedBody:
     skinned: "PosedBody | None" = None  # the same body as it was skinned, if its limbs have moved since
     gauges: dict[str, Gauge] = field(default_factory=dict, init=False)
     _centres: dict[str, Components] = field(default_factory=dict, init=False)
-    _moves: dict[int, Components | None] = field(default_factory=dict, init=False)
+    _turns: dict[int, Components | None] = field(default_factory=dict, init=False)
 
     def moved(self, pose: Pose) -> "PosedBody":
         """`pose` needs no fingers or toes."""
@@ -73,27 +73,30 @@ class PosedBody:
             self._centres[spheres] = self.carried(own.bone, centres)
         return self._centres[spheres]
 
-    def carried(self, bone: int, points: Components, back: bool = False) -> Components:
-        """(3, N, F) points moved as the bone has since the body was skinned, or moved `back`."""
-        if (move := self._move(bone)) is None:
+    def carried(self, bone: int, points: Components) -> Components:
+        """(3, N, F) points moved as the bone has since the body was skinned."""
+        if self.skinned is None or (turn := self._turn(bone)) is None:
             return points
-        turn, shift = move[:, :3], move[:, 3]
-        if back:
-            return components.combined(turn, points - shift)
-        return components.combined(turn.swapaxes(0, 1), points) + shift
+        start, end = (np.ascontiguousarray(each.pose.positions[bone].T) for each in (self.skinned, self))
+        return components.combined(turn.swapaxes(0, 1), points - start[:, None]) + end[:, None]
 
-    def _move(self, bone: int) -> Components | None:
-        """(3, 4, 1, F) the rows of its transform, if it has moved."""
-        if self.skinned is not None and bone not in self._moves:
+    def _turn(self, bone: int) -> Components | None:
+        """(3, 3, 1, F) how it has turned since; None if it has neither turned nor moved."""
+        if self.skinned is not None and bone not in self._turns:
             before, after = self.skinned.pose, self.pose
-            start, end = before.positions[bone].T, after.positions[bone].T
-            self._moves[bone] = None
-            if max(np.abs(end - start).max(), np.abs(after.turns[bone] - before.turns[bone]).max()) > 1e-6:
+            changes = after.positions[bone] - before.positions[bone], after.turns[bone] - before.turns[bone]
+            self._turns[bone] = None
+            if any(np.abs(change).max() > 1e-6 for change in changes):
                 turn = quat.to_matrix(quat.multiply(after.turns[bone], quat.inverse(before.turns[bone])))
-                self._moves[bone] = move = np.empty((3, 4, 1, len(after)))
-                move[:, :3, 0] = turn.transpose(1, 2, 0)
-                move[:, 3, 0] = end - components.combined(move[:, :3, 0].swapaxes(0, 1), start)
-        return self._moves.get(bone)
+                self._turns[bone] = np.ascontiguousarray(turn.transpose(1, 2, 0))[:, :, None]
+        return self._turns.get(bone)
+
+    def _seen_from(self, cone: str) -> Components:
+        """The centres of `Body.reaching`, as the cone's shell takes them."""
+        bone = self.body.cones[cone].bones[0]
+        centres = self.shells[cone].local(self._reaching)
+        turn = None if cone == "trunk" else self._turn(bone)
+        return centres if turn is None else components.combined(turn.astype(np.float32), centres)
 
     def gaps(self, watches: Iterable[Watch], every_sphere: bool = False) -> dict[Watch, Gap]:
         """All that is watched at one cone is measured at once. A moved cone is taken to have moved rigidly, not far.
@@ -113,17 +116,16 @@ class PosedBody:
             within[own] = max(within[own.start], watch.within)
             allowed[own] = np.minimum(allowed[own], watch.allowed)
 
-        shell, centres = skinned.shells[cone], self._reaching
-        centres = shell.local(centres if cone == "trunk" else self.carried(shell.cone.bones[0], centres, back=True))
+        centres = self._seen_from(cone)
         if cone not in skinned.gauges:
             radii = np.concatenate([self.body.spheres[name].radii for name in strings])
-            skinned.gauges[cone] = Gauge(shell, centres, radii)
+            skinned.gauges[cone] = Gauge(skinned.shells[cone], centres, radii)
         rivals = [] if every_sphere else [strings[name] for name in dict.fromkeys(each.spheres for each in watches)]
         sizes, normals = skinned.gauges[cone].gaps(centres, within, allowed, rivals)
         for watch in watches:
             own = strings[watch.spheres]
             seen = sizes[own] if np.float32(watch.within) == within[own.start] else _up_to(sizes[own], watch.within)
-            yield watch, Gap(seen - np.reshape(watch.allowed, (-1, 1)), self.centres(watch.spheres), normals[:, own])
+            yield watch, Gap((seen.T - watch.allowed).T, self.centres(watch.spheres), normals[:, own])
 
     @cached_property
     def _reaching(self) -> Components:
