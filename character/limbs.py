@@ -139,10 +139,10 @@ def _readings(tree: Tree, branch: int, kind: tuple[str, str, str]) -> list[Chain
 
 def _best_pair(tree: Tree, first: list[Chain], second: list[Chain]) -> Pair:
     """Two limbs are read alike, unless much speaks against it."""
-    depths = {chain: [len(tree.above(bone)) for bone in chain.joints] for chain in first + second}
+    depths = {id(chain): [len(tree.above(bone)) for bone in chain.joints] for chain in first + second}
 
     def score(pair: Pair) -> float:
-        return pair[0].score + pair[1].score - LOPSIDED_COST * (depths[pair[0]] != depths[pair[1]])
+        return pair[0].score + pair[1].score - LOPSIDED_COST * (depths[id(pair[0])] != depths[id(pair[1])])
 
     pairs = sorted(product(first, second), key=lambda pair: -score(pair))
 

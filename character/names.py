@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from dataclasses import dataclass
+from functools import lru_cache
 
 FINGERS = ("thumb", "index", "middle", "ring", "little")
 
@@ -63,6 +64,11 @@ class Hint:
 
 
 def read_names(names: tuple[str, ...]) -> list[Hint]:
+    return list(_read_names(names))
+
+
+@lru_cache(8)
+def _read_names(names: tuple[str, ...]) -> list[Hint]:
     words = [_words(name) for name in names]
     # A word in nearly every name is the character's or the maker's, such as "Armature", and not a body part.
     counts = Counter(word for name in words for word in set(name))

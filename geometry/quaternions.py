@@ -81,6 +81,8 @@ def unrotate(rotations: Floats, vectors: Floats) -> Floats:
 def about(axis: Floats, angle: ArrayLike) -> Floats:
     """A turn of `angle` radians about the unit `axis`."""
     half = np.asarray(angle, float) / 2
+    if axis.ndim == 1 and half.ndim == 1:
+        return np.array([np.cos(half), np.sin(half)]).T.dot(np.array([IDENTITY, [0, *axis.tolist()]]))
     return _joined(np.cos(half), np.sin(half), axis)
 
 

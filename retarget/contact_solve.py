@@ -58,14 +58,17 @@ def hold_contacts(
     fps: float,
     strength: float,
     scope: Scope | None = None,
+    slips: list[Slip] | None = None,
 ) -> Figure:
-    rig = figure.rig
-    pose = figure.with_digits(contacts.hands_down)
-    goals = _goals(pose, find_slips(pose, patches, contacts, fps), fps, scope)
+    """`slips` are the figure's, if they are known."""
+    rig, pose = figure.rig, figure.pose
+    if slips is None:
+        slips = find_slips(figure.with_digits(contacts.hands_down), patches, contacts, fps)
+    goals = _goals(pose, slips, fps, scope)
     deepest = _deepest(patches, contacts)
     keys = key_frames(len(pose), fps)
     # Hands and feet keep their rotation and shape, so their lowest points stay where they are from wrist and ankle.
-    keyed = pose[keys] if contacts.hands_down else on_frames(figure, keys).with_digits()
+    keyed = on_frames(figure, keys).with_digits()
     ends = {
         name: patches[name].lowest(keyed) - keyed.positions[limb.bones.end]
         for limb in rig.limbs
@@ -169,7 +172,7 @@ def _reaching(figure: Figure, ends: dict[RigLimb, Floats]) -> Figure:
         limb.control: reach_farther(limb, figure.reaches[limb.control], end - figure.end_of(limb))
         for limb, end in ends.items()
     }
-    return Figure(figure.rig, figure.turns, figure.reaches | reaches)
+    return figure.reaching(reaches)
 
 
 def _shrug(figure: Figure, arm: RigLimb, goal: Floats) -> Floats:

@@ -65,7 +65,8 @@ class Contacts:
 
 
 def find_contacts(pose: Pose, patches: dict[str, Patch], fps: float, cleaning: float) -> Contacts:
-    heights = {name: patch.coordinates(pose, 2).min(1) for name, patch in patches.items()}
+    matters = max(NEAR_FLOOR[0], ON_FLOOR_GUESSED[0]) * pose.rig.size
+    heights = {name: patch.height(pose, matters) for name, patch in patches.items()}
     floor = {}
     for part in dict.fromkeys(filter(None, map(part_of, patches))):
         names = [name for name in patches if part_of(name) == part]

@@ -22,9 +22,8 @@ def find_faults(
     rig, keys = plan.target.body.rig, plan.keys
     pose = on_frames(figure, keys).with_digits()
     heights = {
-        name: patch.coordinates(pose, 2).min(1)
+        name: patch.height(pose, np.inf if part_of(name) in contacts.floor else contacts.ground[keys])
         for name, patch in patches.items()
-        if part_of(name) in contacts.floor or (patch.least_height(pose) < contacts.ground[keys]).any()
     }
     gaps = [np.full(len(keys), np.nan)]
     for part, contact in contacts.floor.items():

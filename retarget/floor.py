@@ -50,7 +50,9 @@ def find_floor(pose: Pose, patches: dict[str, Patch], fps: float) -> Floor:
     lows, stances = [], []
     for start in range(0, len(pose), AT_ONCE):
         piece = pose[start : start + AT_ONCE]
-        lows.append(np.min([patch.coordinates(piece, 2).min(1) for patch in sure], 0))
+        lows.append(np.full(len(piece), np.inf))
+        for patch in sorted(sure, key=lambda patch: rig.rest[patch.bone, 2]):  # the feet, first, rule out the most
+            lows[-1] = np.minimum(lows[-1], patch.height(piece, lows[-1]))
         stances += _stances(piece, patches, lows[-1], fps, start)
     lowest, levels = np.concatenate(lows), _levels(stances, rig.size)
     heights = [np.concatenate([stance.heights for stance in level]) for level in levels]

@@ -170,13 +170,15 @@ def _stages(pair: Pairing, pose: Pose, controls: Controls, fps: float, options: 
     if body:
         figure = widen_stance(source.body, pose, target.body, figure, fps, cleaning > 0, body)
     yield 0.25
+    slips = None
     if anchoring:
         slips = find_slips(figure.with_digits(contacts.hands_down), target.patches, contacts, fps)
-        figure = displace(figure, {"hips.move": anchoring * anchored_shift(slips, weights, fps)})
+        shift = anchoring * anchored_shift(slips, weights, fps)
+        figure, slips = displace(figure, {"hips.move": shift}), [slip.after(shift) for slip in slips]
     if options.hip_height:
-        figure = shift_hips(figure, options.hip_height, contacts, fps)
+        figure, slips = shift_hips(figure, options.hip_height, contacts, fps), None
     if holding:
-        figure = hold_contacts(figure, target.patches, contacts, fps, holding)
+        figure = hold_contacts(figure, target.patches, contacts, fps, holding, slips=slips)
     yield 0.5
     margin = options.body_margin * target.rig.centimetre
     plan = plan_body(source.body, pose, target.body, figure, fps, cleaning > 0, margin)

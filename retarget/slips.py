@@ -1,6 +1,6 @@
 """How far each of the target's contacts is from doing what the source's does."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -20,6 +20,11 @@ class Slip:
     grips: bool
     steps: Floats  # (F - 1, 3) to each of its steps
     lift: Floats  # (F,) to its height; 0 for a grip, which may be at any
+
+    def after(self, shift: Floats) -> "Slip":
+        """What is left once the whole body is moved by (F, 3)."""
+        steps = self.steps - np.diff(shift, axis=0) * [1, 1, self.grips]
+        return replace(self, steps=steps, lift=self.lift if self.grips else self.lift - shift[:, 2])
 
 
 def find_slips(pose: Pose, patches: dict[str, Patch], contacts: Contacts, fps: float) -> list[Slip]:

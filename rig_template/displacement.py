@@ -33,10 +33,15 @@ class Figure:
     reaches: dict[str, Reach]  # by the limb's control
     displacement: Displacement = field(default_factory=dict)  # the one that led here
     bend_rates: dict[str, Floats] = field(default_factory=dict)  # radians of bend for a unit of it
+    upright: Pose | None = None  # the trunk of a figure that is the same from hips to head
+
+    def reaching(self, reaches: dict[str, Reach]) -> "Figure":
+        """With these limbs solved anew."""
+        return Figure(self.rig, self.turns, self.reaches | reaches, upright=self.trunk)
 
     @cached_property
     def trunk(self) -> Pose:
-        return evaluate_trunk(self.rig, self.turns)
+        return evaluate_trunk(self.rig, self.turns, self.upright)
 
     @cached_property
     def pose(self) -> Pose:
@@ -100,7 +105,8 @@ def displace(figure: Figure, displacement: Displacement) -> Figure:
             bend, rates[limb.control] = _bend(reach.bend, change[:, 0])
             reaches[limb.control] = Reach(quat.multiply(turn(limb.pole), reach.frame), bend)
     position = figure.turns.positions["hips"] + displacement.get("hips.move", 0.0)
-    return Figure(figure.rig, figure.turns | Controls({"hips": position}, rotations), reaches, displacement, rates)
+    turns, upright = figure.turns | Controls({"hips": position}, rotations), TRUNK.isdisjoint(displacement)
+    return Figure(figure.rig, turns, reaches, displacement, rates, figure.trunk if upright else None)
 
 
 def part_way(start: Figure, end: Figure, share: float) -> Figure:

@@ -43,8 +43,17 @@ def motion_of_controls(rig: Rig, controls: Controls, fps: float) -> Motion:
     return whole
 
 
-def evaluate_trunk(rig: Rig, controls: Controls) -> Pose:
-    """Hips, spine, neck, head and clavicles."""
+def evaluate_trunk(rig: Rig, controls: Controls, upright: Pose | None = None) -> Pose:
+    """Hips, spine, neck, head and clavicles. `upright` has all but the clavicles, if they are known."""
+    pose, rotations = upright[:] if upright else _hips_to_head(rig, controls), controls.rotations
+    chest = quat.multiply(rotations["hips"], rotations["spine"])
+    for arm in rig.arms:
+        if arm.bones.shoulder >= 0:
+            pose.attach(arm.bones.shoulder, rig.roles.chest, quat.multiply(chest, rotations[f"shoulder.{arm.side}"]))
+    return pose
+
+
+def _hips_to_head(rig: Rig, controls: Controls) -> Pose:
     roles, rotations = rig.roles, controls.rotations
     pose = Pose(rig)
     pose.place(roles.hips, controls.positions["hips"], rotations["hips"])
@@ -53,9 +62,6 @@ def evaluate_trunk(rig: Rig, controls: Controls) -> Pose:
     chest = _add_chain(pose, roles.hips, roles.spine, rotations["hips"], controls, "spine")
     neck = _add_chain(pose, roles.chest, roles.neck, chest, controls, "neck")
     pose.attach(roles.head, (roles.chest, *roles.neck)[-1], quat.multiply(neck, rotations["head"]))
-    for arm in rig.arms:
-        if arm.bones.shoulder >= 0:
-            pose.attach(arm.bones.shoulder, roles.chest, quat.multiply(chest, rotations[f"shoulder.{arm.side}"]))
     return pose
 
 
@@ -67,9 +73,10 @@ def equal_shares(rotation: Floats, count: int) -> Floats:
 def _add_chain(pose: Pose, base: int, chain: tuple[int, ...], frame: Floats, controls: Controls, name: str) -> Floats:
     """Returns the frame at the chain's end."""
     rotation = controls.rotations[name]
-    frames = quat.multiply(frame[:, None], equal_shares(rotation, len(chain)), controls.rotations[f"{name}.detail"])
+    share, details, reached = quat.power(rotation, 1 / max(len(chain), 1)), controls.rotations[f"{name}.detail"], frame
     for i, bone in enumerate(chain):
-        pose.attach(bone, chain[i - 1] if i else base, frames[:, i])
+        reached = quat.multiply(reached, share)
+        pose.attach(bone, chain[i - 1] if i else base, quat.multiply(reached, details[:, i]))
     return quat.multiply(frame, rotation)
 
 

@@ -29,6 +29,11 @@ class Patch:
         """(F,) a quick lower bound."""
         return reduce(np.minimum, [pose.positions[bone][:, 2] for bone in self.bones]) - self.reach
 
+    def height(self, pose: Pose, below: Floats | float) -> Floats:
+        """(F,) of the lowest point; only a lower bound if it never comes `below` that."""
+        bound = self.least_height(pose)
+        return self.coordinates(pose, 2).min(1) if (bound < below).any() else bound
+
     def coordinates(self, pose: Pose, axis: int | slice = slice(None)) -> Floats:
         """(3, F, P) places of the points, or (F, P) along one axis. Linear skinning is one matrix product."""
         rows = np.concatenate([pose.matrices(bone)[axis] for bone in self.bones], -1)

@@ -16,6 +16,7 @@ from .curves import LINEAR
 from .versions import active_curves, assign_action, curve_maker
 
 STILL = 1e-7  # a channel that varies less than this, or than this share of the skeleton's size, is a constant
+ROUNDING = 1e-11
 
 
 def write_action(
@@ -80,12 +81,13 @@ def _travel_on_parents(armature: bpy.types.Object, skeleton: Skeleton, motion: M
 
 
 def _shift_from_parent(skeleton: Skeleton, motion: Motion, turns: list[Floats], bone: int) -> Floats:
-    """(F, 3) how far a bone is from where its parent would carry it, in the world axes of the rest pose."""
+    """(F, 3), or (1, 3) zeros: how far a bone is from where its parent would carry it, in the rest pose's axes."""
     parent = skeleton.parents[bone]
     if parent < 0:
         return motion.positions[:, bone] - skeleton.positions[bone]
-    offset = quat.unrotate(turns[parent], motion.positions[:, bone] - motion.positions[:, parent])
-    return offset - (skeleton.positions[bone] - skeleton.positions[parent])
+    carried = quat.rotate(turns[parent], skeleton.positions[bone] - skeleton.positions[parent])
+    shift = motion.positions[:, bone] - motion.positions[:, parent] - carried
+    return np.zeros((1, 3)) if np.abs(shift).max() < ROUNDING else quat.unrotate(turns[parent], shift)
 
 
 def _location_axes(bone: bpy.types.Bone) -> Floats:
@@ -102,8 +104,8 @@ def in_rotation_mode(rotations: Floats, mode: str) -> tuple[str, Floats]:
 
 
 def _fill(curve: bpy.types.FCurve, frames: Floats, values: Floats) -> None:
-    if np.ptp(values) < STILL:
-        frames, values = np.unique(frames[[0, -1]]), values[:1]
+    if len(values) == 1 or np.ptp(values) < STILL:
+        frames, values = frames[:: max(1, len(frames) - 1)], values[:1]
     keys = np.empty((len(frames), 2), np.float32)
     keys[:, 0], keys[:, 1] = frames, values
     points = curve.keyframe_points

@@ -10,13 +10,14 @@ from ..geometry import channels
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, length, unit
 from . import borrow, curves
-from .armatures import place, read_matrices, read_parents
+from .armatures import read_matrices, read_parents, rotation_of
 from .influences import is_steered
 from .skins import attached_meshes
 from .timing import LAST_FRAME, keys_bones, playing_strips, scene_fps
 from .versions import active_curves
 
 Curves = dict[tuple[str, int], bpy.types.FCurve]
+EVEN = 1e-5  # a scale whose axes differ by less than this share does not shear the bones below
 
 
 def refresh(context: bpy.types.Context, armature: bpy.types.Object) -> None:
@@ -38,12 +39,14 @@ def read_motion(
     """
     limits.check_bones(armature.name, len(armature.data.bones))
     refresh(context, armature)
-    if _plays_action_alone(armature):
-        world, poses = np.array(armature.matrix_world)[None], _poses_from_curves(armature, frames)
-    else:
+    local = _bones_from_curves(armature, frames) if _plays_action_alone(armature) else None
+    if local is None:
         world, poses = _poses_from_scene(context, armature, frames)
+        local = poses[..., :3, 3], rotation_of(poses)
+    else:
+        world = np.array(armature.matrix_world)[None]
     world = world if in_place is None else in_place[None]
-    broken = ~np.isfinite(poses).all((2, 3)) | ~np.isfinite(world).all((1, 2))[:, None]
+    broken = ~np.isfinite(length(local[0]) + length(local[1]) + world.sum((1, 2))[:, None])
     if broken.any():
         frame, bone = np.argwhere(broken)[0]
         raise RetargetError(
@@ -51,7 +54,16 @@ def read_motion(
             f"near frame {frames[frame]:g}: mend or delete that key."
         )
     step = (frames[-1] - frames[0]) / (len(frames) - 1) if len(frames) > 1 else 1.0
-    return Motion(*place(world[:, None], poses), float(scene_fps(context.scene) / step)), world[0]
+    return Motion(*_placed(world, *local), float(scene_fps(context.scene) / step)), world[0]
+
+
+def _placed(world: Floats, positions: Floats, rotations: Floats) -> tuple[Floats, Floats]:
+    """(F, J, ...) bones of an armature, in the world: its matrices are (F, 4, 4), or (1, 4, 4) if it stands still."""
+    turn = rotation_of(world)
+    return (
+        positions @ world[:, :3, :3].swapaxes(1, 2) + world[:, None, :3, 3],
+        quat.multiply(turn[0] if len(world) == 1 else turn[:, None], rotations),
+    )
 
 
 def reading_warnings(armature: bpy.types.Object) -> tuple[str, ...]:
@@ -86,45 +98,54 @@ def _stands_still(thing: bpy.types.Object | None) -> bool:
     return not moves and _stands_still(thing.parent)
 
 
-def _poses_from_curves(armature: bpy.types.Object, frames: Floats) -> Floats:
-    """(F, J, 4, 4) bone matrices in the armature's space, without stepping the scene through the frames."""
+def _bones_from_curves(armature: bpy.types.Object, frames: Floats) -> tuple[Floats, Floats] | None:
+    """(F, J, 3) positions and (F, J, 4) rotations in the armature's space, without stepping through the frames.
+
+    None if a bone that has children is stretched or mirrored.
+    """
     playing = {
         (curve.data_path, curve.array_index): curve
         for curve in active_curves(armature)
         if not (curve.mute or curve.is_empty or (curve.group and curve.group.mute))
     }
-    rest = read_matrices(armature.data.bones, "matrix_local")
-    poses = np.empty((len(rest), len(frames), 4, 4))
-    for i, (bone, parent) in enumerate(zip(armature.data.bones, read_parents(armature), strict=True)):
-        basis = _basis(armature.pose.bones[bone.name], playing, frames)
-        if parent < 0:
-            poses[i] = rest[i] @ basis
-        else:
-            poses[i] = poses[parent] @ (np.linalg.solve(rest[parent], rest[i]) @ basis)
-    return poses.swapaxes(0, 1)
+    rest, parents = read_matrices(armature.data.bones, "matrix_local"), read_parents(armature)
+    in_parent = np.linalg.solve(np.concatenate([rest, np.eye(4)[None]])[parents], rest)
+    positions, rotations = np.zeros((len(frames), len(rest), 3)), np.empty((len(frames), len(rest), 4))
+    carriers: dict[int, tuple[Floats, Floats, Floats]] = {-1: (np.zeros(3), quat.IDENTITY, np.ones(1))}
+    for i, (bone, parent, turn) in enumerate(zip(armature.data.bones, parents, rotation_of(in_parent), strict=True)):
+        location, rotation, scale = _basis(armature.pose.bones[bone.name], playing, frames)
+        if not (scale > 0).all() or (i in parents and np.abs(scale / scale[..., :1] - 1).max() > EVEN):
+            return None
+        start, carried, size = carriers[parent]
+        offset = in_parent[i, :3, 3] + location @ in_parent[i, :3, :3].T
+        carriers[i] = (
+            start + size * quat.rotate(carried, offset),
+            quat.multiply(carried, turn, rotation),
+            size * scale[..., 1:2],
+        )
+        positions[:, i], rotations[:, i] = carriers[i][:2]
+    return positions, rotations
 
 
-def _basis(bone: bpy.types.PoseBone, playing: Curves, frames: Floats) -> Floats:
+def _basis(bone: bpy.types.PoseBone, playing: Curves, frames: Floats) -> tuple[Floats, Floats, Floats]:
+    """Its location, rotation and scale: (F, N), or (N,) where nothing is keyed."""
+
     def values(name: str) -> Floats:
-        path = bone.path_from_id(name)
-        table = np.tile(np.array(getattr(bone, name), float), (len(frames), 1))
-        for i in range(table.shape[1]):
-            if curve := playing.get((path, i)):
-                table[:, i] = curves.sample(curve, frames)
+        path, own = bone.path_from_id(name), np.array(getattr(bone, name), float)
+        keyed = {i: curve for i in range(len(own)) if (curve := playing.get((path, i)))}
+        table = np.tile(own, (len(frames), 1)) if keyed else own
+        for i, curve in keyed.items():
+            table[:, i] = curves.sample(curve, frames)
         return table
 
     if bone.rotation_mode == "QUATERNION":
         rotations = values("rotation_quaternion")
-        rotations = np.where(length(rotations)[:, None] == 0, quat.IDENTITY, unit(rotations))
+        rotations = np.where(length(rotations)[..., None] == 0, quat.IDENTITY, unit(rotations))
     elif bone.rotation_mode == "AXIS_ANGLE":
         rotations = channels.from_axis_angle(values("rotation_axis_angle"))
     else:
         rotations = channels.from_euler(values("rotation_euler"), bone.rotation_mode)
-    basis = np.tile(np.eye(4), (len(frames), 1, 1))
-    basis[:, :3, :3] = quat.to_matrix(rotations) * values("scale")[:, None]
-    if not bone.bone.use_connect:
-        basis[:, :3, 3] = values("location")
-    return basis
+    return np.zeros(3) if bone.bone.use_connect else values("location"), rotations, values("scale")
 
 
 def _poses_from_scene(context: bpy.types.Context, armature: bpy.types.Object, frames: Floats) -> tuple[Floats, Floats]:

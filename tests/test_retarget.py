@@ -208,7 +208,7 @@ def test_the_result_depends_on_no_roll_unit_or_facing(seed, dress):
     place = anywhere()
     moved_target, expected = placed(*rerolled(target, expected, seed + 9), **place)
     result = retarget(*placed(*rerolled(source, motion, seed), **anywhere()), moved_target).motion
-    assert distance(result.positions, expected.positions).max() < 5e-4 * place["scale"]
+    assert distance(result.positions, expected.positions).max() < 2e-4 * place["scale"]
     assert degrees_between(result.rotations, expected.rotations).max() < 0.2
 
 

@@ -1,8 +1,6 @@
 """A character's whole proxy: cones for what is touched, and spheres for what touches it."""
 
-from dataclasses import dataclass
-from functools import cached_property
-from itertools import accumulate
+from dataclasses import dataclass, field
 from typing import TypeVar
 
 import numpy as np
@@ -30,13 +28,7 @@ class Body:
     rig: Rig
     cones: dict[str, Cone]  # trunk, head, thigh.L, shin.L, ...
     spheres: dict[str, Spheres]  # upper_arm.L, elbow.L, forearm.L, hand.L, thigh.L, shin.L, foot.L, ..., chin
-
-    @cached_property
-    def reaching(self) -> dict[str, slice]:
-        """The strings of spheres that can meet a cone, and where each is among all their spheres."""
-        counts = {name: len(own.radii) for name, own in self.spheres.items() if not name.startswith(("thigh", "shin"))}
-        ends = accumulate(counts.values())
-        return {name: slice(end - count, end) for (name, count), end in zip(counts.items(), ends, strict=True)}
+    overlaps: dict[tuple[str, str], Floats] = field(default_factory=dict)  # in the rest pose, as far as measured
 
 
 def fit_body(rig: Rig) -> Body:

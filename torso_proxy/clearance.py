@@ -60,7 +60,7 @@ def within_reach(posed: PosedBody, clearances: list[Clearance]) -> list[Clearanc
         if not clearance.is_cone:
             return float(_between_limbs(posed, clearance.watch).size.min())
         shell, centres = posed.shells[clearance.obstacle], posed.centres(clearance.spheres)
-        return float(shell.least_distance(shell.local(centres[:, [centres.shape[1] // 2]])).min() / posed.body.rig.size)
+        return float(shell.least_distance(centres[:, [centres.shape[1] // 2]]).min() / posed.body.rig.size)
 
     return [each for each in clearances if nearest(each) < FARTHEST_MOVE]
 
@@ -100,10 +100,12 @@ def _give(spheres: Spheres, name: str) -> float:
 
 def _allowing_rest(body: Body, clearances: list[Clearance]) -> dict[Clearance, Clearance]:
     """Each, with the overlaps of this body's rest pose allowed."""
+    new = [each for each in clearances if (each.spheres, each.obstacle) not in body.overlaps]
     resting = PosedBody(body, rest_pose(body.rig))
-    gaps = resting.gaps((each.watch for each in clearances if each.is_cone), every_sphere=True)
-    gaps |= {each.watch: _between_limbs(resting, each.watch) for each in clearances if not each.is_cone}
-    return {each: replace(each, allowed=np.minimum(gaps[each.watch].sizes[:, 0], 0)) for each in clearances}
+    gaps = resting.gaps((each.watch for each in new if each.is_cone), every_sphere=True)
+    gaps |= {each.watch: _between_limbs(resting, each.watch) for each in new if not each.is_cone}
+    body.overlaps.update({(at.spheres, at.obstacle): np.minimum(gap.sizes[:, 0], 0) for at, gap in gaps.items()})
+    return {each: replace(each, allowed=body.overlaps[each.spheres, each.obstacle]) for each in clearances}
 
 
 def _between_limbs(posed: PosedBody, watch: Watch) -> Gap:

@@ -14,7 +14,6 @@ from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.spatial import cKDTree
 
 from ..geometry import quaternions as quat
-from ..geometry.components import Components
 from ..geometry.vectors import Floats, Ints, length, percentiles
 from ..rig_template.probes import Patch, bind_points
 from ..rig_template.rig import Rig
@@ -65,16 +64,16 @@ class Axis:
     def usual_width(self) -> float:
         return float(self.ellipses[:, 2:].mean())
 
-    def _ellipse_at(self, along: Components) -> Components:
+    def _ellipse_at(self, along: Floats) -> Floats:
         """(4, N) for (N,) places within the span."""
-        stations, table = along * ((len(self.ellipses) - 1) / self.span), self.ellipses.T.astype(along.dtype)
+        stations, table = along * ((len(self.ellipses) - 1) / self.span), self.ellipses.T
         below = np.minimum(np.floor(stations), len(self.ellipses) - 2)
         at = below.astype(int)
         return table.take(at, 1) + (stations - below) * (table[:, 1:] - table[:, :-1]).take(at, 1)
 
-    def locate(self, points: Components) -> tuple[Components, Components, Components]:
+    def locate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """The row and column under (3, N) rest-pose points, and their distance from the axis, in ellipses."""
-        local = self.axes.T.astype(points.dtype) @ (points - self.origin[:, None].astype(points.dtype))
+        local = self.axes.T @ (points - self.origin[:, None])
         along = np.minimum(np.maximum(local[2], 0), self.span)
         ellipse = self._ellipse_at(along)
         x, y = (local[:2] - ellipse[:2]) / ellipse[2:]
@@ -129,11 +128,11 @@ def _fit_axis(points: Floats, ends: Floats, left: Floats, grid: Grid) -> Axis:
     count = grid.slices // 2 + 1
     # What hangs about the body must not widen the ellipses that are to tell it from the body.
     out = np.hypot(local[:, 0], local[:, 1])
-    around = np.rint(np.arctan2(local[:, 1], local[:, 0]) / (2 * np.pi) * grid.columns) % grid.columns
-    cells = (np.rint(local[:, 2] / span * grid.slices) * grid.columns + around).astype(int)
+    around = _nearest_cell(np.arctan2(local[:, 1], local[:, 0]) / (2 * np.pi) * grid.columns) % grid.columns
+    cells = (_nearest_cell(local[:, 2] / span * grid.slices) * grid.columns + around).astype(int)
     usual = max(float(np.median(out)), 1e-6)
     local = local[_joined_to_innermost(cells - cells.min(), out / usual, max(LAYER_GAP[0] / usual, LAYER_GAP[1]), 0.4)]
-    slab = np.rint(local[:, 2] / span * (count - 1))
+    slab = _nearest_cell(local[:, 2] / span * (count - 1))
     bounds = [
         percentiles(own[:, :2] if len(own := local[slab == i]) >= FEWEST_SAMPLES else local[:, :2], [2, 98])
         for i in range(count)
@@ -149,7 +148,9 @@ def _fit_sections(axis: Axis, points: Floats) -> tuple[Floats, np.ndarray]:
     """Radii through the outermost layer that still belongs to the body, and which of the points do."""
     grid = axis.grid
     rows, columns, radii = axis.locate(points.T)
-    cells = (np.clip(np.rint(rows), 0, grid.rows - 1) * grid.columns + np.rint(columns) % grid.columns).astype(int)
+    cells = (
+        np.clip(_nearest_cell(rows), 0, grid.rows - 1) * grid.columns + _nearest_cell(columns) % grid.columns
+    ).astype(int)
     gap = max(LAYER_GAP[0] / axis.usual_width, LAYER_GAP[1])
     on_body = _joined_to_innermost(cells, radii, gap, 1 - gap) & (radii < FARTHEST)
 
@@ -170,10 +171,15 @@ def _fit_sections(axis: Axis, points: Floats) -> tuple[Floats, np.ndarray]:
     return np.maximum(least_squares((counts > 0) * (np.abs(means - usual.ravel()) < gap / 2) * 1.0), 0.1), on_body
 
 
+def _nearest_cell(places: Floats) -> Floats:
+    """A regular mesh has whole rings half way between two cells, and rounding errors must not decide for them."""
+    return np.floor(places + 0.501)
+
+
 def _joined_to_innermost(cells: Ints, radii: Floats, gap: float, core: float) -> np.ndarray:
     """Going outwards in each cell, the points up to the first wide gap. What lies inside `core` makes no gap."""
     radii = np.maximum(radii, core)
-    order = np.lexsort((radii, cells))
+    order = np.argsort(cells * (radii.max(initial=0) + 1) + radii)
     starts = np.diff(cells[order], prepend=-1) > 0
     layers = np.cumsum(starts | (np.diff(radii[order], prepend=0) > gap))
     joined = np.empty(len(cells), bool)
@@ -184,8 +190,10 @@ def _joined_to_innermost(cells: Ints, radii: Floats, gap: float, core: float) ->
 @cache
 def _bending(grid: Grid) -> Floats:
     """The quadratic form that measures how uneven a grid of radii is, as its lower bands."""
-    along = sparse.kron(np.diff(np.eye(grid.rows), axis=0), sparse.eye(grid.columns))
-    around = sparse.kron(sparse.eye(grid.rows), np.eye(grid.columns) - np.roll(np.eye(grid.columns), 1, 0))
+    along = sparse.kron(np.diff(np.eye(grid.rows), axis=0), sparse.eye(grid.columns), "csr")
+    around = sparse.kron(sparse.eye(grid.rows), np.eye(grid.columns) - np.roll(np.eye(grid.columns), 1, 0), "csr")
     slopes = along.T @ along + around.T @ around
     form = slopes @ slopes + 0.5 * slopes
-    return np.array([np.pad(form.diagonal(-offset), (0, offset)) for offset in range(2 * grid.columns + 1)])
+    lower, bands = sparse.tril(form), np.zeros((2 * grid.columns + 1, grid.rows * grid.columns))
+    bands[lower.row - lower.col, lower.col] = lower.data
+    return bands

@@ -66,7 +66,7 @@ def plan_body(
 ) -> Plan:
     keys, rate = key_frames(len(pose), fps), key_rate(fps)
     theirs, ours = _posed(source, pose, target, figure, keys, fingers=True)
-    clearances = find_clearances(theirs, ours, margin, clean_up, arms=True)
+    clearances = within_reach(ours, find_clearances(theirs, ours, margin, clean_up, arms=True))
     return Plan(
         keys, ours, clearances, find_touches(theirs, ours, rate, clean_up), find_clasp(theirs, ours, rate, clean_up)
     )
@@ -76,7 +76,7 @@ def correct_body(figure: Figure, plan: Plan, pinned: dict[str, Floats], fps: flo
     """`pinned` tells, by part and frame, how firmly a contact holds it."""
     rig, on_keys = figure.rig, {part: weights[plan.keys] for part, weights in pinned.items()}
     legs = _unmet([each for each in plan.clearances if each.of_legs], plan.target)
-    clearances = legs + within_reach(plan.target, [each for each in plan.clearances if not each.of_legs])
+    clearances = legs + [each for each in plan.clearances if not each.of_legs]
     touched = {touch.spheres for touch in plan.touches}
 
     freedoms = {"neck": NECK} if "chin" in touched else {}
@@ -117,7 +117,7 @@ def _with_ends_back(moved: Figure, start: Figure, pinned: dict[str, Floats]) -> 
             strayed = moved.end_of(limb) - start.end_of(limb)
             back = -strayed * ramp(pinned[limb.control], 0.3, 0.9)[:, None]
             reaches[limb.control] = reach_farther(limb, reaches[limb.control], back)
-    return Figure(moved.rig, moved.turns, reaches)
+    return moved.reaching(reaches)
 
 
 def body_faults(plan: Plan, pose: Pose) -> dict[str, Floats]:
@@ -127,7 +127,7 @@ def body_faults(plan: Plan, pose: Pose) -> dict[str, Floats]:
     """
     posed = plan.target.moved(pose)
     in_body, in_limb, misses = [np.zeros(len(pose))], [np.zeros(len(pose))], [np.full(len(pose), np.nan)]
-    due = {Watch(touch.spheres, touch.cone, FAR): touch for touch in plan.touches if touch.touching.max() > 0.9}
+    due = {Watch(each.spheres, each.cone, FAR * (each.touching > 0.9)): each for each in plan.touches if each.is_met}
     gaps = measure(posed, plan.clearances, due)
     for each in plan.clearances:
         (in_body if each.is_cone else in_limb).append(-each.give - gaps[each.watch].size)

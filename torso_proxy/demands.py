@@ -12,7 +12,7 @@ from .clasp import HANDS, Clasp, closest_gap, gap_along
 from .clearance import Clearance
 from .gauge import FAR
 from .posed import Gap, PosedBody
-from .touches import Touch, middle_of
+from .touches import FAINT, Touch, middle_of
 
 # Each is a stiffness and the most force. A force of 1 swings a hanging arm by some 30 degrees, so where a body leaves
 # no room the pose gives way only so far.
@@ -63,7 +63,7 @@ def keep_clasped(figure: Figure, posed: PosedBody, clasp: Clasp) -> Iterator[Dem
         gap = closest_gap(posed)
         stiffness = np.where((room > -0.02) & (gap < FAR), CLAP[0] * clasp.approach**4, 0.0)
         yield Demand(np.maximum(gap - clasp.gap, 0), parting(clasp.line), stiffness, CLAP[1])
-    if clasp.near.max() > 0.01:
+    if clasp.near.max() > FAINT:
         for axis, miss in zip(np.eye(3), (left - right - clasp.apart).T, strict=True):
             yield Demand(miss, parting(axis), APART[0] * clasp.near**3, APART[1])
         # Hands that meet turn as one.

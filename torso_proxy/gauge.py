@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from ..geometry.components import Components, dot, length
+from ..geometry.components import dot, length
+from ..geometry.vectors import Floats
 from .shells import Shell
 
 FAR = 1.0  # leg lengths: stands for any gap too wide to matter
@@ -14,23 +15,21 @@ RIVALLING, FEW = 0.008, 3  # leg lengths from the least gap; spheres
 class Gauge:
     """Most spheres are far off, or have hardly moved since they were last measured, and are not measured again."""
 
-    def __init__(self, shell: Shell, centres: Components, radii: Components) -> None:
-        self._shell, self._radii, self._centres = shell, radii.astype(np.float32), centres.copy(order="C")
+    def __init__(self, shell: Shell, centres: Floats, radii: Floats) -> None:
+        self._shell, self._radii, self._centres = shell, radii, centres.copy(order="C")
         self._gaps = shell.least_distance(centres) - self._radii[:, None]
         self._normals, self._exact = np.zeros_like(self._centres), np.zeros(self._gaps.shape, bool)
 
-    def gaps(
-        self, centres: Components, within: Components, allowed: Components, strings: list[slice]
-    ) -> tuple[Components, Components]:
-        """(S, F) gaps of (3, S, F) spheres, `FAR` for those wider than their (S,) `within`, and the ways out.
+    def gaps(self, centres: Floats, within: Floats, allowed: Floats, strings: list[slice]) -> tuple[Floats, Floats]:
+        """(S, F) gaps of (3, S, F) spheres, and the ways out. Those wider than (S, F) `within` may be rough or `FAR`.
 
         In each of the `strings`, those that cannot be the least, less what is (S,) `allowed` each, may be rough.
         """
         moves = centres - self._centres
         moved = length(moves)
         gaps = self._gaps + dot(moves, self._normals)
-        doubt = moved - np.float32(1 - CURVING) * moved * self._exact
-        stale = (gaps - doubt < within[:, None]) & ~(self._exact & (moved < SMALL_MOVE))
+        doubt = np.where(self._exact, CURVING * moved, moved)
+        stale = (gaps - doubt < within) & ~(self._exact & (moved < SMALL_MOVE))
         for own in strings:
             if own.stop - own.start > FEW and stale[own].any():
                 spare = gaps[own] - allowed[own, None]
@@ -39,11 +38,11 @@ class Gauge:
         if len(at := np.flatnonzero(stale)):
             spheres = at // gaps.shape[1]
             radii, points = self._radii[spheres], centres.reshape(3, -1).take(at, 1)
-            distances, normals = self._shell.gaps(at - spheres * gaps.shape[1], points, within[spheres] + radii)
+            distances, normals = self._shell.gaps(at - spheres * gaps.shape[1], points, within.take(at) + radii)
             self._gaps.put(at, distances - radii)
             gaps.put(at, distances - radii)
             self._exact.put(at, dot(normals, normals) > 0)
             for axis in range(3):
                 self._normals[axis].put(at, normals[axis])
                 self._centres[axis].put(at, points[axis])
-        return np.where(self._exact & (gaps < within[:, None]), gaps, FAR), self._normals
+        return np.where(self._exact, gaps, FAR), self._normals

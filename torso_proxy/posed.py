@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import accumulate
 
 import numpy as np
 
 from ..geometry import components
 from ..geometry import quaternions as quat
-from ..geometry.components import Components
 from ..geometry.vectors import Floats
 from ..rig_template.pose import Pose
 from .body import Body
@@ -22,14 +22,14 @@ SOFTNESS = 0.004  # leg lengths: spheres within about this of the deepest share 
 class Gap:
     """The gaps from N spheres to something on each of F frames, negative where they overlap."""
 
-    sizes: Components  # (N, F)
-    points: Components  # (3, N, F) the spheres' centres
-    normals: Components  # (3, N, F) the ways that they must go to widen it
+    sizes: Floats  # (N, F)
+    points: Floats  # (3, N, F) the spheres' centres
+    normals: Floats  # (3, N, F) the ways that they must go to widen it
 
     @cached_property
     def size(self) -> Floats:
         """(F,) the least."""
-        return self.sizes.min(0).astype(float)
+        return self.sizes.min(0)
 
     def nearest(self) -> tuple[Floats, Floats]:
         """(F, 3) the point and the unit normal of the least. Near ties are blended, or the solve would dither."""
@@ -44,7 +44,7 @@ class Watch:
 
     spheres: str
     obstacle: str
-    within: float  # a wider gap is given as `FAR`
+    within: Floats | float  # on each frame or on all: a wider gap is given as `FAR`
     allowed: Floats | float = 0.0  # the gap of each sphere that counts as none
 
 
@@ -53,9 +53,9 @@ class PosedBody:
     body: Body
     pose: Pose
     skinned: "PosedBody | None" = None  # the same body as it was skinned, if its limbs have moved since
-    gauges: dict[str, Gauge] = field(default_factory=dict, init=False)
-    _centres: dict[str, Components] = field(default_factory=dict, init=False)
-    _turns: dict[int, Components | None] = field(default_factory=dict, init=False)
+    gauges: dict[tuple[str, ...], Gauge] = field(default_factory=dict, init=False)
+    _centres: dict[str, Floats] = field(default_factory=dict, init=False)
+    _turns: dict[int, Floats | None] = field(default_factory=dict, init=False)
 
     def moved(self, pose: Pose) -> "PosedBody":
         """`pose` needs no fingers or toes."""
@@ -65,7 +65,7 @@ class PosedBody:
     def shells(self) -> dict[str, Shell]:
         return {name: Shell(cone, self.pose) for name, cone in self.body.cones.items()}
 
-    def centres(self, spheres: str) -> Components:
+    def centres(self, spheres: str) -> Floats:
         """(3, S, F) of a string of spheres."""
         if spheres not in self._centres:
             own = self.body.spheres[spheres]
@@ -73,14 +73,17 @@ class PosedBody:
             self._centres[spheres] = self.carried(own.bone, centres)
         return self._centres[spheres]
 
-    def carried(self, bone: int, points: Components) -> Components:
-        """(3, N, F) points moved as the bone has since the body was skinned."""
+    def carried(self, bone: int, points: Floats, back: bool = False) -> Floats:
+        """(3, N, F) points moved as the bone has since the body was skinned, or moved `back`."""
         if self.skinned is None or (turn := self._turn(bone)) is None:
             return points
-        start, end = (np.ascontiguousarray(each.pose.positions[bone].T) for each in (self.skinned, self))
-        return components.combined(turn.swapaxes(0, 1), points - start[:, None]) + end[:, None]
+        start, end = (np.ascontiguousarray(each.pose.positions[bone].T)[:, None] for each in (self.skinned, self))
+        columns, start, end = (turn, end, start) if back else (turn.swapaxes(0, 1), start, end)
+        moved = components.combined(columns, points)
+        moved += end - components.combined(columns, start)
+        return moved
 
-    def _turn(self, bone: int) -> Components | None:
+    def _turn(self, bone: int) -> Floats | None:
         """(3, 3, 1, F) how it has turned since; None if it has neither turned nor moved."""
         if self.skinned is not None and bone not in self._turns:
             before, after = self.skinned.pose, self.pose
@@ -90,13 +93,6 @@ class PosedBody:
                 turn = quat.to_matrix(quat.multiply(after.turns[bone], quat.inverse(before.turns[bone])))
                 self._turns[bone] = np.ascontiguousarray(turn.transpose(1, 2, 0))[:, :, None]
         return self._turns.get(bone)
-
-    def _seen_from(self, cone: str) -> Components:
-        """The centres of `Body.reaching`, as the cone's shell takes them."""
-        bone = self.body.cones[cone].bones[0]
-        centres = self.shells[cone].local(self._reaching)
-        turn = None if cone == "trunk" else self._turn(bone)
-        return centres if turn is None else components.combined(turn.astype(np.float32), centres)
 
     def gaps(self, watches: Iterable[Watch], every_sphere: bool = False) -> dict[Watch, Gap]:
         """All that is watched at one cone is measured at once. A moved cone is taken to have moved rigidly, not far.
@@ -109,29 +105,23 @@ class PosedBody:
         return dict(pair for cone, own in by_cone.items() for pair in self._gaps_at_cone(cone, own, every_sphere))
 
     def _gaps_at_cone(self, cone: str, watches: list[Watch], every_sphere: bool) -> Iterator[tuple[Watch, Gap]]:
-        skinned, strings = self.skinned or self, self.body.reaching
-        within, allowed = np.full((2, len(self._reaching[0])), [[-np.inf], [0]], np.float32)
+        radii = {name: self.body.spheres[name].radii for name in sorted({watch.spheres for watch in watches})}
+        ends = list(accumulate(map(len, radii.values())))
+        strings = {name: slice(end - len(own), end) for (name, own), end in zip(radii.items(), ends, strict=True)}
+        within, allowed = np.zeros((ends[-1], len(self.pose))), np.zeros(ends[-1])
         for watch in watches:
             own = strings[watch.spheres]
-            within[own] = max(within[own.start], watch.within)
+            within[own] = np.maximum(within[own.start], watch.within)
             allowed[own] = np.minimum(allowed[own], watch.allowed)
 
-        centres = self._seen_from(cone)
-        if cone not in skinned.gauges:
-            radii = np.concatenate([self.body.spheres[name].radii for name in strings])
-            skinned.gauges[cone] = Gauge(skinned.shells[cone], centres, radii)
-        rivals = [] if every_sphere else [strings[name] for name in dict.fromkeys(each.spheres for each in watches)]
-        sizes, normals = skinned.gauges[cone].gaps(centres, within, allowed, rivals)
+        centres = np.concatenate([self.centres(name) for name in strings], 1)
+        if cone != "trunk":
+            centres = self.carried(self.body.cones[cone].bones[0], centres, back=True)
+        skinned, key = self.skinned or self, (cone, *strings)
+        if key not in skinned.gauges:
+            skinned.gauges[key] = Gauge(skinned.shells[cone], centres, np.concatenate(list(radii.values())))
+        sizes, normals = skinned.gauges[key].gaps(centres, within, allowed, [] if every_sphere else [*strings.values()])
         for watch in watches:
             own = strings[watch.spheres]
-            seen = sizes[own] if np.float32(watch.within) == within[own.start] else _up_to(sizes[own], watch.within)
+            seen = np.where(sizes[own] < watch.within, sizes[own], FAR)
             yield watch, Gap((seen.T - watch.allowed).T, self.centres(watch.spheres), normals[:, own])
-
-    @cached_property
-    def _reaching(self) -> Components:
-        """(3, S, F) the centres of `Body.reaching`."""
-        return np.concatenate([self.centres(name) for name in self.body.reaching], 1)
-
-
-def _up_to(sizes: Components, widest: float) -> Components:
-    return np.where(sizes < widest, sizes, FAR)

@@ -1,15 +1,12 @@
-"""A cone as it is posed on each frame, and where points are against it.
-
-Points are (3, ...) components in single precision, measured from the shell's own origin on their frame.
-"""
+"""A cone as it is posed on each frame, and where points are against it."""
 
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from ..geometry.components import Components, combined, cross, dot, length, unit
-from ..geometry.vectors import Ints
+from ..geometry.components import combined, cross, dot, length, unit
+from ..geometry.vectors import Floats, Ints
 from ..rig_template.pose import Pose
 from .cones import Cone
 
@@ -23,49 +20,30 @@ class Shell:
     pose: Pose
 
     @cached_property
-    def origin(self) -> Components:
-        """(3, F) in rig space."""
-        return np.ascontiguousarray(self.pose.positions[self.cone.bones[0]].T)
-
-    def local(self, points: Components) -> Components:
-        """(3, N, F) points of rig space, as the other methods take them."""
-        return np.subtract(points, self.origin[:, None], out=np.empty(points.shape, np.float32), casting="same_kind")
-
-    def _matrices(self, bones: tuple[int, ...]) -> Components:
-        """(3, F, bones, 4)"""
-        rows = np.stack([self.pose.matrices(bone) for bone in bones], 2)
-        rows[..., 3] -= self.origin[..., None]
-        return rows.astype(np.float32)
-
-    @cached_property
-    def _grid(self) -> Components:
+    def _grid(self) -> Floats:
         """(3, F * points)"""
-        binding = self.cone.patch.binding.astype(np.float32)
-        return (self._matrices(self.cone.patch.bones).reshape(-1, len(binding)) @ binding).reshape(3, -1)
+        return self.cone.patch.coordinates(self.pose).reshape(3, -1)
 
     @cached_property
-    def _transforms(self) -> Components:
+    def _transforms(self) -> Floats:
         """(3, 4, bones, F)"""
-        return np.ascontiguousarray(self._matrices(self.cone.bones).transpose(0, 3, 2, 1))
+        return np.ascontiguousarray(np.stack([self.pose.matrices(bone).swapaxes(1, 2) for bone in self.cone.bones], 2))
 
     @cached_property
-    def _stations(self) -> Components:
+    def _stations(self) -> Floats:
         """(3, bones, F)"""
-        stations = self.cone.stations.T[..., None].astype(np.float32)
-        return combined(self._transforms.swapaxes(0, 1), stations) + self._transforms[:, 3]
+        return combined(self._transforms.swapaxes(0, 1), self.cone.stations.T[..., None]) + self._transforms[:, 3]
 
-    def least_distance(self, points: Components) -> Components:
+    def least_distance(self, points: Floats) -> Floats:
         """(N, F) quick lower bounds on the distances of (3, N, F) points."""
         offsets = points[:, None] - self._stations[:, :, None]
         return np.sqrt(dot(offsets, offsets).min(0)) - self.cone.reach
 
-    def place_under(self, frames: Ints, points: Components) -> tuple[Components, Components, Components]:
+    def place_under(self, frames: Ints, points: Floats) -> tuple[Floats, Floats, Floats]:
         """Unskin (3, N) points, each on its own frame, and give `Axis.locate` of them."""
         return self._unskinned(frames, points)[0]
 
-    def _unskinned(
-        self, frames: Ints, points: Components
-    ) -> tuple[tuple[Components, Components, Components], Components]:
+    def _unskinned(self, frames: Ints, points: Floats) -> tuple[tuple[Floats, Floats, Floats], Floats]:
         """The places, and the distances from the nearest station."""
         offsets = points[:, None] - self._stations.take(frames, 2)
         squares = dot(offsets, offsets)
@@ -73,12 +51,10 @@ class Shell:
         transforms = self._transforms.reshape(3, 4, -1).take(at, 2)
         return self.cone.axis.locate(combined(transforms[:, :3], points - transforms[:, 3])), np.sqrt(squares.min(0))
 
-    def surface_at(
-        self, frames: Ints, rows: Components, columns: Components
-    ) -> tuple[Components, Components, Components]:
+    def surface_at(self, frames: Ints, rows: Floats, columns: Floats) -> tuple[Floats, Floats, Floats]:
         """(3, ...) points of the posed surface, and its steps there per row and per column."""
         grid = self.cone.axis.grid
-        rows = np.minimum(np.maximum(rows, 0), grid.rows - 1.0001)
+        rows = np.minimum(np.maximum(rows, 0), grid.rows - 1 - 1e-9)
         row, column = np.floor(rows), np.floor(columns)
         up, around = rows - row, columns - column
         start, whole = (frames * grid.rows + row.astype(int)) * grid.columns, column.astype(int)
@@ -89,7 +65,7 @@ class Shell:
         rise = c + around * above - low
         return low + up * rise, rise, below + up * (above - below)
 
-    def gaps(self, frames: Ints, points: Components, within: Components) -> tuple[Components, Components]:
+    def gaps(self, frames: Ints, points: Floats, within: Floats) -> tuple[Floats, Floats]:
         """(N,) distances from (3, N) points to the surface, negative inside, and the (3, N) ways out.
 
         A point that is surely farther than its `within` gets only a lower bound, and a way out of zero.
@@ -107,9 +83,7 @@ class Shell:
             distances[close] = np.maximum(exact, distances[close])
         return distances, normals
 
-    def _nearest(
-        self, frames: Ints, points: Components, rows: Components, columns: Components
-    ) -> tuple[Components, Components]:
+    def _nearest(self, frames: Ints, points: Floats, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
         place, up, around = self.surface_at(frames, rows, columns)
         offset = points - place
         # From afar the surface curves away, so a full step along its tangent would overshoot.

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.components import Components
 from ..geometry.vectors import Floats, Y, Z, along_segment, length, percentiles, reject, unit
 from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig, RigLimb
@@ -26,7 +25,7 @@ class Spheres:
     centres: Floats  # (S, 3) in the rest pose
     radii: Floats  # (S,)
 
-    def posed(self, pose: Pose) -> Components:
+    def posed(self, pose: Pose) -> Floats:
         """(3, S, F)"""
         points = np.column_stack([self.centres, np.ones(len(self.radii))])
         return np.stack([pose.matrices(bone) @ point for bone, point in zip(self.bones, points, strict=True)], 1)

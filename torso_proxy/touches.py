@@ -6,7 +6,6 @@ import numpy as np
 
 from ..geometry import curves
 from ..geometry import quaternions as quat
-from ..geometry.components import Components
 from ..geometry.vectors import Floats, angle_between, cross, length, ramp, unit
 from .body import Body, rest_pose
 from .gauge import FAR
@@ -22,6 +21,7 @@ PRESS = 0.005  # skin that touches gives a little
 RESTING_SPEED = (0.5, 0.2)  # a second, over the body
 PLACED = np.radians([25, 60])  # a limb bent this far has put its end there; a straighter one only hangs near
 PLACED_GUESSED = np.radians([50, 75])
+FAINT = 0.05  # a touch that is less sure than this pulls on nothing
 EASING = 0.06  # seconds
 TOUCHERS = ("hand.L", "hand.R", "foot.L", "foot.R", "chin")
 
@@ -42,7 +42,7 @@ class Touch:
     @property
     def is_met(self) -> bool:
         """Whether it ever comes to more than being near."""
-        return bool(self.touching.max() > 0.05)
+        return bool(self.touching.max() > FAINT)
 
 
 def touchable(body: Body, spheres: str) -> list[str]:
@@ -92,7 +92,7 @@ def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: boo
             # The hand has to be on its way before the touch, to be there when it starts.
             near, touching = (curves.smooth(curves.widen(each, EASING, fps), EASING, fps) for each in (near, touching))
             place, turn = _matching_place(source, target, spheres, cone, gap, fps)
-            watch = Watch(spheres, cone, 2 * NEAR[0] * target.body.rig.size)
+            watch = Watch(spheres, cone, 2 * NEAR[0] * target.body.rig.size * (touching > FAINT))
             touches.append(Touch(spheres, cone, near, touching * (gap < FAR), wanted, place, turn, watch))
     return touches
 
@@ -119,7 +119,7 @@ def _matching_place(
     """Unskin the source's point, find its place on the cone, and rebuild it over that place on the target's."""
     middle, ours_now = middle_of(source, spheres), middle_of(target, spheres)
     shells = source.shells[cone], target.shells[cone]
-    rows, columns, _ = shells[0].place_under(np.arange(len(gap)), shells[0].local(middle.T[:, None])[:, 0])
+    rows, columns, _ = shells[0].place_under(np.arange(len(gap)), middle.T)
     (theirs, their_normal), (ours, our_normal) = (_place(shell, rows, columns) for shell in shells)
     turn = quat.between(their_normal, our_normal)
     # The gap keeps its size; the rest of the way to the hand's middle goes with the size of the hand.
@@ -129,9 +129,9 @@ def _matching_place(
     return ours_now + shift, curves.smooth(quat.to_rotvec(turn), EASING, fps)
 
 
-def _place(shell: Shell, rows: Components, columns: Components) -> tuple[Floats, Floats]:
+def _place(shell: Shell, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:
     """A place on the surface, and the normal of the stretch of it that a hand would cover."""
-    rises, turns = 1.5 * np.array([[0, 0, 0, 1, -1], [0, 1, -1, 0, 0]], np.float32)[..., None]
+    rises, turns = 1.5 * np.array([[0, 0, 0, 1, -1], [0, 1, -1, 0, 0]])[..., None]
     points = shell.surface_at(np.arange(len(rows)), rows + rises, columns + turns)[0]
-    middle, after, before, above, below = points.transpose(1, 2, 0).astype(float)
-    return middle + shell.origin.T, unit(cross(after - before, above - below))
+    middle, after, before, above, below = points.transpose(1, 2, 0)
+    return middle, unit(cross(after - before, above - below))
