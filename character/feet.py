@@ -5,6 +5,7 @@ from scipy.spatial import ConvexHull, QhullError
 
 from ..geometry import curves
 from ..geometry import quaternions as quat
+from ..geometry.matrices import times
 from ..geometry.vectors import Floats, X, Y, Z, angle_between, cross, dot, length, ramp, reject, signed_angle, unit
 from .model import Motion, Skeleton
 from .reference import Stance
@@ -78,7 +79,7 @@ def _resting_face(points: Floats, guess: Floats, left: Floats) -> Floats:
     if not near.any():
         return guess
     ups, areas = ups[near], areas[near]
-    agreeing = areas * np.exp((ups @ ups.T - 1) / (FLAT_SPREAD / 2) ** 2)
+    agreeing = areas * np.exp((times(ups, ups.T) - 1) / (FLAT_SPREAD / 2) ** 2)
     return unit(agreeing[agreeing.sum(1).argmax()] @ ups)
 
 
@@ -104,8 +105,8 @@ def _flat_frames(motion: Motion, skeleton: Skeleton, legs: tuple[Limb, Limb], si
     # Standing on tiptoe is steady too: take the densest cluster, not the mean.
     trials = ups[np.searchsorted(np.cumsum(weights), (np.arange(32) + 0.5) / 32 * weights.sum())]
     for _ in range(3):
-        agreeing = weights * np.exp((trials @ ups.T - 1) / FLAT_SPREAD**2)
-        trials = unit(agreeing @ ups)
+        agreeing = weights * np.exp((times(trials, ups.T) - 1) / FLAT_SPREAD**2)
+        trials = unit(times(agreeing, ups))
     return agreeing[agreeing.sum(1).argmax()]
 
 

@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
-Table = NDArray[np.float64]
+from .matrices import Table, times
+
 AT_ONCE = 2000  # rows, whose products then stay in the cache
 
 
@@ -34,9 +34,9 @@ class Bilinear:
         return result
 
     def _of_rows(self, a: Table, b: Table) -> Table:
-        products = a.dot(self.left)
-        products *= b.dot(self.right)
-        return products.dot(self.mix)
+        products = times(a, self.left)
+        products *= times(b, self.right)
+        return times(products, self.mix)
 
 
 def bilinear(formula: Callable[[Table, Table], Table], left: list[list[int]], right: list[list[int]]) -> Bilinear:
@@ -45,10 +45,3 @@ def bilinear(formula: Callable[[Table, Table], Table], left: list[list[int]], ri
     wanted = np.array([formula(a, b) for a in np.eye(len(first)) for b in np.eye(len(second))])
     products = (first[:, None] * second).reshape(len(wanted), -1)
     return Bilinear(first, second, np.round(4 * np.linalg.lstsq(products, wanted, rcond=None)[0]) / 4)
-
-
-def times(vectors: Table, matrix: Table) -> Table:
-    """As `vectors @ matrix`, which is slow on a stack of many small matrices."""
-    if vectors.ndim < 3:
-        return vectors.dot(matrix)
-    return vectors.reshape(-1, len(matrix)).dot(matrix).reshape(*vectors.shape[:-1], *matrix.shape[1:])

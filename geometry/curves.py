@@ -87,13 +87,14 @@ def smooth_step(
 
     The cost is each frame's own, given by its (F, N, N) Hessian and (F, N) gradient, plus each curve's size and
     acceleration: `weights * (x**2 + seconds**4 * x''**2)`. Frames couple only to near ones, so the system is banded.
+    The Hessians are read from the diagonal on.
     Curves that no Hessian couples are solved apart, and those that nothing pulls on not at all.
     """
     groups = _groups(hessians.any(0))
     step = np.zeros(curves.shape)
     for group in np.unique(groups[gradients.any(0) | curves.any(0)]):
         own = np.flatnonzero(groups == group)
-        coupling = hessians[:, own[:, None], own]
+        coupling = hessians.transpose(1, 2, 0)[own[:, None], own].transpose(2, 0, 1)
         step[:, own] = _banded_step(curves[:, own], coupling, gradients[:, own], weights[own], seconds[own] * fps)
     return step
 

@@ -5,7 +5,8 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .bilinear import Bilinear, bilinear, times
+from .bilinear import Bilinear, bilinear
+from .matrices import times
 from .vectors import TINY, Floats, X, cross, dot, length, perpendicular, unit
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
@@ -82,7 +83,7 @@ def about(axis: Floats, angle: ArrayLike) -> Floats:
     """A turn of `angle` radians about the unit `axis`."""
     half = np.asarray(angle, float) / 2
     if axis.ndim == 1 and half.ndim == 1:
-        return np.array([np.cos(half), np.sin(half)]).T.dot(np.array([IDENTITY, [0, *axis.tolist()]]))
+        return times(np.array([np.cos(half), np.sin(half)]).T, np.array([IDENTITY, [0, *axis.tolist()]]))
     return _joined(np.cos(half), np.sin(half), axis)
 
 
@@ -143,7 +144,8 @@ def to_matrix(rotations: Floats) -> Floats:
 def to_transform(rotations: Floats, pivot: Floats) -> Floats:
     """(3, F, 4) the rows of the transforms that take the (3,) `pivot` to the origin, and then turn by (F, 4)."""
     mix = _MATRIX.mix.reshape(10, 3, 3).swapaxes(0, 1)
-    return (rotations.dot(_MATRIX.left) * rotations.dot(_MATRIX.right)) @ np.dstack([mix, -mix.dot(pivot)])
+    products = times(rotations, _MATRIX.left) * times(rotations, _MATRIX.right)
+    return np.array([times(products, row) for row in np.concatenate([mix, -mix.dot(pivot)[..., None]], 2)])
 
 
 def from_matrix(matrices: Floats) -> Floats:

@@ -3,7 +3,8 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .bilinear import Bilinear, times
+from .bilinear import Bilinear
+from .matrices import times
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]

@@ -6,6 +6,7 @@ from functools import reduce
 import numpy as np
 
 from ..geometry import quaternions as quat
+from ..geometry.matrices import times
 from ..geometry.vectors import Floats, Ints, along_segment, length, sphere_directions
 from .pose import Pose
 from .rig import Rig
@@ -37,12 +38,12 @@ class Patch:
     def coordinates(self, pose: Pose, axis: int | slice = slice(None)) -> Floats:
         """(3, F, P) places of the points, or (F, P) along one axis. Linear skinning is one matrix product."""
         rows = np.concatenate([pose.matrices(bone)[axis] for bone in self.bones], -1)
-        return (rows.reshape(-1, len(self.binding)) @ self.binding).reshape(*rows.shape[:-1], -1)
+        return times(rows, self.binding)
 
     def lowest(self, pose: Pose) -> Floats:
         """(F, 3) the lowest point."""
         rows = np.concatenate([pose.matrices(bone) for bone in self.bones], -1)
-        return np.einsum("afk,kf->fa", rows, self.binding[:, (rows[2] @ self.binding).argmin(1)])
+        return np.einsum("afk,kf->fa", rows, self.binding[:, times(rows[2], self.binding).argmin(1)])
 
 
 def body_patches(rig: Rig) -> dict[str, Patch]:
@@ -115,4 +116,4 @@ def bind_points(rig: Rig, bone: int, points: Floats, corners: Ints, shares: Floa
 def _outermost(rig: Rig, vertices: Ints, directions: Floats) -> Ints:
     if not len(vertices):
         return vertices
-    return vertices[np.unique((directions @ rig.surface.skin.vertices[vertices].T).argmax(1))]
+    return vertices[np.unique(times(directions, rig.surface.skin.vertices[vertices].T).argmax(1))]

@@ -13,6 +13,7 @@ from ..character import Character
 from ..character.roles import Limb, Roles
 from ..character.surface import Surface
 from ..geometry import quaternions as quat
+from ..geometry.matrices import times
 from ..geometry.vectors import Floats, Ints, Z, length
 
 USUAL_HEIGHT = 1.75  # leg lengths from the ankles to the head's joint
@@ -27,10 +28,10 @@ class Root:
     scale: float
 
     def to_world(self, points: Floats) -> Floats:
-        return points @ (self.scale * self._axes.T) + self.position
+        return times(points, self.scale * self._axes.T) + self.position
 
     def from_world(self, points: Floats) -> Floats:
-        return (points - self.position) @ (self._axes / self.scale)
+        return times(points - self.position, self._axes / self.scale)
 
     @cached_property
     def _axes(self) -> Floats:
@@ -102,7 +103,7 @@ class Rig:
     @cached_property
     def centimetre(self) -> float:
         """What a centimetre would be, were the character 180 cm tall."""
-        heights = self.surface.skin.vertices @ quat.rotate(self.frames[self.roles.hips], Z)
+        heights = times(self.surface.skin.vertices, quat.rotate(self.frames[self.roles.hips], Z))
         return max(float(np.ptp(heights)), USUAL_HEIGHT) / 180
 
     def stations(self, chain: tuple[int, ...], end: int) -> Floats:

@@ -92,14 +92,29 @@ def _stride(fps: float) -> int:
 def _normal_equations(
     demands: list[Demand], columns: dict[str, slice], shape: tuple[int, ...]
 ) -> tuple[Floats, Floats]:
-    rows = np.zeros((shape[0], len(demands), shape[1] + 1))  # the slopes, and then the miss
+    """The (K, N, N) Hessians and the (K, N) gradients. Demands on the same few freedoms are summed together."""
+    count, size = shape
+    alike: dict[tuple[str, ...], list[Demand]] = {}
+    for demand in demands:
+        alike.setdefault(tuple(name for name in columns if name in demand.slopes), []).append(demand)
+    sums = np.zeros((size, size + 1, count))  # the Hessians from the diagonal on, and then the gradients
+    for names, group in alike.items():
+        own = [*(i for name in names for i in range(size)[columns[name]]), size]
+        rows = _weighted_rows(group, names, len(own), count)
+        for i, column in enumerate(own[:-1]):
+            sums[column, own[i:]] += np.einsum("dk,jdk->jk", rows[i], rows[i:])
+    return sums[:, :-1].transpose(2, 0, 1), sums[:, -1].T
+
+
+def _weighted_rows(demands: list[Demand], names: tuple[str, ...], width: int, count: int) -> Floats:
+    """(width, demands, K) the slopes along the named freedoms, and then the misses."""
+    rows, stiffness = np.empty((width, len(demands), count)), np.empty((len(demands), count))
     for i, demand in enumerate(demands):
-        # Huber's loss, by reweighting.
-        root = np.sqrt(demand.stiffness / np.maximum(1, demand.stiffness * np.abs(demand.miss) / demand.most_force))
-        rows[:, i, -1] = root * demand.miss
-        for name in demand.slopes.keys() & columns.keys():
-            slopes = demand.slopes[name]
-            for axis in range(slopes.shape[-1]):
-                np.multiply(root, slopes[..., axis], out=rows[:, i, columns[name].start + axis])
-    products = rows[..., :-1].swapaxes(1, 2) @ rows
-    return products[..., :-1], products[..., -1]
+        rows[-1, i], stiffness[i], start = demand.miss, demand.stiffness, 0
+        for slopes in (demand.slopes[name] for name in names):
+            rows[start : start + slopes.shape[-1], i] = slopes.T if slopes.ndim > 1 else slopes[:, None]
+            start += slopes.shape[-1]
+    # Huber's loss, by reweighting.
+    forces = stiffness * np.abs(rows[-1]) / np.array([[demand.most_force] for demand in demands])
+    rows *= np.sqrt(stiffness / np.maximum(1, forces))
+    return rows

@@ -9,6 +9,7 @@ import numpy as np
 from ..character import Motion, Skeleton
 from ..geometry import channels
 from ..geometry import quaternions as quat
+from ..geometry.matrices import times
 from ..geometry.vectors import Bools, Floats
 from .armatures import read_skeleton
 from .borrow import TRANSFORMS
@@ -60,7 +61,7 @@ def _channels(
     for i in range(len(skeleton)) if keyed is None else np.flatnonzero(keyed):
         bone = armature.pose.bones[skeleton.names[i]]
         parent = skeleton.parents[i]
-        location = _shift_from_parent(skeleton, motion, turns, i) @ to_armature.T @ _location_axes(bone.bone)
+        location = times(_shift_from_parent(skeleton, motion, turns, i), to_armature.T @ _location_axes(bone.bone))
         yield bone, "location", location * [np.abs(column).max() >= 10 * STILL * size for column in location.T]
 
         inherits = parent >= 0 and bone.bone.use_inherit_rotation

@@ -8,6 +8,7 @@ import numpy as np
 from ..character import Motion, RetargetError, limits
 from ..geometry import channels
 from ..geometry import quaternions as quat
+from ..geometry.matrices import times
 from ..geometry.vectors import Floats, length, unit
 from . import borrow, curves
 from .armatures import read_matrices, read_parents, rotation_of
@@ -117,7 +118,7 @@ def _bones_from_curves(armature: bpy.types.Object, frames: Floats) -> tuple[Floa
         if not (scale > 0).all() or (i in parents and np.abs(scale / scale[..., :1] - 1).max() > EVEN):
             return None
         start, carried, size = carriers[parent]
-        offset = in_parent[i, :3, 3] + location @ in_parent[i, :3, :3].T
+        offset = in_parent[i, :3, 3] + times(location, in_parent[i, :3, :3].T)
         carriers[i] = (
             start + size * quat.rotate(carried, offset),
             quat.multiply(carried, turn, rotation),

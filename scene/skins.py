@@ -9,6 +9,7 @@ import bpy
 import numpy as np
 
 from ..character import Skin, limits
+from ..geometry.matrices import times
 from ..geometry.vectors import Floats, Ints
 from . import borrow
 
@@ -97,8 +98,9 @@ def _geometry(data: bpy.types.Mesh, world: Floats) -> tuple[Floats, Ints]:
     data.vertices.foreach_get("co", vertices)
     corners = np.empty(len(data.loop_triangles) * 3, np.int32)
     data.loop_triangles.foreach_get("vertices", corners)
+    placed = times(vertices.reshape(-1, 3).astype(float), world[:3, :3].T) + world[:3, 3]
     winding = -1 if np.linalg.det(world) < 0 else 1
-    return vertices.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3], corners.reshape(-1, 3)[:, ::winding].astype(int)
+    return placed, corners.reshape(-1, 3)[:, ::winding].astype(int)
 
 
 def _weights(data: bpy.types.Mesh, bone_of_group: Ints, carrier: int) -> tuple[Ints, Floats]:

@@ -3,10 +3,12 @@
 import numpy as np
 import pytest
 from checks import degrees_between, distance, random_rotations
+from scipy.ndimage import uniform_filter1d
 from scipy.spatial.transform import Rotation
 
 from rigspace.geometry import channels, curves, two_bone
 from rigspace.geometry import quaternions as quat
+from rigspace.geometry.matrices import times
 from rigspace.geometry.vectors import X, Y, Z, unit
 
 ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
@@ -22,8 +24,24 @@ def tumble():
     return quat.multiply(quat.about(Y, angle), quat.about(unit(X + 0.3 * Z), angle))
 
 
+@pytest.mark.parametrize("shape", [(5,), (0, 5), (7, 5), (2, 3, 5), (30_001, 5), (3, 9_000, 5)])
+@pytest.mark.parametrize("other", [(5,), (5, 11)])
+def test_times_is_the_matrix_product_whatever_the_size_and_the_layout(shape, other):
+    random = np.random.default_rng(0)
+    vectors, matrix = random.normal(size=shape), random.normal(size=other)
+    for laid_out in (np.asarray, np.asfortranarray, lambda values: np.repeat(values, 2, -1)[..., ::2]):
+        product = times(laid_out(vectors), laid_out(matrix))
+        assert product.shape == (vectors @ matrix).shape and np.allclose(product, vectors @ matrix)
+
+
+def test_a_running_mean_agrees_with_scipy_also_on_a_clip_shorter_than_its_reach():
+    for count in (1, 2, 30):
+        values = np.random.default_rng(count).normal(size=(2, count, 3))
+        assert np.allclose(curves.running_mean(values, 3, axis=1), uniform_filter1d(values, 7, axis=1, mode="nearest"))
+
+
 def test_products_and_matrices_agree_with_scipy():
-    a, b = random_rotations(200, 1), random_rotations(200, 2)
+    a, b = random_rotations(4500, 1), random_rotations(4500, 2)
     assert np.allclose(quat.to_matrix(quat.multiply(a, b)), (as_scipy(a) * as_scipy(b)).as_matrix())
     assert np.allclose(quat.to_rotvec(a), as_scipy(a).as_rotvec())
     assert degrees_between(quat.from_matrix(quat.to_matrix(a)), a).max() < 1e-9

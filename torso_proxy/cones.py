@@ -13,7 +13,9 @@ from scipy.linalg import solveh_banded
 from scipy.ndimage import gaussian_filter1d, median_filter
 from scipy.spatial import cKDTree
 
+from ..geometry import components
 from ..geometry import quaternions as quat
+from ..geometry.matrices import times
 from ..geometry.vectors import Floats, Ints, length, percentiles
 from ..rig_template.probes import Patch, bind_points
 from ..rig_template.rig import Rig
@@ -73,7 +75,7 @@ class Axis:
 
     def locate(self, points: Floats) -> tuple[Floats, Floats, Floats]:
         """The row and column under (3, N) rest-pose points, and their distance from the axis, in ellipses."""
-        local = self.axes.T @ (points - self.origin[:, None])
+        local = components.combined(self.axes[..., None], points - self.origin[:, None])
         along = np.minimum(np.maximum(local[2], 0), self.span)
         ellipse = self._ellipse_at(along)
         x, y = (local[:2] - ellipse[:2]) / ellipse[2:]
@@ -124,7 +126,7 @@ def fit_cone(rig: Rig, bones: tuple[int, ...], samples: Samples, ends: Floats, l
 
 def _fit_axis(points: Floats, ends: Floats, left: Floats, grid: Grid) -> Axis:
     axes = quat.to_matrix(quat.from_axes(left, ends[1] - ends[0]))
-    local, span = (points - ends[0]) @ axes, float(length(ends[1] - ends[0]))
+    local, span = times(points - ends[0], axes), float(length(ends[1] - ends[0]))
     count = grid.slices // 2 + 1
     # What hangs about the body must not widen the ellipses that are to tell it from the body.
     out = np.hypot(local[:, 0], local[:, 1])
@@ -171,7 +173,7 @@ def _fit_sections(axis: Axis, points: Floats) -> tuple[Floats, np.ndarray]:
     return np.maximum(least_squares((counts > 0) * (np.abs(means - usual.ravel()) < gap / 2) * 1.0), 0.1), on_body
 
 
-def _nearest_cell(places: Floats) -> Floats:
+def _nearest_cell(places: np.ndarray) -> Floats:
     """A regular mesh has whole rings half way between two cells, and rounding errors must not decide for them."""
     return np.floor(places + 0.501)
 

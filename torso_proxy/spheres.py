@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import quaternions as quat
+from ..geometry.matrices import times
 from ..geometry.vectors import Floats, Y, Z, along_segment, length, percentiles, reject, unit
 from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig, RigLimb
@@ -28,7 +29,7 @@ class Spheres:
     def posed(self, pose: Pose) -> Floats:
         """(3, S, F)"""
         points = np.column_stack([self.centres, np.ones(len(self.radii))])
-        return np.stack([pose.matrices(bone) @ point for bone, point in zip(self.bones, points, strict=True)], 1)
+        return np.stack([times(pose.matrices(bone), point) for bone, point in zip(self.bones, points, strict=True)], 1)
 
     @cached_property
     def middle_shares(self) -> Floats:

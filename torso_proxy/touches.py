@@ -54,7 +54,7 @@ def touchable(body: Body, spheres: str) -> list[str]:
 
 def middle_of(posed: PosedBody, spheres: str) -> Floats:
     """(F, 3) the middle of the palm or the foot, whatever the fingers do."""
-    return (posed.body.spheres[spheres].middle_shares @ posed.centres(spheres)).T
+    return np.einsum("s,asf->af", posed.body.spheres[spheres].middle_shares, posed.centres(spheres)).T
 
 
 def size_ratio(source: Body, target: Body, spheres: str) -> float:
