@@ -63,7 +63,7 @@ def vertex_areas(skin: Skin) -> Floats:
     """(V,) surface that each vertex stands for, so that dense patches of a mesh count no more than coarse ones."""
     if not len(skin.triangles):
         return np.ones(len(skin.vertices))
-    a, b, c = (skin.vertices[corner] for corner in skin.triangles.T)
+    a, b, c = (skin.vertices.take(corner, 0) for corner in skin.triangles.T)
     thirds = np.repeat(length(cross(b - a, c - a)) / 6, 3)
     return np.bincount(skin.triangles.ravel(), thirds, len(skin.vertices)).astype(float)
 

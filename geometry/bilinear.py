@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg.blas import dgemm
 
 from .matrices import Table, times
 
@@ -19,24 +20,15 @@ class Bilinear:
     mix: Table  # (products, results)
 
     def __call__(self, a: Table, b: Table) -> Table:
-        if a.shape != b.shape:
+        if a.shape != b.shape or a.ndim == 1 or not a.size:
             return times(times(a, self.left) * times(b, self.right), self.mix)
         if a.ndim > 2:
-            return self(a.reshape(-1, a.shape[-1]), b.reshape(-1, a.shape[-1])).reshape(
-                *a.shape[:-1], self.mix.shape[1]
-            )
-        if len(a) <= AT_ONCE:
-            return self._of_rows(a, b)
-        result = np.empty((len(a), self.mix.shape[1]))
-        for start in range(0, len(a), AT_ONCE):
-            rows = slice(start, start + AT_ONCE)
-            result[rows] = self._of_rows(a[rows], b[rows])
-        return result
-
-    def _of_rows(self, a: Table, b: Table) -> Table:
-        products = times(a, self.left)
-        products *= times(b, self.right)
-        return times(products, self.mix)
+            return self(a.reshape(-1, a.shape[-1]), b.reshape(-1, a.shape[-1])).reshape(*a.shape[:-1], -1)
+        if len(a) > AT_ONCE:
+            return np.concatenate([self(a[i : i + AT_ONCE], b[i : i + AT_ONCE]) for i in range(0, len(a), AT_ONCE)])
+        products = dgemm(1.0, self.left.T, a.T)  # what `times` does, without its checks: this is the innermost call
+        products *= dgemm(1.0, self.right.T, b.T)
+        return dgemm(1.0, self.mix.T, products).T
 
 
 def bilinear(formula: Callable[[Table, Table], Table], left: list[list[int]], right: list[list[int]]) -> Bilinear:
@@ -44,4 +36,4 @@ def bilinear(formula: Callable[[Table, Table], Table], left: list[list[int]], ri
     first, second = np.array(left, float).T.copy(), np.array(right, float).T.copy()
     wanted = np.array([formula(a, b) for a in np.eye(len(first)) for b in np.eye(len(second))])
     products = (first[:, None] * second).reshape(len(wanted), -1)
-    return Bilinear(first, second, np.round(4 * np.linalg.lstsq(products, wanted, rcond=None)[0]) / 4)
+    return Bilinear(first, second, np.round(4 * np.linalg.lstsq(products, wanted, rcond=None)[0]).copy(order="C") / 4)

@@ -15,13 +15,13 @@ def times(vectors: Table, matrix: Table) -> Table:
     It goes through scipy, as Blender builds its numpy without a BLAS. And it goes in pieces that stay on one thread:
     on a busy machine, waiting for a second thread takes far longer than such a product does.
     """
-    if vectors.ndim == 1 or not vectors.size or not matrix.size:
+    if vectors.ndim == 1 or not (work := vectors.size * matrix.size):
         return vectors.dot(matrix)
-    if matrix.ndim == 1:
-        return times(vectors, matrix[:, None])[..., 0]
     if vectors.ndim > 2:
-        return times(vectors.reshape(-1, len(matrix)), matrix).reshape(*vectors.shape[:-1], -1)
-    if len(vectors) * matrix.size <= ON_ONE_THREAD:
+        return times(vectors.reshape(-1, len(matrix)), matrix).reshape(*vectors.shape[:-1], *matrix.shape[1:])
+    if matrix.ndim == 1:
+        return times(vectors, matrix[:, None])[:, 0]
+    if work <= ON_ONE_THREAD * len(matrix):
         return dgemm(1.0, matrix.T, vectors.T).T  # BLAS takes them column by column, so nothing is copied
     result, columns = np.empty((len(vectors), matrix.shape[1])), np.ascontiguousarray(matrix).T
     rows = max(1, ON_ONE_THREAD // matrix.size)

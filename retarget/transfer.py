@@ -90,10 +90,9 @@ def _fingers(source: Rig, theirs: RigLimb, controls: Controls, target: Rig, ours
         model = min(alike, key=lambda each: abs(FINGERS.index(each) - FINGERS.index(finger)), default=None)
         if model is None:
             resting = [quat.relative(target.frames[ours.bones.end], target.frames[bone]) for bone in chain]
-            frames = [np.tile(frame, (len(controls), 1)) for frame in resting]
+            fingers |= finger_control(name, [frame[None] for frame in resting])[np.zeros(len(controls), int)]
         else:
-            frames = _resampled(phalanx_frames(controls, f"{model}.{theirs.side}"), len(chain))
-        fingers |= finger_control(name, frames)
+            fingers |= finger_control(name, _resampled(phalanx_frames(controls, f"{model}.{theirs.side}"), len(chain)))
     return fingers
 
 

@@ -43,6 +43,8 @@ class Controls:
         )
 
     def __getitem__(self, frames: slice | Ints) -> "Controls":
+        if isinstance(frames, np.ndarray) and frames.dtype.kind == "i":  # `take` is several times quicker
+            return combine([self], lambda values: values[0].take(frames, 0))
         return combine([self], lambda values: values[0][frames])
 
 

@@ -1,6 +1,7 @@
 """A limb's controls, and the same values in polar form about the limb's root, which has no singular straight pose."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,10 +25,15 @@ class Reach:
 
     def joints(self, limb: RigLimb) -> tuple[Floats, Floats]:
         """(F, 3) the middle joint and the end, from the limb's root."""
+        upper, lower = self._directions
+        middle = limb.lengths[0] * upper
+        return middle, middle + limb.lengths[1] * lower
+
+    @cached_property
+    def _directions(self) -> tuple[Floats, Floats]:
         axes = quat.to_matrix(self.frame)
         along, out = np.cos(self.bend / 2)[:, None] * axes[..., 2], np.sin(self.bend / 2)[:, None] * axes[..., 1]
-        middle = limb.lengths[0] * (along + out)
-        return middle, middle + limb.lengths[1] * (along - out)
+        return along + out, along - out
 
 
 def reach_of(limb: RigLimb, controls: Controls, root: Floats) -> Reach:
@@ -49,9 +55,10 @@ def place_limb(limb: RigLimb, controls: Controls, root: Floats, reach: Reach) ->
 def bone_frames(limb: RigLimb, reach: Reach, controls: Controls) -> tuple[Floats, Floats]:
     """(F, 4) the anatomical frames of the upper and the lower bone."""
     half, roll = quat.about(X, reach.bend / 2), controls.scalars[f"{limb.pole}.detail"]
-    twist = 0 if limb.sole else controls.scalars[f"forearm.{limb.side}.detail"]
-    upper = quat.multiply(reach.frame, quat.inverse(half), quat.about(Z, roll))
-    return upper, quat.multiply(reach.frame, half, quat.about(Z, roll + twist))
+    rolled = quat.about(Z, roll)
+    twisted = rolled if limb.sole else quat.about(Z, roll + controls.scalars[f"forearm.{limb.side}.detail"])
+    upper = quat.multiply(reach.frame, quat.inverse(half), rolled)
+    return upper, quat.multiply(reach.frame, half, twisted)
 
 
 def control_to_joint(limb: RigLimb, controls: Controls) -> Floats:
