@@ -80,3 +80,9 @@ def test_a_cartwheel_goes_down_to_a_ragdoll_and_back(shared_data, name, clavicle
     low, up = map_motion(full, motion, ragdoll, down), [each.reversed() for each in down]
     back = map_motion(ragdoll, low, full, up, None if clavicles else motion)
     assert distance(back.positions, motion.positions)[:, ends].max() < 0.01 * np.ptp(full.skin.vertices[:, 2])
+
+
+def test_arms_that_hang_close_are_swung_clear_of_a_heavy_flank(shared_data):
+    clip = files.open_clip(shared_data / "motions/cmu_06_01_walk.bvh")
+    target = character_in(shared_data / "characters/mh_obese_unreal.glb")
+    assert retarget(clip.character, clip.motion, target).report()["penetration"].mean < 2

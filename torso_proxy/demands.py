@@ -16,12 +16,13 @@ from .touches import FAINT, Touch, middle_of
 
 # Each is a stiffness and the most force. A force of 1 swings a hanging arm by some 30 degrees, so where a body leaves
 # no room the pose gives way only so far.
-OUT_OF_BODY, OUT_OF_LIMB = (1500.0, 4.0), (500.0, 0.8)
+OUT_OF_BODY, OUT_OF_LIMB = (1500.0, 6.0), (500.0, 0.8)
+SHORT_LEVER = 1.6  # times the force, for the upper arm against the flank: so near the shoulder it swings the arm less
 TOUCH, PLACE = (800.0, 2.0), (60.0, 1.6)
-CLAP, APART = (3000.0, 3.0), (300.0, 1.2)
+CLAP, APART = (3000.0, 6.0), (300.0, 2.0)
 PINNED = (2e4, 30.0)
-FOLLOW_SKIN, FOLLOW_ARM = 3.0, 0.8  # how firmly a hand turns with the skin that it lies on, or with its forearm
-MOST_SWING, PAST_MOST_SWING = np.radians(29), 20.0
+FOLLOW_SKIN, FOLLOW_ARM = 3.0, 0.6  # how firmly a hand turns with the skin that it lies on, or with its forearm
+MOST_SWING, PAST_MOST_SWING = np.radians(29), 60.0
 LOW = 0.15  # leg lengths: a joint this near the floor goes no lower
 
 
@@ -33,6 +34,7 @@ def keep_clear(figure: Figure, posed: PosedBody, clearance: Clearance, gap: Gap)
         if not clearance.is_cone:
             slopes = _less(slopes, gradient(figure, spheres[clearance.obstacle].bone, *nearest))
         stiffness, force = OUT_OF_BODY if clearance.is_cone else OUT_OF_LIMB
+        force *= SHORT_LEVER if clearance.spheres.startswith("upper_arm") and clearance.obstacle == "trunk" else 1
         yield keep_out(room, slopes, stiffness, force / figure.rig.size)
 
 
