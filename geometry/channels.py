@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from . import quaternions as quat
-from .vectors import Floats, Y, dot, length, unit
+from .vectors import Floats, Y, arctangent, dot, length, unit
 
 
 def from_euler(angles: Floats, order: str) -> Floats:
@@ -20,12 +20,12 @@ def to_euler(rotations: Floats, order: str) -> Floats:
     sign = 1 if (j - i) % 3 == 1 else -1
     matrix = quat.to_matrix(rotations)
     cosine = np.hypot(matrix[:, i, i], matrix[:, j, i])
-    last = np.arctan2(sign * matrix[:, j, i], matrix[:, i, i])
+    last = arctangent(sign * matrix[:, j, i], matrix[:, i, i])
     # In gimbal lock the last angle is free, so it keeps the value that it had; the first angle makes up for it.
     last = _hold_where_undefined(last, cosine > 1e-6, np.zeros(()))
     rest = quat.to_matrix(quat.multiply(quat.about(np.eye(3)[k], -last), rotations))
-    first = np.arctan2(-sign * rest[:, j, k], rest[:, j, j])
-    one = np.stack([first, np.arctan2(-sign * matrix[:, k, i], cosine), last], -1)
+    first = arctangent(-sign * rest[:, j, k], rest[:, j, j])
+    one = np.stack([first, arctangent(-sign * matrix[:, k, i], cosine), last], -1)
     other = one * [1, -1, 1] + np.pi  # the same rotation
 
     swaps = _distance(other[1:], one[:-1]) < _distance(one[1:], one[:-1])
@@ -48,7 +48,7 @@ def to_axis_angle(rotations: Floats) -> Floats:
     axis = _hold_where_undefined(unit(vector), length(vector) > 1e-7, Y)
     flips = np.concatenate([[1.0], np.where(dot(axis[1:], axis[:-1]) < 0, -1.0, 1.0)])
     axis = axis * np.cumprod(flips)[:, None]
-    angle = 2 * np.unwrap(np.arctan2(dot(vector, axis), rotations[:, 0]))
+    angle = 2 * np.unwrap(arctangent(dot(vector, axis), rotations[:, 0]))
     return np.column_stack([angle, axis])
 
 

@@ -71,6 +71,14 @@ def perpendicular(direction: Floats, hint: Floats) -> Floats:
     return unit(square)
 
 
+def arctangent(y: Floats, x: Floats) -> Floats:
+    """As `np.arctan2`, for columns of an array.
+
+    Given those, numpy 1 on AVX-512 rounds by where in memory its result falls, and so datasets would not repeat.
+    """
+    return np.arctan2(np.ascontiguousarray(y), np.ascontiguousarray(x))
+
+
 def angle_between(a: Floats, b: Floats) -> Floats:
     """Radians, 0 to pi; 0 if either vector is zero."""
     return np.arctan2(length(cross(a, b)), dot(a, b))

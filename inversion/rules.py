@@ -9,6 +9,7 @@ from ..geometry.vectors import (
     X,
     Z,
     angle_between,
+    arctangent,
     cross,
     dot,
     length,
@@ -79,7 +80,7 @@ def _foot_roll(pose: Pose, leg: RigLimb, fps: float) -> Controls:
     """On the ground the control stays level and the roll tips the foot; in the air the control does."""
     foot = pose.frame(leg.bones.end)
     up = quat.unrotate(foot, Z)
-    tilt = np.stack([np.arctan2(up[:, 1], up[:, 2]), -np.arcsin(np.clip(up[:, 0], -1, 1))], -1)
+    tilt = np.stack([arctangent(up[:, 1], up[:, 2]), -np.arcsin(np.clip(up[:, 0], -1, 1))], -1)
     right_way_up = ramp(angle_between(up, Z), np.radians(150), np.radians(95)) * ramp(np.abs(up[:, 0]), 0.95, 0.7)
     height, still = _footing(pose, leg, foot, fps)
     roll = np.clip(tilt, -MOST_ROLL, MOST_ROLL) * (right_way_up * np.maximum(ramp(height, *NEAR_FLOOR), still))[:, None]
@@ -133,7 +134,7 @@ def _pole(pose: Pose, limb: RigLimb, fps: float) -> Controls:
     seen = np.stack([np.cos(off_hinge), np.sin(off_hinge)], 1)
     weights = 1 / (1 - trust + 1e-9)
     held = curves.fit_curve(np.array([1, 0]) + trust[:, None] * (seen - [1, 0]), weights, 0.0, POLE_SECONDS**2, fps)
-    turned = np.arctan2(held[:, 1], held[:, 0])
+    turned = arctangent(held[:, 1], held[:, 0])
     hinge = quat.rotate(quat.about(aim, turned), hinge)
     on_the_line = root + dot(middle - root, aim)[:, None] * aim
     distance = length(middle - on_the_line) + POLE_DISTANCE

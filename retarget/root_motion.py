@@ -7,7 +7,7 @@ import numpy as np
 from ..character import Motion, RetargetError
 from ..geometry import curves
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Bools, Floats, X, Z, length, ramp
+from ..geometry.vectors import Bools, Floats, X, Z, arctangent, length, ramp
 from ..rig_template.pose import Pose, pose_of
 from ..rig_template.rig import Rig
 from .keying import changed_bones
@@ -40,7 +40,7 @@ def heading_of(hips: Floats, fps: float) -> Floats:
     known = np.flatnonzero(trust > 0.05)
     if not len(known):
         left = quat.rotate(hips, X)
-        return np.unwrap(np.arctan2(left[:, 1], left[:, 0]))
+        return np.unwrap(arctangent(left[:, 1], left[:, 0]))
     twist = np.interp(np.arange(len(hips)), known, np.unwrap(quat.twist_angle(hips[known], Z)))
     return curves.fit_curve(twist, trust**2 / (1 - trust + 1e-6), 0.0, BRIDGING**2, fps)
 

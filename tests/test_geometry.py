@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from rigspace.geometry import channels, curves, two_bone
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.matrices import times
-from rigspace.geometry.vectors import X, Y, Z, unit
+from rigspace.geometry.vectors import X, Y, Z, arctangent, unit
 
 ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 
@@ -97,3 +97,11 @@ def test_a_smooth_step_solves_its_least_squares():
     second = np.diff(np.eye(7), 2, axis=0)
     slope = (hessians @ step[..., None])[..., 0] + gradients + 2 * (np.eye(7) + second.T @ second) @ (start + step)
     assert np.abs(slope).max() < 1e-9
+
+
+def test_the_angles_of_columns_do_not_depend_on_where_they_lie_in_memory():
+    rng = np.random.default_rng(0)
+    for count in rng.integers(20, 400, 300):
+        points = rng.normal(size=(count, 3))
+        angles = [arctangent(points[:, 2], points[:, 1]) for _ in range(8)]
+        assert (angles == np.arctan2(points[:, 2].copy(), points[:, 1].copy())).all()

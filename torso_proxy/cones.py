@@ -16,7 +16,7 @@ from scipy.spatial import cKDTree
 from ..geometry import components
 from ..geometry import quaternions as quat
 from ..geometry.matrices import times
-from ..geometry.vectors import Floats, Ints, length, percentiles
+from ..geometry.vectors import Floats, Ints, arctangent, length, percentiles
 from ..rig_template.probes import Patch, bind_points
 from ..rig_template.rig import Rig
 from .samples import Samples
@@ -130,7 +130,7 @@ def _fit_axis(points: Floats, ends: Floats, left: Floats, grid: Grid) -> Axis:
     count = grid.slices // 2 + 1
     # What hangs about the body must not widen the ellipses that are to tell it from the body.
     out = np.hypot(local[:, 0], local[:, 1])
-    around = _nearest_cell(np.arctan2(local[:, 1], local[:, 0]) / (2 * np.pi) * grid.columns) % grid.columns
+    around = _nearest_cell(arctangent(local[:, 1], local[:, 0]) / (2 * np.pi) * grid.columns) % grid.columns
     cells = (_nearest_cell(local[:, 2] / span * grid.slices) * grid.columns + around).astype(int)
     usual = max(float(np.median(out)), 1e-6)
     local = local[_joined_to_innermost(cells - cells.min(), out / usual, max(LAYER_GAP[0] / usual, LAYER_GAP[1]), 0.4)]
