@@ -6,9 +6,11 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..character import RetargetError
+from ..retarget.steps import Steps
 from ..scene import edit_verbs
-from ..scene.edits import edit_actions, why_no_clip, why_not_editable
+from ..scene.edits import Edited, edit_steps, why_no_clip, why_not_editable
 from .edit_settings import RIGSPACE_PG_edit, RIGSPACE_PG_link, RIGSPACE_PG_pin, character_of, pins_of, why_not_pinned
+from .stepwise import Stepwise
 
 Actions = list[bpy.types.Action | None]
 
@@ -29,10 +31,7 @@ def why_not(context: bpy.types.Context, verb: str) -> str:
     return "Pick the action to blend with." * (verb == "BLEND" and settings.other is None)
 
 
-class _Editing:
-    bl_options = {"UNDO"}
-    bl_label: str
-
+class _Editing(Stepwise):
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         return why_not(context, cls.bl_label.upper()).removesuffix(".") or str(cls.__doc__)
@@ -40,23 +39,20 @@ class _Editing:
     def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
         raise NotImplementedError
 
-    def execute(self: bpy.types.Operator, context: bpy.types.Context) -> set[str]:
-        settings = context.scene.rigspace_edit
-        try:
-            if reason := why_not(context, self.bl_label.upper()):
-                raise RetargetError(reason)
-            chosen, (verb, name) = self.request(settings)
-            edited = edit_actions(context, character_of(context.scene), chosen, verb, name)
-        except RetargetError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        settings.warnings = "\n".join(edited.warnings)
+    def steps(self) -> Steps[Edited]:
+        context = bpy.context
+        if reason := why_not(context, self.bl_label.upper()):
+            raise RetargetError(reason)
+        chosen, (verb, name) = self.request(context.scene.rigspace_edit)
+        return (yield from edit_steps(context, character_of(context.scene), chosen, verb, name))
+
+    def done(self, context: bpy.types.Context, edited: Edited, clicked: bool) -> None:
+        context.scene.rigspace_edit.warnings = "\n".join(edited.warnings)
         for warning in edited.warnings:
             self.report({"WARNING"}, warning)
         self.report(
             {"INFO"}, f"Created action '{edited.action.name}', frames {edited.frames[0]:g} to {edited.frames[-1]:g}"
         )
-        return {"FINISHED"}
 
 
 class RIGSPACE_OT_adjust(_Editing, bpy.types.Operator):

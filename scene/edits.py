@@ -12,6 +12,7 @@ from ..character.roles import find_roles
 from ..editing import Edit
 from ..editing.result import same_frames
 from ..geometry.vectors import Bools, Floats
+from ..retarget.steps import Steps
 from . import actions, borrow, results
 from .characters import Clip, read_character, read_clip
 from .curves import read_keys
@@ -26,6 +27,7 @@ from .travel import at_home, check_connections, key_travel
 from .versions import active_curves
 
 Verb = Callable[[Character, list[Clip]], Edit]
+READING, SOLVING = 0.25, 0.9  # how much of the work is done after each
 SCALED = 0.01  # a bone's scale that is this far from 1 shows
 
 
@@ -53,16 +55,16 @@ def why_no_clip(armature: bpy.types.Object) -> str:
     return "" if is_animated(armature) else f"'{armature.name}' plays nothing: give it an action, or pick a clip."
 
 
-def edit_actions(
+def edit_steps(
     context: bpy.types.Context,
     armature: bpy.types.Object,
     chosen: Sequence[bpy.types.Action | None],
     verb: Verb,
     name: str,
-) -> Edited:
+) -> Steps[Edited]:
     """Edit these actions, where None is what the armature plays. In `name`, {0} is the first one's, and so on.
 
-    A `RetargetError` leaves the scene as it was.
+    Closed at any step, or on a `RetargetError`, it leaves the scene as it was.
     """
     if reason := why_not_editable(context, armature):
         raise RetargetError(reason)
@@ -72,8 +74,13 @@ def edit_actions(
     ):
         character = read_character(context, armature)
         keyed = free_bones(armature, character)
-        clips, curves = zip(*(_read(context, armature, character, action) for action in chosen), strict=True)
+        read = []
+        for action in chosen:
+            read.append(_read(context, armature, character, action))
+            yield READING * len(read) / len(chosen)
+        clips, curves = zip(*read, strict=True)
         edit = verb(character, list(clips))
+        yield SOLVING
         go_home()
         with undone_on_failure(armature):
             edited = key_edit(context, armature, character, clips, edit, name.format(*(c.name for c in clips)), keyed)

@@ -142,7 +142,7 @@ def script(archive: str, folder: Path) -> Script:
     yield from until(lambda: len(state.surveys) == 2)
     with bpy.context.temp_override(window=window()):
         bpy.ops.ed.undo_push(message="Stage")
-    yield from shoot(folder / "first-view.png", 300)
+    yield from shoot(folder / "first-view.png", 335)
 
     yield from click("rigspace.retarget")
     yield from until(lambda: state.progress)
@@ -163,7 +163,7 @@ def script(archive: str, folder: Path) -> Script:
     yield from until(lambda: len(bpy.data.actions) == 6)
 
     settings = bpy.context.scene.rigspace
-    for label, height in (("Bones", 700), ("Clips", 560), ("Options", 650)):
+    for label, height in (("Bones", 677), ("Clips", 546), ("Options", 625)):
         yield from open_only(label)
         yield from shoot(folder / f"{label.lower()}.png", height)
     yield from open_only("Overlays")
@@ -171,6 +171,13 @@ def script(archive: str, folder: Path) -> Script:
     settings.show_heels = settings.show_anchors = settings.show_contacts = settings.show_cones = True
     yield from shoot(folder / "overlays.png")
     settings.show_heels = settings.show_anchors = settings.show_contacts = settings.show_cones = False
+
+    bpy.context.scene.rigspace_edit.verb, unedited = "MIRROR", playing()
+    yield from open_only("Edit")
+    yield from click("rigspace.mirror")
+    yield from until(lambda: playing() != unedited)
+    yield from press("Z", middle, ctrl=True)
+    yield from until(lambda: playing() == unedited)
 
     yield from open_only("Rig")
     yield from click("build_rig(character='TARGET')")
@@ -185,7 +192,7 @@ def script(archive: str, folder: Path) -> Script:
     yield from click("rigspace.retarget")
     yield from until(playing)
     yield from shoot(folder / "mappers.png")
-    print("Clicked Retarget, stopped it, undid it, and built the rig.", flush=True)
+    print("Clicked Retarget, stopped it, undid it, made an edit, and built the rig.", flush=True)
 
 
 def main() -> None:

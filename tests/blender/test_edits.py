@@ -8,6 +8,8 @@ from stage import add, editing, empty, joints, key, key_values, snapshot, walker
 
 from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE, SHORT_WIDE, bone_names
+from rigspace.scene import edit_verbs
+from rigspace.scene.edits import edit_steps
 
 FRAMES = np.arange(1, 32, 5)
 NAMES = bone_names(AVERAGE)
@@ -122,6 +124,18 @@ def test_a_refusal_says_why_and_changes_nothing(edit, addon):
     refused(bpy.ops.rigspace.mirror, "moved by constraints")
     addon.target = None
     refused(bpy.ops.rigspace.mirror, "Pick an armature")
+
+
+@pytest.mark.parametrize("taken", [1, 2, 3])
+def test_stopping_at_any_step_changes_nothing(edit, addon, taken):
+    edit.root = "object"
+    bpy.ops.rigspace.root()
+    bpy.context.scene.frame_set(12)
+    before = snapshot()
+    steps = edit_steps(bpy.context, addon.target, [None, bpy.data.actions["Walk"]], *edit_verbs.blending(0.5))
+    shares = [next(steps) for _ in range(taken)]
+    steps.close()
+    assert shares == sorted(shares) and snapshot() == before
 
 
 def test_hips_that_cannot_leave_their_root_are_refused(edit, addon):
