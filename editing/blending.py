@@ -6,7 +6,7 @@ import numpy as np
 
 from ..character import Character, Motion, RetargetError
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Z, length
+from ..geometry.vectors import Floats, Z, length, wrapped
 from ..retarget.root_motion import steadied
 from .channels import held, motion_of_take
 from .looping import closed
@@ -47,7 +47,7 @@ def blend(character: Character, a: Motion, b: Motion, weight: float) -> Edit:
         for clip, frames in zip(clips, pairs.T, strict=True)
     )
     mixed = mix_strides(one, other, np.full(len(pairs), weight))
-    turn = (other.headings[0] - one.headings[0] + np.pi) % (2 * np.pi) - np.pi
+    turn = wrapped(other.headings[0] - one.headings[0])
     start = one.start + weight * (other.start - one.start)
     take = replace(mixed, headings=mixed.headings + weight * turn, start=start).take()
     take = closed(performer, take, fps)[0] if looping else held(performer, take, fps)

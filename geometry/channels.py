@@ -5,7 +5,7 @@ from functools import reduce
 import numpy as np
 
 from . import quaternions as quat
-from .vectors import Floats, Y, arctangent, dot, length, unit
+from .vectors import Floats, Y, arctangent, dot, length, unit, wrapped
 
 
 def from_euler(angles: Floats, order: str) -> Floats:
@@ -32,7 +32,7 @@ def to_euler(rotations: Floats, order: str) -> Floats:
     starts_swapped = _distance(other[:1], np.zeros(3)) < _distance(one[:1], np.zeros(3))
     swapped = np.cumsum(np.concatenate([starts_swapped, swaps])) % 2 == 1
     angles = np.empty_like(one)
-    angles[:, [i, j, k]] = np.unwrap(_wrap(np.where(swapped[:, None], other, one)), axis=0)
+    angles[:, [i, j, k]] = np.unwrap(wrapped(np.where(swapped[:, None], other, one)), axis=0)
     return angles
 
 
@@ -58,9 +58,5 @@ def _hold_where_undefined(values: Floats, defined: np.ndarray, default: Floats) 
     return values[np.maximum.accumulate(np.where(defined, np.arange(len(values)), defined.argmax()))]
 
 
-def _wrap(angles: Floats) -> Floats:
-    return (angles + np.pi) % (2 * np.pi) - np.pi
-
-
 def _distance(a: Floats, b: Floats) -> Floats:
-    return np.abs(_wrap(a - b)).sum(-1)
+    return np.abs(wrapped(a - b)).sum(-1)

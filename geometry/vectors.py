@@ -79,6 +79,11 @@ def arctangent(y: Floats, x: Floats) -> Floats:
     return np.arctan2(np.ascontiguousarray(y), np.ascontiguousarray(x))
 
 
+def wrapped(angles: Floats) -> Floats:
+    """The same angles, -pi to pi."""
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
 def angle_between(a: Floats, b: Floats) -> Floats:
     """Radians, 0 to pi; 0 if either vector is zero."""
     return np.arctan2(length(cross(a, b)), dot(a, b))

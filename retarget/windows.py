@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, ramp
+from ..geometry.vectors import Floats, ramp, wrapped
 from ..rig_template.controls import Controls
 from .shots import Shot, join_shots
 
@@ -41,11 +41,8 @@ def _blended(first: Controls, second: Controls, shares: Floats) -> Controls:
     def along(values: Floats, own_axes: int = 0) -> Floats:
         return shares.reshape(-1, *[1] * (values.ndim - 1 - own_axes))
 
-    def turn(start: Floats, end: Floats) -> Floats:
-        return (end - start + np.pi) % (2 * np.pi) - np.pi
-
     return Controls(
         {name: at + along(at) * (second.positions[name] - at) for name, at in first.positions.items()},
         {name: quat.slerp(each, second.rotations[name], along(each, 1)) for name, each in first.rotations.items()},
-        {name: angle + along(angle) * turn(angle, second.scalars[name]) for name, angle in first.scalars.items()},
+        {name: angle + along(angle) * wrapped(second.scalars[name] - angle) for name, angle in first.scalars.items()},
     )
