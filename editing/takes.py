@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, Ints, Z
+from ..geometry.vectors import Floats, Ints, Z, arctangent
 from ..retarget.root_motion import LEVEL
 
 Table = dict[str, Floats]
@@ -84,7 +84,7 @@ def mix(a: Take, b: Take, weights: Floats) -> Take:
         gap = quat.continuous(quat.relative(one, other))
         gap = gap * np.where(gap[..., :1].mean(0) < 0, -1, 1)
         sine = np.linalg.norm(gap[..., 1:], axis=-1, keepdims=True)
-        rotvecs = gap[..., 1:] * 2 * np.arctan2(sine, gap[..., :1]) / np.maximum(sine, 1e-12)
+        rotvecs = gap[..., 1:] * 2 * arctangent(sine, gap[..., :1]) / np.maximum(sine, 1e-12)
         winds = (gap[..., :1] < -0.5).any(0)  # all the way round, where only the short way makes sense
         return quat.multiply(one, quat.from_rotvec(along(weights, one) * np.where(winds, quat.to_rotvec(gap), rotvecs)))
 
