@@ -13,8 +13,8 @@ from ..geometry.matrices import times
 from ..geometry.vectors import Bools, Floats
 from .armatures import read_skeleton
 from .borrow import TRANSFORMS
-from .curves import LINEAR
-from .versions import active_curves, assign_action, curve_maker
+from .curves import CHOICE, LINEAR
+from .versions import active_curves, assign_action, curve_holder, curve_maker
 
 STILL = 1e-7  # a channel that varies less than this, or than this share of the skeleton's size, is a constant
 ROUNDING = 1e-11
@@ -41,8 +41,12 @@ def write_channels(
         for bone, channel, values in values_of:
             path = bone.path_from_id(channel)
             for index, column in enumerate(values.T):
-                _fill(make_curve(path, index, bone.name), frames, column)
+                curve = make_curve(path, index, bone.name)
+                # Linear keys do not use their handles, and smoothing those takes longer than writing the keys.
+                curve.auto_smoothing = "NONE"
+                _fill(curve, frames, column)
         _play(armature, action)
+        _smooth_as_usual(curve_holder(armature).fcurves)
     except BaseException:
         bpy.data.actions.remove(action)
         raise
@@ -112,8 +116,15 @@ def _fill(curve: bpy.types.FCurve, frames: Floats, values: Floats) -> None:
     points = curve.keyframe_points
     points.add(len(keys))
     points.foreach_set("co", keys.ravel())
-    points.foreach_set("interpolation", np.full(len(keys), LINEAR, np.int32))
+    points.foreach_set("interpolation", np.full(len(keys), LINEAR, CHOICE))
     curve.update()
+
+
+def _smooth_as_usual(curves: bpy.types.bpy_prop_collection) -> None:
+    """For keys that an animator makes Bézier. Set in bulk, it takes effect only then."""
+    usual = bpy.context.preferences.edit.fcurve_new_auto_smoothing
+    number = bpy.types.FCurve.bl_rna.properties["auto_smoothing"].enum_items[usual].value
+    curves.foreach_set("auto_smoothing", np.full(len(curves), number, CHOICE))
 
 
 def _play(armature: bpy.types.Object, action: bpy.types.Action) -> None:

@@ -10,15 +10,10 @@ import bpy
 import numpy as np
 
 from .characters import Clip
+from .curves import read_interpolations
 from .versions import HAS_SLOTS, curves_of, slots_of
 
 KEY, FORMAT_VERSION = "rigspace_result", 1  # a custom property of the action, as JSON
-KEY_FIELDS = (
-    ("co", 2, np.float32),
-    ("handle_left", 2, np.float32),
-    ("handle_right", 2, np.float32),
-    ("interpolation", 1, np.int32),
-)
 
 
 def add_markers(action: bpy.types.Action, clip: Clip) -> None:
@@ -129,13 +124,11 @@ def _fingerprint(action: bpy.types.Action) -> str:
         digest.update(
             repr((curve.data_path, curve.array_index, muted, curve.extrapolation, len(curve.modifiers))).encode()
         )
-        fields = (
-            KEY_FIELDS
-            if curve.keyframe_points and curve.keyframe_points[0].interpolation == "BEZIER"
-            else KEY_FIELDS[::3]
-        )
-        for name, size, kind in fields:
-            values = np.empty(size * len(curve.keyframe_points), kind)
-            curve.keyframe_points.foreach_get(name, values)
-            digest.update(values.tobytes())
+        points = curve.keyframe_points
+        curved = bool(points) and points[0].interpolation == "BEZIER"
+        for name in ("co", "handle_left", "handle_right") if curved else ("co",):
+            places = np.empty(2 * len(points), np.float32)
+            points.foreach_get(name, places)
+            digest.update(places.tobytes())
+        digest.update(read_interpolations(curve).astype(np.int32).tobytes())
     return digest.hexdigest()

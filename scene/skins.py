@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 
 import bmesh
 import bpy
@@ -96,22 +95,31 @@ def _rest_shape(
 def _geometry(data: bpy.types.Mesh, world: Floats) -> tuple[Floats, Ints]:
     vertices = np.empty(len(data.vertices) * 3, np.float32)
     data.vertices.foreach_get("co", vertices)
-    corners = np.empty(len(data.loop_triangles) * 3, np.int32)
-    data.loop_triangles.foreach_get("vertices", corners)
     placed = times(vertices.reshape(-1, 3).astype(float), world[:3, :3].T) + world[:3, 3]
     winding = -1 if np.linalg.det(world) < 0 else 1
-    return placed, corners.reshape(-1, 3)[:, ::winding].astype(int)
+    return placed, _triangles(data)[:, ::winding].astype(int)
+
+
+def _triangles(data: bpy.types.Mesh) -> np.ndarray:
+    """(T, 3) vertices. Blender copies loops and attributes whole, but looks up a triangle's vertices one by one."""
+    loops, of_loop = np.empty(len(data.loop_triangles) * 3, np.uint32), np.empty(len(data.loops), np.int32)
+    data.loop_triangles.foreach_get("loops", loops)
+    if corners := data.attributes.get(".corner_vert"):
+        corners.data.foreach_get("value", of_loop)
+    else:
+        data.loops.foreach_get("vertex_index", of_loop)
+    return of_loop[loops].reshape(-1, 3)
 
 
 def _weights(data: bpy.types.Mesh, bone_of_group: Ints, carrier: int) -> tuple[Ints, Floats]:
     """Each vertex's heaviest bones. One that has none goes to `carrier`, or gets no weight if that is -1."""
     count = len(data.vertices)
-    vertex, group, weight = _group_entries(data) if len(bone_of_group) else np.zeros((3, 0))
-    bone = np.append(bone_of_group, -1)[np.minimum(group.astype(int), len(bone_of_group))]
-    order = np.lexsort((-weight, vertex))
+    vertex, group, weight = _group_entries(data) if len(bone_of_group) else np.zeros((3, 0), np.int64)
+    bone = np.append(bone_of_group, -1)[np.minimum(group, len(bone_of_group))]
+    order = np.argsort(2 * vertex - weight, kind="stable")
     order = order[(bone[order] >= 0) & (weight[order] > 0)]
-    vertex = vertex[order].astype(int)
-    rank = np.arange(len(vertex)) - np.searchsorted(vertex, vertex)
+    vertex = vertex[order]
+    rank = np.arange(len(vertex)) - np.searchsorted(vertex, np.arange(count))[vertex]
     kept = rank < MOST_BONES_PER_VERTEX
 
     bones, weights = np.zeros((count, MOST_BONES_PER_VERTEX), np.int64), np.zeros((count, MOST_BONES_PER_VERTEX))
@@ -122,18 +130,25 @@ def _weights(data: bpy.types.Mesh, bone_of_group: Ints, carrier: int) -> tuple[I
     return bones, weights
 
 
-def _group_entries(data: bpy.types.Mesh) -> Floats:
-    """(3, N): the vertex, group and weight of every entry. Blender has no bulk access; bmesh is the quickest loop."""
+def _group_entries(data: bpy.types.Mesh) -> tuple[Ints, Ints, Floats]:
+    """(N,) the vertex, group and weight of every entry. Blender has no bulk access; bmesh is the quickest loop."""
+    # Flat lists of numbers: a list or a tuple for each vertex would keep the garbage collector busy.
+    groups: list[int] = []
+    weights: list[float] = []
+    ends = [0]
     editable = bmesh.new()
     try:
         editable.from_mesh(data, face_normals=False, vertex_normals=False)
         layer = editable.verts.layers.deform.active
-        entries = [vertex[layer].items() for vertex in editable.verts] if layer else []
+        for vertex in editable.verts if layer else ():
+            entries = vertex[layer]
+            groups += entries.keys()
+            weights += entries.values()
+            ends.append(len(groups))
     finally:
         editable.free()
-    pairs = np.fromiter(chain.from_iterable(chain.from_iterable(entries)), float).reshape(-1, 2)
-    vertices = np.repeat(np.arange(len(entries)), [len(entry) for entry in entries]) if entries else np.zeros(0)
-    return np.vstack([vertices, pairs.T])
+    vertices = np.repeat(np.arange(len(ends) - 1), np.diff(ends))
+    return vertices, np.fromiter(groups, np.int64, len(groups)), np.fromiter(weights, float, len(weights))
 
 
 def _join(pieces: list[Skin]) -> Skin | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..geometry.sparse_curves import Track
 from ..geometry.vectors import Floats
-from .curves import LINEAR
+from .curves import CHOICE, LINEAR
 from .versions import curve_maker
 
 Tracks = dict[tuple[str, str], Track]  # by bone and channel
@@ -67,12 +67,12 @@ def fill_curve(curve: bpy.types.FCurve, track: Track, index: int, frames: Floats
     points.add(len(keys))
     points.foreach_set("co", places.astype(np.float32).ravel())
     if track.keys is None and len(keys) > 1:
-        points.foreach_set("interpolation", np.full(len(keys), LINEAR, np.int32))
+        points.foreach_set("interpolation", np.full(len(keys), LINEAR, CHOICE))
     elif track.keys is not None:
         # Handles a third of the way to the next key make a Bezier curve the Hermite curve that was measured.
         tangents = np.column_stack([np.full(len(keys), frames[1] - frames[0]), track.slopes[keys, index]])
         thirds = np.pad(np.diff(keys), 1, mode="edge")[:, None] / 3
-        points.foreach_set("interpolation", np.full(len(keys), BEZIER, np.int32))
+        points.foreach_set("interpolation", np.full(len(keys), BEZIER, CHOICE))
         for side, reach in (("left", -thirds[:-1]), ("right", thirds[1:])):
             points.foreach_set(f"handle_{side}_type", np.full(len(keys), ALIGNED, np.int32))
             points.foreach_set(f"handle_{side}", (places + reach * tangents).astype(np.float32).ravel())

@@ -1,6 +1,7 @@
 """Motion goes into Blender as keys, and comes out again, unchanged."""
 
 from dataclasses import replace
+from itertools import product
 
 import bpy
 import numpy as np
@@ -12,8 +13,11 @@ from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE, SHORT_WIDE, mannequin
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import X, Z, unit
+from rigspace.scene.borrow import setting
 from rigspace.scene.characters import read_character, read_clip
+from rigspace.scene.curves import key_times
 from rigspace.scene.keys import write_action
+from rigspace.scene.versions import active_curves
 
 pytestmark = pytest.mark.usefixtures("empty_scene")
 MODES = ["QUATERNION", "XYZ", "ZXY", "YZX", "AXIS_ANGLE"]
@@ -131,3 +135,25 @@ def test_a_source_in_an_excluded_collection_is_still_read():
     bpy.context.view_layer.layer_collection.children["Hidden"].exclude = True
     assert np.ptp(read_clip(bpy.context, armature).motion.positions[:, 0, 1]) > 0.5
     assert armature.users_collection == (hidden,)
+
+
+@pytest.mark.parametrize("smoothing", ["NONE", "CONT_ACCEL"])
+def test_new_curves_are_linear_with_handles_at_their_keys_and_smooth_as_the_user_prefers(smoothing):
+    armature = add(AVERAGE)
+    with setting(bpy.context.preferences.edit, "fcurve_new_auto_smoothing", smoothing):
+        key(armature, AVERAGE, clips.walk(AVERAGE, cycles=1))
+
+    curves = active_curves(armature)
+    assert {curve.auto_smoothing for curve in curves} == {smoothing}
+    assert {point.interpolation for curve in curves for point in curve.keyframe_points} == {"LINEAR"}
+    baked = max(curves, key=lambda curve: len(curve.keyframe_points))
+    assert all(point.co.x - 1 < point.handle_left.x < point.co.x for point in baked.keyframe_points)
+
+
+def test_key_times_are_those_of_every_curve_baked_together_or_not():
+    thing = bpy.data.objects.new("Thing", None)
+    times = [np.arange(60.0), np.arange(60.0), np.arange(60.0) + 0.5, [0, 10.25, 70], [0, 20.25, 70]]
+    for (channel, index), frames in zip(product(("location", "scale"), range(3)), times, strict=False):
+        for frame in frames:
+            thing.keyframe_insert(channel, index=index, frame=frame)
+    assert np.array_equal(key_times(active_curves(thing)), np.unique(np.concatenate(times)))
