@@ -41,7 +41,7 @@ def take_of(performer: Performer, pose: Pose, fps: float) -> Take:
         _add_contact(take, f"{kind}/{part}/", getattr(contacts, kind).get(part))
     for name, patch in performer.patches.items():
         if (part := part_of(name)) and part not in contacts.floor:
-            height = patch.coordinates(figure.with_digits(part.startswith("hand")), 2).min(1)
+            height = patch.lowest_height(figure.with_digits(part.startswith("hand")))
             take.amounts[f"floor/{part}/height"] = np.minimum(take.amounts[f"floor/{part}/height"], height)
     return take
 

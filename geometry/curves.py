@@ -90,7 +90,7 @@ def smooth_step(
     The Hessians are read from the diagonal on.
     Curves that no Hessian couples are solved apart, and those that nothing pulls on not at all.
     """
-    groups = _groups(hessians.any(0))
+    groups = _groups((hessians != 0).any(0))
     step = np.zeros(curves.shape)
     for group in np.unique(groups[gradients.any(0) | curves.any(0)]):
         own = np.flatnonzero(groups == group)

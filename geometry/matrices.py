@@ -7,6 +7,7 @@ from scipy.linalg.blas import dgemm
 Table = NDArray[np.float64]
 
 ON_ONE_THREAD = 250_000  # multiplications: OpenBLAS shares out a larger product
+FEWEST_ROWS = 32  # in a product that is worth its setting up
 
 
 def times(vectors: Table, matrix: Table) -> Table:
@@ -22,9 +23,36 @@ def times(vectors: Table, matrix: Table) -> Table:
     if matrix.ndim == 1:
         return times(vectors, matrix[:, None])[:, 0]
     if work <= ON_ONE_THREAD * len(matrix):
-        return dgemm(1.0, matrix.T, vectors.T).T  # BLAS takes them column by column, so nothing is copied
+        # BLAS takes them column by column, or transposed, so nothing is copied.
+        return (
+            dgemm(1.0, matrix.T, vectors, 0.0, None, 0, 1) if vectors.flags.fnc else dgemm(1.0, matrix.T, vectors.T)
+        ).T
     result, columns = np.empty((len(vectors), matrix.shape[1])), np.ascontiguousarray(matrix).T
     rows = max(1, ON_ONE_THREAD // matrix.size)
     for start in range(0, len(vectors), rows):
         dgemm(1.0, columns, vectors[start : start + rows].T, 0.0, result[start : start + rows].T, overwrite_c=True)
+    return result
+
+
+def sparsely_along_rows(matrix: Table, rows: Table) -> Table:
+    """As `along_rows`, for a tall matrix whose neighbouring rows have their zeros in much the same columns."""
+    if matrix.size * rows.shape[1] <= ON_ONE_THREAD:
+        return along_rows(matrix, rows)
+    result = np.empty((len(matrix), rows.shape[1]))
+    step = max(FEWEST_ROWS, ON_ONE_THREAD // rows.size)
+    for start in range(0, len(matrix), step):
+        block = matrix[start : start + step]
+        used = np.flatnonzero(block.any(0))
+        result[start : start + step] = along_rows(block[:, used], rows[used]) if len(used) else 0
+    return result
+
+
+def along_rows(matrix: Table, rows: Table) -> Table:
+    """As `matrix @ rows`, for (N, F) `rows` that are long, such as those of one number over a clip."""
+    count = rows.shape[1]
+    if matrix.size * count <= ON_ONE_THREAD:
+        return dgemm(1.0, rows.T, matrix.T).T
+    result, step = np.empty((len(matrix), count)), max(1, ON_ONE_THREAD // matrix.size)
+    for start in range(0, count, step):
+        result[:, start : start + step] = dgemm(1.0, rows[:, start : start + step].T, matrix.T).T
     return result

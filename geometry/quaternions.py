@@ -5,12 +5,11 @@ from functools import reduce
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .bilinear import Bilinear, bilinear
-from .matrices import times
-from .vectors import TINY, Floats, X, cross, dot, length, perpendicular, unit
+from .matrices import along_rows, times
+from .vectors import TINY, Floats, X, cos_and_sin, cross, dot, length, perpendicular, unit
 
 IDENTITY = np.array([1.0, 0.0, 0.0, 0.0])
-_CONJUGATE = np.diag([1.0, -1.0, -1.0, -1.0])
+_CONJUGATE = np.array([1.0, -1.0, -1.0, -1.0])
 
 
 def _hamilton(p: Floats, q: Floats) -> Floats:
@@ -18,24 +17,27 @@ def _hamilton(p: Floats, q: Floats) -> Floats:
 
 
 _TABLE = np.array([[_hamilton(p, q) for q in np.eye(4)] for p in np.eye(4)])  # [i, j] is unit i times unit j
-# Eight products give all sixteen (Howell and Lafon, 1975).
-_SUMS = [[1, 1, 1, 1], [1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]]
-_PRODUCT = bilinear(
-    _hamilton,
-    [*_SUMS, [1, 0, 0, 0], [0, 0, 0, 1], [0, 1, 0, 0], [0, 0, 1, 0]],
-    [*_SUMS, [1, 0, 0, 0], [0, 0, 1, 0], [0, 0, 0, 1], [0, 1, 0, 0]],
-)
+_FIRST, _SECOND = np.array([(i, i + apart) for apart in range(4) for i in range(4 - apart)]).T
 
 
-def _matrix_form() -> Bilinear:
-    """q v q* for each axis v, from the ten products of two components of q."""
-    first, second = np.triu_indices(4)
-    terms = np.einsum("ivk,kjr,j->ijrv", _TABLE[:, 1:], _TABLE[..., 1:], _CONJUGATE.diagonal()).reshape(4, 4, 9)
-    mix = terms[first, second] + terms[second, first] * (first != second)[:, None]
-    return Bilinear(np.eye(4)[:, first].copy(), np.eye(4)[:, second].copy(), mix)
+def _matrix_form() -> Floats:
+    """(10, 3, 3) the share in q's matrix of each product of two of its components: q v q* for each axis v."""
+    terms = np.einsum("ivk,kjr,j->ijrv", _TABLE[:, 1:], _TABLE[..., 1:], _CONJUGATE)
+    return terms[_FIRST, _SECOND] + terms[_SECOND, _FIRST] * (_FIRST != _SECOND)[:, None, None]
 
 
 _MATRIX = _matrix_form()
+
+
+def _pairwise(rotations: Floats) -> Floats:
+    """(N, 10) the products of two components, in the order of `_FIRST` and `_SECOND`."""
+    parts = np.ascontiguousarray(rotations.reshape(-1, 4).T)
+    products = np.empty((10, parts.shape[1]))
+    np.multiply(parts, parts, products[:4])
+    np.multiply(parts[:3], parts[1:], products[4:7])
+    np.multiply(parts[:2], parts[2:], products[7:9])
+    np.multiply(parts[0], parts[3], products[9])
+    return products.T
 
 
 def identity(*shape: int) -> Floats:
@@ -43,7 +45,9 @@ def identity(*shape: int) -> Floats:
 
 
 def inverse(rotations: Floats) -> Floats:
-    return times(rotations, _CONJUGATE)
+    result = np.negative(rotations, dtype=float)
+    result[..., 0] = rotations[..., 0]
+    return result
 
 
 def multiply(*rotations: Floats) -> Floats:
@@ -52,12 +56,20 @@ def multiply(*rotations: Floats) -> Floats:
 
 
 def _product(left: Floats, right: Floats) -> Floats:
-    """With one rotation for all, it is a matrix product."""
+    """With one rotation for all, it is a matrix product. Else each is taken as two complex numbers, a + bj."""
     if right.ndim == 1:
         return times(left, right.dot(_TABLE))
     if left.ndim == 1:
         return times(right, left.dot(_TABLE.reshape(4, 16)).reshape(4, 4))
-    return _PRODUCT(left, right)
+    first, second = np.ascontiguousarray(left, float).view(complex), np.ascontiguousarray(right, float).view(complex)
+    result = np.empty(first.shape if first.shape == second.shape else np.broadcast(first, second).shape, complex)
+    a, b, conjugates = first[..., 0], first[..., 1], second.conj()
+    # The spare rows keep the terms away from their factors in memory, for the reason that `arctangent` gives.
+    terms = np.empty((4, *result.shape[:-1]), complex)
+    one, other = terms[1], terms[2]
+    np.subtract(np.multiply(a, second[..., 0], one), np.multiply(b, conjugates[..., 1], other), result[..., 0])
+    np.add(np.multiply(a, second[..., 1], one), np.multiply(b, conjugates[..., 0], other), result[..., 1])
+    return result.view(float)
 
 
 def relative(parent: Floats, child: Floats) -> Floats:
@@ -67,10 +79,10 @@ def relative(parent: Floats, child: Floats) -> Floats:
 
 def rotate(rotations: Floats, vectors: Floats) -> Floats:
     if vectors.ndim == 1:
-        return Bilinear(_MATRIX.left, _MATRIX.right, _MATRIX.mix.reshape(10, 3, 3).dot(vectors))(rotations, rotations)
+        return times(_pairwise(rotations), _MATRIX.dot(vectors)).reshape(*rotations.shape[:-1], 3)
     if rotations.ndim == 1:
         return times(vectors, to_matrix(rotations).T)
-    axis = np.ascontiguousarray(rotations[..., 1:])
+    axis = rotations[..., 1:]
     twice = 2 * cross(axis, vectors)
     return vectors + rotations[..., :1] * twice + cross(axis, twice)
 
@@ -81,10 +93,7 @@ def unrotate(rotations: Floats, vectors: Floats) -> Floats:
 
 def about(axis: Floats, angle: ArrayLike) -> Floats:
     """A turn of `angle` radians about the unit `axis`."""
-    half = np.asarray(angle, float) / 2
-    if axis.ndim == 1 and half.ndim == 1:
-        return times(np.array([np.cos(half), np.sin(half)]).T, np.array([IDENTITY, [0, *axis.tolist()]]))
-    return _joined(np.cos(half), np.sin(half), axis)
+    return _joined(*cos_and_sin(np.asarray(angle, float) / 2), axis)
 
 
 def _joined(w: Floats, factor: Floats, vector: Floats) -> Floats:
@@ -97,7 +106,8 @@ def _joined(w: Floats, factor: Floats, vector: Floats) -> Floats:
 
 def from_rotvec(rotvecs: Floats) -> Floats:
     angles = length(rotvecs)
-    return _joined(np.cos(angles / 2), np.sin(angles / 2) / np.maximum(angles, TINY), rotvecs)
+    cosine, sine = cos_and_sin(angles / 2)
+    return _joined(cosine, sine / np.maximum(angles, TINY), rotvecs)
 
 
 def to_rotvec(rotations: Floats) -> Floats:
@@ -138,14 +148,13 @@ def twist_angle(rotations: Floats, axis: Floats) -> Floats:
 
 
 def to_matrix(rotations: Floats) -> Floats:
-    return _MATRIX(rotations, rotations).reshape(*rotations.shape[:-1], 3, 3)
+    return times(_pairwise(rotations), _MATRIX.reshape(10, 9)).reshape(*rotations.shape[:-1], 3, 3)
 
 
 def to_transform(rotations: Floats, pivot: Floats) -> Floats:
-    """(3, F, 4) the rows of the transforms that take the (3,) `pivot` to the origin, and then turn by (F, 4)."""
-    mix = _MATRIX.mix.reshape(10, 3, 3).swapaxes(0, 1)
-    products = times(rotations, _MATRIX.left) * times(rotations, _MATRIX.right)
-    return np.array([times(products, row) for row in np.concatenate([mix, -mix.dot(pivot)[..., None]], 2)])
+    """(4, 3, F) the columns of the transforms that take the (3,) `pivot` to the origin, and then turn by (F, 4)."""
+    mix = np.concatenate([_MATRIX, -_MATRIX.dot(pivot)[..., None]], 2)
+    return along_rows(mix.T.reshape(12, 10), _pairwise(rotations).T).reshape(4, 3, -1)
 
 
 def from_matrix(matrices: Floats) -> Floats:

@@ -3,7 +3,6 @@
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from .bilinear import Bilinear
 from .matrices import times
 
 Floats = NDArray[np.float64]
@@ -12,17 +11,17 @@ Bools = NDArray[np.bool_]
 
 X, Y, Z = np.eye(3)
 TINY = 1e-12
-_ONES = np.ones(4)
 _CROSS = np.cross(np.eye(3)[:, None], np.eye(3))  # [i, j] is axis i across axis j
-_FIRST, _SECOND = np.nonzero(1 - np.eye(3))
-_ACROSS = Bilinear(np.eye(3)[:, _FIRST].copy(), np.eye(3)[:, _SECOND].copy(), _CROSS[_FIRST, _SECOND])
-FEW = 5000  # numbers: on fewer, the count of array operations matters more than their length
 
 
 def dot(a: Floats, b: Floats) -> Floats:
     if b.ndim == 1:
         return times(a, b)
-    return times(a * b, _ONES[: a.shape[-1]])  # over so short an axis, far quicker than any sum
+    products = a * b
+    total = products[..., 0] + products[..., 1]  # over so short an axis, far quicker than any sum
+    for axis in range(2, products.shape[-1]):
+        total += products[..., axis]
+    return total
 
 
 def length(vectors: Floats) -> Floats:
@@ -46,13 +45,13 @@ def cross(a: Floats, b: Floats) -> Floats:
     """As `np.cross`, which spends longer on its checks than on a short clip's arithmetic."""
     if b.ndim == 1:
         return times(a, b.dot(_CROSS))
-    if a.shape == b.shape and a.size < FEW:
-        return _ACROSS(a, b)
-    result = np.empty(np.broadcast(a, b).shape)
+    if a.ndim == 1:
+        return times(b, -a.dot(_CROSS))
+    result = np.empty(a.shape if a.shape == b.shape else np.broadcast(a, b).shape)
     ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
-    result[..., 0] = ay * bz - az * by
-    result[..., 1] = az * bx - ax * bz
-    result[..., 2] = ax * by - ay * bx
+    np.subtract(ay * bz, az * by, result[..., 0])
+    np.subtract(az * bx, ax * bz, result[..., 1])
+    np.subtract(ax * by, ay * bx, result[..., 2])
     return result
 
 
@@ -77,6 +76,16 @@ def arctangent(y: Floats, x: Floats) -> Floats:
     Given those, numpy 1 on AVX-512 rounds by where in memory its result falls, and so datasets would not repeat.
     """
     return np.arctan2(np.ascontiguousarray(y), np.ascontiguousarray(x))
+
+
+def cos_and_sin(angles: Floats) -> tuple[Floats, Floats]:
+    """Both from the tangent of half the angle, which numpy gives several times as fast as either."""
+    if angles.size < 100:
+        return np.cos(angles), np.sin(angles)
+    tangent = angles / 2
+    np.tan(tangent, out=tangent)
+    share: Floats = 2 / (1 + tangent * tangent)
+    return share - 1.0, share * tangent
 
 
 def wrapped(angles: Floats) -> Floats:
@@ -107,7 +116,7 @@ def distance_to_segment(points: Floats, start: Floats, end: Floats) -> Floats:
 
 def ramp(values: ArrayLike, zero_at: float, one_at: float) -> Floats:
     """A smooth step from 0 to 1 between two thresholds, which may come in either order."""
-    share = np.clip((np.asarray(values, float) - zero_at) / (one_at - zero_at), 0, 1)
+    share = np.minimum(np.maximum((np.asarray(values, float) - zero_at) / (one_at - zero_at), 0.0), 1.0)
     return share * share * (3 - 2 * share)
 
 

@@ -157,7 +157,7 @@ def _touch_up(figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal],
             end = pose.positions[limb.bones.end]
             shift = (goal.place - end) * ramp(goal.held, 0.3, 0.9)
             if patch := patches.get(f"{limb.control}/"):
-                height = patch.coordinates(pose, 2).min(1)
+                height = patch.lowest_height(pose)
                 shift[:, 2] += (goal.height - height) * ramp(goal.resting, 0.3, 0.9)
                 shift[:, 2] = np.maximum(shift[:, 2], deepest[f"{limb.control}/"] - height)
             ends[limb] = end + shift

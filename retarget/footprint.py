@@ -22,20 +22,24 @@ class Footprint:
     height: Floats  # (F,)
     place: Floats  # (F, 2)
     steps: Floats  # (F - 1, 2) from each frame to the next
-    point_steps: Floats  # (2, F - 1, P) of each point
-    shares: Floats  # (F - 1, P) how much of the contact each point bears
+    point_steps: Floats  # (P, 2, F - 1) of each point
+    shares: Floats  # (P, F - 1) how much of the contact each point bears
 
 
 def find_footprint(pose: Pose, patches: list[Patch]) -> Footprint:
     bearing = BEARING * (2 if pose.rig.estimated else 1)
     pieces = [patch.coordinates(pose) for patch in patches]
-    points = np.concatenate(pieces, -1) if len(pieces) > 1 else pieces[0]
-    height = points[2].min(1)
-    shares = 1 / (1 + ((points[2] - height[:, None]) / bearing) ** 2) ** 2
-    shares /= shares.sum(1, keepdims=True)
-    between, point_steps = curves.between_frames(shares), np.diff(points[:2], axis=1)
-    place, steps = np.einsum("afp,fp->fa", points[:2], shares), np.einsum("afp,fp->fa", point_steps, between)
-    return Footprint(height, place, steps, point_steps, between)
+    points = np.concatenate(pieces) if len(pieces) > 1 else pieces[0]
+    height = points[:, 2].min(0)
+    shares = 1 / (1 + ((points[:, 2] - height) / bearing) ** 2) ** 2
+    shares /= shares.sum(0)
+    between, point_steps = curves.between_frames(shares.T).T, np.diff(points[:, :2])
+    return Footprint(height, _summed(points[:, :2], shares), _summed(point_steps, between), point_steps, between)
+
+
+def _summed(vectors: Floats, shares: Floats) -> Floats:
+    """(F, 2) of (P, 2, F) vectors, each with its (P, F) share."""
+    return np.ascontiguousarray(np.einsum("paf,pf->af", vectors, shares).T)
 
 
 def pivot_steps(footprint: Footprint, steps: Floats, fps: float) -> Floats:
@@ -45,10 +49,12 @@ def pivot_steps(footprint: Footprint, steps: Floats, fps: float) -> Floats:
     """
     if not len(steps):
         return steps
-    moves = footprint.point_steps + (steps - footprint.steps).T[..., None]
-    speeds = (curves.running_mean(moves, int(JITTER * fps), axis=1) ** 2).sum(0) * fps**2
-    shares = footprint.shares / (speeds + STILL**2) ** 2
-    return np.einsum("afp,fp->fa", moves, shares) / shares.sum(1, keepdims=True)
+    moves = footprint.point_steps
+    if steps is not footprint.steps:
+        moves = moves + np.ascontiguousarray((steps - footprint.steps).T)
+    steady = curves.running_mean(moves, int(JITTER * fps), axis=2)
+    shares = footprint.shares / (np.einsum("paf,paf->pf", steady, steady) + (STILL / fps) ** 2) ** 2
+    return _summed(moves, shares) / shares.sum(0)[:, None]
 
 
 def speed_of(steps: Floats, fps: float) -> Floats:

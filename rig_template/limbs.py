@@ -7,7 +7,7 @@ import numpy as np
 
 from ..geometry import quaternions as quat
 from ..geometry import two_bone
-from ..geometry.vectors import Floats, X, Y, Z, angle_between, length
+from ..geometry.vectors import Floats, X, Y, Z, angle_between, cos_and_sin, length
 from .controls import Controls
 from .foot_roll import foot_rotation, roll_point
 from .rig import RigLimb
@@ -32,7 +32,9 @@ class Reach:
     @cached_property
     def _directions(self) -> tuple[Floats, Floats]:
         axes = quat.to_matrix(self.frame)
-        along, out = np.cos(self.bend / 2)[:, None] * axes[..., 2], np.sin(self.bend / 2)[:, None] * axes[..., 1]
+        cosine, sine = cos_and_sin(self.bend / 2)
+        along: Floats = cosine[:, None] * axes[..., 2]
+        out: Floats = sine[:, None] * axes[..., 1]
         return along + out, along - out
 
 

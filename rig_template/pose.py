@@ -52,11 +52,11 @@ class Pose:
             self.turns[bone] = self.turns[frame_or_carrier]
 
     def matrices(self, bone: int) -> Floats:
-        """(3, F, 4) the rows of the transform that takes points of the rest pose along with the bone."""
+        """(4, 3, F) the columns of the transforms that take points of the rest pose along with the bone."""
         if bone not in self._matrices:
-            rows = quat.to_transform(self.turns[bone], self.rig.rest[bone])
-            rows[..., 3] += self.positions[bone].T
-            self._matrices[bone] = rows
+            columns = quat.to_transform(self.turns[bone], self.rig.rest[bone])
+            columns[3] += self.positions[bone].T
+            self._matrices[bone] = columns
         return self._matrices[bone]
 
 

@@ -6,7 +6,7 @@ from functools import reduce
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.matrices import times
+from ..geometry.matrices import sparsely_along_rows, times
 from ..geometry.vectors import Floats, Ints, along_segment, length, sphere_directions
 from .pose import Pose
 from .rig import Rig
@@ -23,7 +23,7 @@ class Patch:
 
     bone: int  # the one that moves it most
     bones: tuple[int, ...]  # all B that move it
-    binding: Floats  # (4 B, P): each point, as homogeneous coordinates, times its weight on each bone
+    binding: Floats  # (P, 4 B): each point, as homogeneous coordinates, times its weight on each bone
     reach: float  # no point can be farther below the lowest of those bones' joints
 
     def least_height(self, pose: Pose) -> Floats:
@@ -33,17 +33,25 @@ class Patch:
     def height(self, pose: Pose, below: Floats | float) -> Floats:
         """(F,) of the lowest point; only a lower bound if it never comes `below` that."""
         bound = self.least_height(pose)
-        return self.coordinates(pose, 2).min(1) if (bound < below).any() else bound
+        return self.lowest_height(pose) if (bound < below).any() else bound
 
-    def coordinates(self, pose: Pose, axis: int | slice = slice(None)) -> Floats:
-        """(3, F, P) places of the points, or (F, P) along one axis. Linear skinning is one matrix product."""
-        rows = np.concatenate([pose.matrices(bone)[axis] for bone in self.bones], -1)
-        return times(rows, self.binding)
+    def lowest_height(self, pose: Pose) -> Floats:
+        """(F,)"""
+        return self._heights(pose).min(0)
+
+    def coordinates(self, pose: Pose) -> Floats:
+        """(P, 3, F) places of the points. Linear skinning is one matrix product."""
+        columns = np.concatenate([pose.matrices(bone) for bone in self.bones])
+        return sparsely_along_rows(self.binding, columns.reshape(len(columns), -1)).reshape(-1, *columns.shape[1:])
+
+    def _heights(self, pose: Pose) -> Floats:
+        return sparsely_along_rows(self.binding, np.concatenate([pose.matrices(bone)[:, 2] for bone in self.bones]))
 
     def lowest(self, pose: Pose) -> Floats:
         """(F, 3) the lowest point."""
-        rows = np.concatenate([pose.matrices(bone) for bone in self.bones], -1)
-        return np.einsum("afk,kf->fa", rows, self.binding[:, times(rows[2], self.binding).argmin(1)])
+        columns = np.concatenate([pose.matrices(bone) for bone in self.bones])
+        lowest = times(columns[:, 2].T, self.binding.T).argmin(1)
+        return np.einsum("kaf,kf->fa", columns, self.binding.T.take(lowest, 1), order="C")
 
 
 def body_patches(rig: Rig) -> dict[str, Patch]:
@@ -109,7 +117,7 @@ def bind_points(rig: Rig, bone: int, points: Floats, corners: Ints, shares: Floa
     bones = np.flatnonzero(weights.any(1))
     homogeneous = np.vstack([points.T, np.ones(len(points))])
     reach = (weights[bones] * length(points - rig.rest[bones, None])).sum(0).max()
-    binding = (weights[bones, None] * homogeneous).reshape(-1, len(points))
+    binding = (weights[bones, None] * homogeneous).reshape(-1, len(points)).T
     return Patch(bone, tuple(bones.tolist()), binding, float(reach))
 
 

@@ -61,11 +61,11 @@ class RigLimb:
     ]  # how far a lower bone turns with the limb's end, or an upper one stays with its base
     sole: Sole | None = None  # legs only
 
-    @property
+    @cached_property
     def control(self) -> str:
         return f"{'foot' if self.sole else 'hand'}.{self.side}"
 
-    @property
+    @cached_property
     def pole(self) -> str:
         return f"{'knee' if self.sole else 'elbow'}.{self.side}"
 
@@ -87,7 +87,7 @@ class Rig:
     on_origin: bool  # the rest pose stands upright at the height of its object
     doubts: tuple[str, ...]  # sentences on roles that are unsure
 
-    @property
+    @cached_property
     def limbs(self) -> tuple[RigLimb, ...]:
         return self.legs + self.arms
 

@@ -76,7 +76,7 @@ class Sketch:
     def cones(self) -> Floats:
         lines = [np.zeros((0, 2, 3))]
         for cone in self.working.fitted.body.cones.values():
-            grid = cone.patch.coordinates(self.pose)[:, 0].T.reshape(cone.axis.grid.rows, -1, 3)
+            grid = cone.patch.coordinates(self.pose)[..., 0].reshape(cone.axis.grid.rows, -1, 3)
             lines += [_joined(np.vstack([ring, ring[:1]])) for ring in grid[1::2]]
             lines += [_joined(column) for column in grid.swapaxes(0, 1)[::4]]
         return self._in_world(np.concatenate(lines))
@@ -95,7 +95,7 @@ class Sketch:
             patch.lowest(self.pose)[0] for name, patch in self.working.fitted.patches.items() if part_of(name) == part
         ]
         if leg := next((leg for leg in rig.legs if leg.control == part), None):
-            points = self.working.fitted.patches[f"{leg.control}/"].coordinates(self.pose)[:, 0].T
+            points = self.working.fitted.patches[f"{leg.control}/"].coordinates(self.pose)[..., 0]
             return np.average(points, 0, np.exp((points[:, 2].min() - points[:, 2]) / 0.01))
         return min(lowest, key=lambda point: point @ Z, default=self.pose.carry(rig.roles.hips, rig.hips_pivot)[0])
 

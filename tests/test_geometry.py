@@ -8,8 +8,8 @@ from scipy.spatial.transform import Rotation
 
 from rigspace.geometry import channels, curves, two_bone
 from rigspace.geometry import quaternions as quat
-from rigspace.geometry.matrices import times
-from rigspace.geometry.vectors import X, Y, Z, arctangent, unit
+from rigspace.geometry.matrices import sparsely_along_rows, times
+from rigspace.geometry.vectors import X, Y, Z, arctangent, cos_and_sin, unit
 
 ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 
@@ -105,3 +105,29 @@ def test_the_angles_of_columns_do_not_depend_on_where_they_lie_in_memory():
         points = rng.normal(size=(count, 3))
         angles = [arctangent(points[:, 2], points[:, 1]) for _ in range(8)]
         assert (angles == np.arctan2(points[:, 2].copy(), points[:, 1].copy())).all()
+
+
+def test_products_do_not_depend_on_where_they_lie_in_memory():
+    for count in np.random.default_rng(0).integers(1, 400, 300):
+        a, b = random_rotations(count, 1), random_rotations(count, 2)
+        products = [quat.multiply(a.copy(), b.copy()) for _ in range(8)]
+        assert (products == products[0]).all()
+
+
+@pytest.mark.parametrize("shapes", [((6, 1), (6, 5)), ((5,), (6, 5)), ((6, 0), (6, 1)), ((1,), (6,))])
+def test_products_broadcast_whatever_the_layout(shapes):
+    a, b = (random_rotations(30, seed)[: np.prod(shape)].reshape(*shape, 4) for seed, shape in enumerate(shapes))
+    product = quat.multiply(np.asfortranarray(a), np.repeat(b, 2, -1)[..., ::2])
+    assert np.allclose(quat.to_matrix(product), quat.to_matrix(a) @ quat.to_matrix(b))
+
+
+def test_cosines_and_sines_hold_at_half_turns_too():
+    angles = np.append(np.pi / 2 * np.arange(-8, 9), np.random.default_rng(0).uniform(-50, 50, 500))
+    assert np.abs(np.array(cos_and_sin(angles)) - [np.cos(angles), np.sin(angles)]).max() < 1e-15
+
+
+@pytest.mark.parametrize("frames", [1, 300, 9_000])
+def test_a_product_that_skips_zeros_is_the_matrix_product(frames):
+    random = np.random.default_rng(0)
+    matrix, rows = np.triu(random.normal(size=(150, 40))), random.normal(size=(40, frames))
+    assert np.allclose(sparsely_along_rows(matrix, rows), matrix @ rows)

@@ -21,18 +21,18 @@ class Shell:
 
     @cached_property
     def _grid(self) -> Floats:
-        """(3, F * points)"""
-        return self.cone.patch.coordinates(self.pose).reshape(3, -1)
+        """(points, 3, F)"""
+        return self.cone.patch.coordinates(self.pose)
 
     @cached_property
     def _transforms(self) -> Floats:
-        """(3, 4, bones, F)"""
-        return np.ascontiguousarray(np.stack([self.pose.matrices(bone).swapaxes(1, 2) for bone in self.cone.bones], 2))
+        """(4, 3, bones, F)"""
+        return np.stack([self.pose.matrices(bone) for bone in self.cone.bones], 2)
 
     @cached_property
     def _stations(self) -> Floats:
         """(3, bones, F)"""
-        return combined(self._transforms.swapaxes(0, 1), self.cone.stations.T[..., None]) + self._transforms[:, 3]
+        return combined(self._transforms, self.cone.stations.T[..., None]) + self._transforms[3]
 
     def least_distance(self, points: Floats) -> Floats:
         """(N, F) quick lower bounds on the distances of (3, N, F) points."""
@@ -48,8 +48,9 @@ class Shell:
         offsets = points[:, None] - self._stations.take(frames, 2)
         squares = dot(offsets, offsets)
         at = frames + len(self.pose) * squares.argmin(0) if len(squares) > 1 else frames
-        transforms = self._transforms.reshape(3, 4, -1).take(at, 2)
-        return self.cone.axis.locate(combined(transforms[:, :3], points - transforms[:, 3])), np.sqrt(squares.min(0))
+        transforms = self._transforms.reshape(4, 3, -1).take(at, 2)
+        at_rest = combined(transforms[:3].swapaxes(0, 1), points - transforms[3])
+        return self.cone.axis.locate(at_rest), np.sqrt(squares.min(0))
 
     def surface_at(self, frames: Ints, rows: Floats, columns: Floats) -> tuple[Floats, Floats, Floats]:
         """(3, ...) points of the posed surface, and its steps there per row and per column."""
@@ -57,9 +58,12 @@ class Shell:
         rows = np.minimum(np.maximum(rows, 0), grid.rows - 1 - 1e-9)
         row, column = np.floor(rows), np.floor(columns)
         up, around = rows - row, columns - column
-        start, whole = (frames * grid.rows + row.astype(int)) * grid.columns, column.astype(int)
-        left, right = start + grid.wrapped[whole], start + grid.wrapped[whole + 1]
-        a, b, c, d = (self._grid.take(corner, 1) for corner in (left, right, left + grid.columns, right + grid.columns))
+        count, whole = len(self.pose), column.astype(int)
+        ring = 3 * count * grid.columns  # numbers in a row of the grid
+        start = np.add.outer(count * np.arange(3), frames + ring * row.astype(int))
+        left, right = (start + 3 * count * grid.wrapped[each] for each in (whole, whole + 1))
+        numbers = self._grid.ravel()
+        a, b, c, d = numbers.take(left), numbers.take(right), numbers[ring:].take(left), numbers[ring:].take(right)
         below, above = b - a, d - c
         low = a + around * below
         rise = c + around * above - low

@@ -6,7 +6,6 @@ from functools import cached_property
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.matrices import times
 from ..geometry.vectors import Floats, Y, Z, along_segment, length, percentiles, reject, unit
 from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig, RigLimb
@@ -28,8 +27,8 @@ class Spheres:
 
     def posed(self, pose: Pose) -> Floats:
         """(3, S, F)"""
-        points = np.column_stack([self.centres, np.ones(len(self.radii))])
-        return np.stack([times(pose.matrices(bone), point) for bone, point in zip(self.bones, points, strict=True)], 1)
+        transforms = np.stack([pose.matrices(bone) for bone in self.bones])
+        return np.einsum("skaf,ks->asf", transforms, np.vstack([self.centres.T, np.ones(len(self.radii))]), order="C")
 
     @cached_property
     def middle_shares(self) -> Floats:
