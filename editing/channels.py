@@ -13,7 +13,7 @@ from ..retarget.contacts import SETTLING, Contact, Contacts, find_contacts
 from ..retarget.floor import find_floor
 from ..retarget.scope import Scope
 from ..rig_template.controls import OFFSETS, Controls, translate
-from ..rig_template.displacement import Figure, figure_of
+from ..rig_template.figure import Figure, figure_of
 from ..rig_template.limbs import Reach
 from ..rig_template.pose import Pose
 from ..rig_template.probes import part_of

@@ -16,8 +16,8 @@ from ..retarget.root_motion import RIGID
 from ..retarget.shots import find_shots
 from ..retarget.steps import finish
 from ..rig_template.controls import Controls, concatenate
-from ..rig_template.displacement import figure_of
 from ..rig_template.evaluate import motion_of_controls
+from ..rig_template.figure import figure_of
 from ..rig_template.fit import fit_rig
 from ..rig_template.pose import Pose, pose_of
 from ..rig_template.probes import Patch, body_patches

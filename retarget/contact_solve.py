@@ -8,13 +8,14 @@ import numpy as np
 
 from ..geometry import curves
 from ..geometry.vectors import Floats, Ints, Z, cross, dot, length, ramp, unit
-from ..rig_template.displacement import Figure, displace, gradient, part_way
+from ..rig_template.displacement import displace, gradient, part_way
 from ..rig_template.evaluate import limb_root
+from ..rig_template.figure import Figure
 from ..rig_template.limbs import reach_farther
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
 from ..rig_template.rig import Rig, RigLimb
-from ..rig_template.solver import SKIN, Demand, Demands, Freedom, keep_out, key_frames, on_frames, solve
+from ..rig_template.solver import SKIN, Demand, Demands, Freedom, keep_out, key_frames, solve
 from .contacts import Contacts
 from .scope import Scope, within_scope
 from .slips import Slip, find_slips
@@ -68,7 +69,7 @@ def hold_contacts(
     deepest = _deepest(patches, contacts)
     keys = key_frames(len(pose), fps)
     # Hands and feet keep their rotation and shape, so their lowest points stay where they are from wrist and ankle.
-    keyed = on_frames(figure, keys).with_digits()
+    keyed = figure.on_frames(keys).with_digits()
     ends = {
         name: patches[name].lowest(keyed) - keyed.positions[limb.bones.end]
         for limb in rig.limbs
@@ -151,7 +152,7 @@ def _demands(
 
 def _touch_up(figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal], deepest: dict[str, Floats]) -> Figure:
     """The solve leaves fractions of a millimetre, and a capture's jitter between its keys: the limbs take those up."""
-    pose, ends = figure.with_digits(any(arm.control in goals for arm in figure.rig.arms)), {}
+    pose, ends = figure.with_ends(limb for limb in figure.rig.limbs if limb.control in goals), {}
     for limb in figure.rig.limbs:
         if goal := goals.get(limb.control):
             end = pose.positions[limb.bones.end]

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..geometry import curves
 from ..geometry.vectors import Floats, Ints, length
-from ..rig_template.displacement import Figure
+from ..rig_template.figure import Figure
 from ..rig_template.pose import Pose
 from ..rig_template.probes import Patch, part_of
-from ..rig_template.solver import key_rate, on_frames
+from ..rig_template.solver import key_rate
 from ..torso_proxy.correction import Plan, body_faults
 from .contacts import Contact, Contacts, palm_of
 from .footprint import find_footprint, pivot_steps
@@ -20,7 +20,7 @@ def find_faults(
 ) -> dict[str, Floats]:
     """(F,) values of each of the report's figures, NaN where it does not apply."""
     rig, keys = plan.target.body.rig, plan.keys
-    pose = on_frames(figure, keys).with_digits()
+    pose = figure.on_frames(keys).with_digits()
     heights = {
         name: patch.height(pose, np.inf if part_of(name) in contacts.floor else contacts.ground[keys])
         for name, patch in patches.items()

@@ -10,8 +10,9 @@ from ..geometry import curves, two_bone
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats, Y, length, ramp
 from ..rig_template.controls import Controls, concatenate
-from ..rig_template.displacement import Figure, displace, figure_of, gradient
+from ..rig_template.displacement import displace, gradient
 from ..rig_template.evaluate import limb_root
+from ..rig_template.figure import Figure, figure_of
 from ..rig_template.limbs import Reach, reach_farther
 from ..rig_template.probes import Patch
 from ..rig_template.rig import Rig, RigLimb

@@ -5,8 +5,9 @@ import numpy as np
 from ..geometry import curves, two_bone
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Y, Z, dot, length, ramp, unit
-from ..rig_template.displacement import Displacement, Figure, displace
+from ..rig_template.displacement import displace
 from ..rig_template.evaluate import limb_root
+from ..rig_template.figure import Displacement, Figure
 from ..rig_template.fit import LEFTNESS
 from ..rig_template.limbs import Reach
 from ..rig_template.rig import RigLimb

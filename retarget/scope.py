@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..geometry.vectors import Bools, Floats
-from ..rig_template.displacement import Figure
+from ..rig_template.figure import Figure
 from ..rig_template.solver import Demand, Demands, Freedom, key_frames
 
 FROZEN = 1e8  # far stiffer than any contact

@@ -7,8 +7,8 @@ from ..geometry import curves
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Z, ramp
 from ..rig_template.controls import Controls
-from ..rig_template.displacement import Figure, figure_of
 from ..rig_template.evaluate import equal_shares, twist_to_share
+from ..rig_template.figure import Figure, figure_of
 from ..rig_template.fingers import finger_control, phalanx_frames
 from ..rig_template.limbs import Reach, bone_frames
 from ..rig_template.rig import Rig, RigLimb

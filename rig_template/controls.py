@@ -43,9 +43,12 @@ class Controls:
         )
 
     def __getitem__(self, frames: slice | Ints) -> "Controls":
-        if isinstance(frames, np.ndarray) and frames.dtype.kind == "i":  # `take` is several times quicker
-            return combine([self], lambda values: values[0].take(frames, 0))
-        return combine([self], lambda values: values[0][frames])
+        return combine([self], lambda values: on_frames(frames, values[0]))
+
+
+def on_frames(frames: slice | Ints, values: Floats) -> Floats:
+    """As `values[frames]`. Given numbers, `take` is several times quicker."""
+    return values.take(frames, 0) if isinstance(frames, np.ndarray) and frames.dtype.kind == "i" else values[frames]
 
 
 def combine(clips: list[Controls], merge: Callable[[list[Floats]], Floats]) -> Controls:

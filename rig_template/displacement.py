@@ -6,107 +6,58 @@ A displacement maps names to (F, n) values. `hips.move` is a translation. `hips`
 straight limb from snapping: there, a millimetre of reach costs what it should, which is many degrees of bend.
 """
 
-from dataclasses import dataclass, field
-from functools import cached_property
-
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, X, cross, dot
+from ..geometry.vectors import Floats, cross, dot
 from .controls import Controls
-from .evaluate import add_digits, add_limb, evaluate_trunk, limb_root
-from .limbs import Reach, place_limb, reach_of
-from .pose import Pose
-from .rig import Rig, RigLimb
+from .figure import Displacement, Figure, bones_of
+from .limbs import Reach
+from .rig import RigLimb
 
-Displacement = dict[str, Floats]
 STRAIGHT = 1e-3  # radians
 TRUNK = frozenset(("hips.move", "hips", "spine", "neck"))
 
 
-@dataclass(frozen=True, eq=False)
-class Figure:
-    """A rig's controls with its limbs solved, ready to be displaced."""
-
-    rig: Rig
-    turns: Controls  # the limbs' positions in it are out of date: `reaches` stands for them
-    reaches: dict[str, Reach]  # by the limb's control
-    displacement: Displacement = field(default_factory=dict)  # the one that led here
-    bend_rates: dict[str, Floats] = field(default_factory=dict)  # radians of bend for a unit of it
-    upright: Pose | None = None  # the trunk of a figure that is the same from hips to head
-
-    def reaching(self, reaches: dict[str, Reach]) -> "Figure":
-        """With these limbs solved anew."""
-        return Figure(self.rig, self.turns, self.reaches | reaches, upright=self.trunk)
-
-    @cached_property
-    def trunk(self) -> Pose:
-        return evaluate_trunk(self.rig, self.turns, self.upright)
-
-    @cached_property
-    def pose(self) -> Pose:
-        """The bones, without fingers and toes."""
-        pose = self.trunk[:]
-        for limb in self.rig.limbs:
-            add_limb(pose, limb, limb_root(pose, limb), self.reaches[limb.control], self.turns)
-        return pose
-
-    def with_digits(self, fingers: bool = True) -> Pose:
-        """Every driven bone. Fingers cost more than all the rest."""
-        pose = self.pose[:]
-        for limb in self.rig.limbs if fingers else self.rig.legs:
-            add_digits(pose, limb, self.turns)
-        return pose
-
-    @cached_property
-    def controls(self) -> Controls:
-        controls = self.turns
-        for limb in self.rig.limbs:
-            controls |= place_limb(limb, controls, limb_root(self.trunk, limb), self.reaches[limb.control])
-        return controls
-
-    def end_of(self, limb: RigLimb) -> Floats:
-        return limb_root(self.trunk, limb) + self.reaches[limb.control].joints(limb)[1]
-
-    @cached_property
-    def hinges(self) -> dict[str, Floats]:
-        return {name: quat.rotate(reach.frame, X) for name, reach in self.reaches.items()}
-
-
-def figure_of(rig: Rig, controls: Controls) -> Figure:
-    trunk = evaluate_trunk(rig, controls)
-    return Figure(rig, controls, {limb.control: reach_of(limb, controls, limb_root(trunk, limb)) for limb in rig.limbs})
-
-
 def displace(figure: Figure, displacement: Displacement) -> Figure:
-    def turn(name: str) -> Floats:
-        return quat.from_rotvec(displacement[name]) if name in displacement else quat.IDENTITY
-
-    old = figure.turns.rotations
-    hips = quat.multiply(turn("hips"), old["hips"])
-    chest = quat.multiply(turn("spine"), hips, old["spine"])
-    rotations = {
-        "hips": hips,
-        "spine": quat.relative(hips, chest),
-        "neck": quat.relative(chest, quat.multiply(turn("neck"), chest, old["neck"])),
-    }
-    for arm in figure.rig.arms:
-        shoulder = f"shoulder.{arm.side}"
-        if shoulder in displacement:
-            rotations[shoulder] = quat.relative(chest, quat.multiply(turn(shoulder), chest, old[shoulder]))
-        if arm.control in displacement:
-            rotations[arm.control] = quat.multiply(turn(arm.control), old[arm.control])
-
+    """What it does not move is not evaluated again."""
+    rig, moves = figure.rig, {name: values for name, values in displacement.items() if values.any()}
+    turns = {name: quat.from_rotvec(values) for name, values in moves.items() if not name.endswith((".move", ".bend"))}
     reaches, rates = dict(figure.reaches), {}
-    for limb in figure.rig.limbs:
-        if limb.pole in displacement:
-            reach = reaches[limb.control]
-            change = displacement.get(f"{limb.pole}.bend", np.zeros((len(reach.bend), 1)))
-            bend, rates[limb.control] = _bend(reach.bend, change[:, 0])
-            reaches[limb.control] = Reach(quat.multiply(turn(limb.pole), reach.frame), bend)
-    position = figure.turns.positions["hips"] + displacement.get("hips.move", 0.0)
-    turns, upright = figure.turns | Controls({"hips": position}, rotations), TRUNK.isdisjoint(displacement)
-    return Figure(figure.rig, turns, reaches, displacement, rates, figure.trunk if upright else None)
+    for limb in rig.limbs:
+        frame, bend = reaches[limb.control].frame, reaches[limb.control].bend
+        if (change := moves.get(f"{limb.pole}.bend")) is not None:
+            bend, rates[limb.control] = _bend(bend, change[:, 0])
+        if limb.pole in turns or change is not None:
+            reaches[limb.control] = Reach(quat.multiply(turns.get(limb.pole, quat.IDENTITY), frame), bend)
+    shift = moves.get("hips.move")
+    positions = {} if shift is None else {"hips": figure.turns.positions["hips"] + shift}
+    controls = figure.turns | Controls(positions, _turned(figure, turns))
+    displaced = Figure(rig, controls, reaches, displacement, rates)
+    if not TRUNK.isdisjoint(turns):
+        return displaced
+
+    shrugged = [arm.bones for arm in rig.arms if f"shoulder.{arm.side}" in turns]
+    limbs = [limb.bones for limb in rig.limbs if moves.keys() & {limb.control, limb.pole, f"{limb.pole}.bend"}]
+    known = figure.trunk if shift is None else figure.known.changed(lambda positions: positions + shift)
+    return displaced.knowing(known, but=bones_of(limbs + shrugged) | {arm.shoulder for arm in shrugged})
+
+
+def _turned(figure: Figure, turns: dict[str, Floats]) -> dict[str, Floats]:
+    """The controls' rotations that change with these (F, 4) turns in rig space."""
+    old, arms = figure.turns.rotations, figure.rig.arms
+    rotations = {
+        arm.control: quat.multiply(turns[arm.control], old[arm.control]) for arm in arms if arm.control in turns
+    }
+    shoulders = [name for name in turns if name.startswith("shoulder")]
+    if shoulders or not TRUNK.isdisjoint(turns):
+        hips = quat.multiply(turns.get("hips", quat.IDENTITY), old["hips"])
+        chest = quat.multiply(turns.get("spine", quat.IDENTITY), hips, old["spine"])
+        if turns.keys() & {"hips", "spine"}:
+            rotations |= {"hips": hips, "spine": quat.relative(hips, chest)}
+        for name in [*shoulders, *turns.keys() & {"neck"}]:
+            rotations[name] = quat.relative(chest, quat.multiply(turns[name], chest, old[name]))
+    return rotations
 
 
 def part_way(start: Figure, end: Figure, share: float) -> Figure:

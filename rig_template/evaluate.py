@@ -43,26 +43,32 @@ def motion_of_controls(rig: Rig, controls: Controls, fps: float) -> Motion:
     return whole
 
 
-def evaluate_trunk(rig: Rig, controls: Controls, upright: Pose | None = None) -> Pose:
-    """Hips, spine, neck, head and clavicles. `upright` has all but the clavicles, if they are known."""
-    pose, rotations = upright[:] if upright else _hips_to_head(rig, controls), controls.rotations
-    chest = quat.multiply(rotations["hips"], rotations["spine"])
-    for arm in rig.arms:
-        if arm.bones.shoulder >= 0:
-            pose.attach(arm.bones.shoulder, rig.roles.chest, quat.multiply(chest, rotations[f"shoulder.{arm.side}"]))
+def evaluate_trunk(rig: Rig, controls: Controls) -> Pose:
+    """Hips, spine, neck, head and clavicles."""
+    pose = Pose(rig)
+    add_trunk(pose, controls)
     return pose
 
 
-def _hips_to_head(rig: Rig, controls: Controls) -> Pose:
-    roles, rotations = rig.roles, controls.rotations
-    pose = Pose(rig)
+def add_trunk(pose: Pose, controls: Controls) -> None:
+    """As far as the pose lacks it."""
+    roles, rotations = pose.rig.roles, controls.rotations
+    if roles.hips not in pose.turns:
+        _add_hips_to_head(pose, controls)
+    if arms := [arm for arm in pose.rig.arms if arm.bones.shoulder >= 0 and arm.bones.shoulder not in pose.turns]:
+        chest = quat.multiply(rotations["hips"], rotations["spine"])
+        for arm in arms:
+            pose.attach(arm.bones.shoulder, roles.chest, quat.multiply(chest, rotations[f"shoulder.{arm.side}"]))
+
+
+def _add_hips_to_head(pose: Pose, controls: Controls) -> None:
+    rig, roles, rotations = pose.rig, pose.rig.roles, controls.rotations
     pose.place(roles.hips, controls.positions["hips"], rotations["hips"])
     pose.positions[roles.hips] = pose.carry(roles.hips, 2 * rig.rest[roles.hips] - rig.hips_pivot)
 
     chest = _add_chain(pose, roles.hips, roles.spine, rotations["hips"], controls, "spine")
     neck = _add_chain(pose, roles.chest, roles.neck, chest, controls, "neck")
     pose.attach(roles.head, (roles.chest, *roles.neck)[-1], quat.multiply(neck, rotations["head"]))
-    return pose
 
 
 def equal_shares(rotation: Floats, count: int) -> Floats:

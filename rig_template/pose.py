@@ -2,12 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from ..character import Motion
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Ints
+from .controls import on_frames
 from .rig import Rig
 
 AT_ONCE = 6000  # frames: what takes much memory for each frame is done in pieces of this many
@@ -26,11 +28,20 @@ class Pose:
         return len(self.turns[self.rig.roles.hips])
 
     def __getitem__(self, frames: slice | Ints) -> "Pose":
-        return self.changed(lambda positions: positions[frames], lambda turns: turns[frames])
+        return self.changed(rows_of := partial(on_frames, frames), rows_of)
 
     def changed(self, move: Callable[[Floats], Floats], turn: Callable[[Floats], Floats] = np.asarray) -> "Pose":
         positions = {bone: move(values) for bone, values in self.positions.items()}
         return Pose(self.rig, positions, {bone: turn(values) for bone, values in self.turns.items()})
+
+    def adopt(self, other: "Pose", bones: list[int]) -> None:
+        """Add these bones as they are in another pose."""
+        for ours, theirs in (
+            (self.positions, other.positions),
+            (self.turns, other.turns),
+            (self._matrices, other._matrices),
+        ):
+            ours.update({bone: theirs[bone] for bone in bones if bone in theirs})
 
     def frame(self, bone: int) -> Floats:
         """(F, 4) the bone's anatomical frame."""

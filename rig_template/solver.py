@@ -8,8 +8,8 @@ from scipy.interpolate import CubicSpline
 
 from ..geometry.curves import smooth_step
 from ..geometry.vectors import Floats, Ints, ramp
-from .displacement import Displacement, Figure, displace
-from .limbs import Reach
+from .displacement import displace
+from .figure import Displacement, Figure
 
 KEY_RATE = 30  # a displacement is smooth, so faster clips are solved on about this many frames a second
 DAMPING = (0, 0, 0.05, 0.3, 1.5, 6)  # for each step: demands that come and go must settle in the end
@@ -54,16 +54,11 @@ def key_rate(fps: float) -> float:
     return fps / _stride(fps)
 
 
-def on_frames(figure: Figure, frames: Ints) -> Figure:
-    reaches = {name: Reach(reach.frame[frames], reach.bend[frames]) for name, reach in figure.reaches.items()}
-    return Figure(figure.rig, figure.turns[frames], reaches)
-
-
 def solve(figure: Figure, freedoms: dict[str, Freedom], demands: Demands, fps: float) -> Displacement:
     """Gauss-Newton on the key frames, then the displacement is spread over all frames by a cubic spline."""
     count = len(figure.turns)
     keys = key_frames(count, fps)
-    start = on_frames(figure, keys)
+    start = figure.on_frames(keys)
     sizes = [freedom.size for freedom in freedoms.values()]
     columns = {
         name: slice(stop - size, stop) for name, size, stop in zip(freedoms, sizes, np.cumsum(sizes), strict=True)

@@ -12,8 +12,9 @@ from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import X, Z
 from rigspace.inversion.rules import invert, offsets
 from rigspace.rig_template.controls import Controls
-from rigspace.rig_template.displacement import displace, figure_of, gradient
+from rigspace.rig_template.displacement import displace, gradient
 from rigspace.rig_template.evaluate import evaluate, twist_to_share
+from rigspace.rig_template.figure import figure_of
 from rigspace.rig_template.fit import fit_rig
 from rigspace.rig_template.pose import motion_of, pose_of
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.vectors import Floats, Ints, ramp
-from ..rig_template.displacement import Figure, displace
+from ..rig_template.displacement import displace
+from ..rig_template.figure import Figure
 from ..rig_template.limbs import reach_farther
 from ..rig_template.pose import Pose
-from ..rig_template.solver import Demand, Freedom, key_frames, key_rate, on_frames, solve
+from ..rig_template.solver import Demand, Freedom, key_frames, key_rate, solve
 from . import demands
 from .body import Body
 from .clasp import Clasp, closest_gap, find_clasp, gap_along
@@ -39,7 +40,7 @@ class Plan:
 def _posed(
     source: Body, pose: Pose, target: Body, figure: Figure, keys: Ints, fingers: bool
 ) -> tuple[PosedBody, PosedBody]:
-    return PosedBody(source, pose[keys]), PosedBody(target, on_frames(figure, keys).with_digits(fingers))
+    return PosedBody(source, pose[keys]), PosedBody(target, figure.on_frames(keys).with_digits(fingers))
 
 
 def widen_stance(

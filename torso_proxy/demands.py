@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from ..geometry.vectors import Floats, Z, length, ramp, unit
-from ..rig_template.displacement import Displacement, Figure, gradient
+from ..rig_template.displacement import gradient
+from ..rig_template.figure import Displacement, Figure
 from ..rig_template.pose import Pose
 from ..rig_template.solver import SKIN, Demand, keep_out
 from .clasp import HANDS, Clasp, closest_gap, gap_along
