@@ -18,6 +18,8 @@ def dot(a: Floats, b: Floats) -> Floats:
     if b.ndim == 1:
         return times(a, b)
     products = a * b
+    if products.shape[-1] == 1:
+        return products[..., 0]
     total = products[..., 0] + products[..., 1]  # over so short an axis, far quicker than any sum
     for axis in range(2, products.shape[-1]):
         total += products[..., axis]

@@ -9,7 +9,7 @@ from scipy.spatial.transform import Rotation
 from rigspace.geometry import channels, curves, two_bone
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.matrices import sparsely_along_rows, times
-from rigspace.geometry.vectors import X, Y, Z, arctangent, cos_and_sin, unit
+from rigspace.geometry.vectors import X, Y, Z, arctangent, cos_and_sin, length, unit
 
 ORDERS = ["XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX"]
 
@@ -131,3 +131,9 @@ def test_a_product_that_skips_zeros_is_the_matrix_product(frames):
     random = np.random.default_rng(0)
     matrix, rows = np.triu(random.normal(size=(150, 40))), random.normal(size=(40, frames))
     assert np.allclose(sparsely_along_rows(matrix, rows), matrix @ rows)
+
+
+@pytest.mark.parametrize("width", [1, 2, 3, 4, 6])
+def test_vectors_of_any_width_have_a_length(width):
+    vectors = np.random.default_rng(0).normal(size=(5, 7, width))
+    assert np.allclose(length(vectors), np.linalg.norm(vectors, axis=-1))
