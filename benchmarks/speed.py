@@ -27,10 +27,13 @@ def main() -> None:
     import baseline
     import take
 
-    def seconds(body: bool | None) -> float:
+    def seconds(body: bool | None, again: bool = False) -> float:
+        """Loading the files anew makes the add-on forget its last fit."""
         source, target = take.load(SOURCE), take.add(TARGET)
         settings = bpy.context.scene.rigspace
         settings.source, settings.target, settings.body = source, target, bool(body)
+        if again:
+            bpy.ops.rigspace.retarget()
         start = time.perf_counter()
         if body is None:
             baseline.retarget(source, take.find_roles(source), target, take.find_roles(target))
@@ -40,9 +43,14 @@ def main() -> None:
 
     rigspace.register()
     with console.silenced():
-        methods = {"Constraints and bake": None, "RigSpace": True, "RigSpace, Body off": False}
+        methods = {
+            "Constraints and bake": (None, False),
+            "RigSpace": (True, False),
+            "RigSpace, a second time": (True, True),
+            "RigSpace, Body off": (False, False),
+        }
         # They take turns, so that a machine that slows down for a while slows them all.
-        rounds = [[seconds(body) for body in methods.values()] for _ in range(REPEATS)]
+        rounds = [[seconds(*method) for method in methods.values()] for _ in range(REPEATS)]
     times = dict(zip(methods, np.median(rounds, 0), strict=True))
     print("| Method | Seconds | Times the speed of baking |\n|---|---|---|")
     for name, taken in times.items():

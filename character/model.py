@@ -1,6 +1,6 @@
 """Characters and their motion as plain arrays: world space, Z up, `wxyz` quaternions, any one unit of length."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 
 import numpy as np
 
@@ -57,6 +57,13 @@ class Character:
     origin_height: float = 0.0  # the floor, if the rest pose does not stand on one
     bone_map: BoneMap = field(default_factory=dict)  # a user's corrections to the roles that are found
     file_roles: BoneMap = field(default_factory=dict)  # the roles that its file states, as a VRM does
+
+
+def alike(a: object, b: object) -> bool:
+    """Whether two characters, or two parts of them, are equal in every value."""
+    if isinstance(a, Character | Skeleton | Skin) and type(a) is type(b):
+        return all(alike(getattr(a, each.name), getattr(b, each.name)) for each in fields(a))
+    return np.array_equal(a, np.asarray(b)) if isinstance(a, np.ndarray) else a == b
 
 
 def vertex_areas(skin: Skin) -> Floats:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 import bpy
 
+from ..retarget.pairing import Fits
 from ..scene.runs import Outcome
 from ..scene.surveys import Survey
 from ..scene.working import Working, working_of
@@ -14,6 +15,7 @@ class State:
     progress: float | None = None  # from 0 to 1, while Retarget works
     workings: dict[int, Working] = field(default_factory=dict)  # by the `session_uid` of an armature
     surveys: dict[str, Survey] = field(default_factory=dict)  # by "SOURCE" or "TARGET"
+    last_fit: Fits = field(default_factory=dict)  # of the last target
 
 
 state = State()
@@ -32,4 +34,4 @@ def remember(settings: bpy.types.PropertyGroup, outcome: Outcome) -> None:
 
 @bpy.app.handlers.persistent
 def forget(*_: object) -> None:
-    state.progress, state.workings, state.surveys = None, {}, {}
+    state.progress, state.workings, state.surveys, state.last_fit = None, {}, {}, {}

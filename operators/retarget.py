@@ -29,7 +29,7 @@ class RIGSPACE_OT_retarget(Stepwise, bpy.types.Operator):
             raise RetargetError(reason)
         edit = context.scene.rigspace_edit
         run = replace(run_of(context.scene.rigspace), pins=pins_of(edit) if edit.pin_retargets else ())
-        return (yield from run_steps(context, run))
+        return (yield from run_steps(context, run, memory.state.last_fit))
 
     def done(self, context: bpy.types.Context, outcomes: list[Outcome], clicked: bool) -> None:
         settings, last = context.scene.rigspace, outcomes[-1]

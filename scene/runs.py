@@ -10,6 +10,7 @@ import bpy
 import numpy as np
 
 from ..character import Character, Motion, RetargetError, limits
+from ..character.model import alike
 from ..retarget import Measure, Options, Result
 from ..retarget.bones_mode import retarget_bones
 from ..retarget.mappers import Mapper
@@ -70,21 +71,29 @@ class Run:
         return self.on_some_parts or (self.mapping.bones_only and self.mapping.keep_own)
 
 
-def run_steps(context: bpy.types.Context, run: Run) -> Steps[list[Outcome]]:
-    """Closed at any step, it leaves nothing behind. The scene must not be edited between them."""
+def run_steps(context: bpy.types.Context, run: Run, last_fit: Fits | None = None) -> Steps[list[Outcome]]:
+    """Closed at any step, it leaves nothing behind. The scene must not be edited between them.
+
+    `last_fit` holds the target's fit from one run to the next, for as long as the target reads exactly the same.
+    """
+    last_fit = {} if last_fit is None else last_fit
     things = [thing for thing in (run.source.place, run.target) if not isinstance(thing, Path)]
     things += [mesh for thing in things for mesh in attached_meshes(thing)]
     with borrow.out_of_edit_mode(context, things), at_home(run.target) as go_home:
         character = read_character(context, run.target)
+        fits = {known: fit for known, fit in last_fit.items() if alike(known, character)}
+        character = next(iter(fits), character)
+        last_fit.clear()
         own = Own(run.target, *results.own_action(run.target, run.source.identity), np.array(run.target.matrix_world))
         count, clips = source_clips(context, run.source, run.target)
         solved: list[tuple[Clip, Result]] = []
-        fits: Fits = {}
         for i, clip in enumerate(clips):
             start, stop = SOLVING * (i + 0.1) / count, SOLVING * (i + 1) / count
             yield start
             with _naming(clip, count > 1):
                 solved.append((yield from within(_solve_one(context, run, clip, character, own, fits), start, stop)))
+        if character in fits:
+            last_fit[character] = fits[character]
         yield SOLVING
         return (yield from within(_write_all(context, run, character, own, solved, go_home), SOLVING, 1))
 
