@@ -145,9 +145,10 @@ def _demands(
     for goal in goals.values():
         firmness, force = (FIRM, FIRM_FORCE) if goal.bone in limb_ends else (RESTING, RESTING_FORCE)
         joint = pose.positions[goal.bone]
-        for axis, miss, held in zip(np.eye(3), (joint - goal.place).T, goal.held.T, strict=True):
-            if held.any():
-                yield Demand(miss, gradient(figure, goal.bone, joint, axis), firmness * held**4, force)
+        stiffnesses = firmness * goal.held**4  # not column by column, for the reason that `arctangent` gives
+        for axis, miss, stiffness in zip(np.eye(3), (joint - goal.place).T, stiffnesses.T, strict=True):
+            if stiffness.any():
+                yield Demand(miss, gradient(figure, goal.bone, joint, axis), stiffness, force)
 
 
 def _touch_up(figure: Figure, patches: dict[str, Patch], goals: dict[str, Goal], deepest: dict[str, Floats]) -> Figure:
