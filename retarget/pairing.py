@@ -54,7 +54,7 @@ def pair_up(source: Character, motion: Motion, target: Character, clean_up: bool
         np.abs((theirs.rest - theirs.hips_pivot) - (ours.rest - ours.hips_pivot)).max() < SAME_JOINT
     )
     warnings: tuple[str, ...] = ()
-    if not twins and (axis := other_up_axis(theirs.character, theirs.roles, motion)):
+    if not twins and (axis := other_up_axis(theirs.character, theirs.own_roles, motion)):
         source, motion = stood_up(source, motion, axis)
         theirs = fit_rig(source, motion, clean_up)
         warnings = (f"'{source.name}' stands along {axis} all through its clip, so that was taken to be up.",)

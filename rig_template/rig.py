@@ -4,7 +4,7 @@ Everything here is in *rig space*: the origin is on the floor under the resting 
 left along +X, and a leg is 1 long. So controls mean the same on every character, in any unit and at any heading.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -90,6 +90,13 @@ class Rig:
     @cached_property
     def limbs(self) -> tuple[RigLimb, ...]:
         return self.legs + self.arms
+
+    @cached_property
+    def own_roles(self) -> Roles:
+        """Without the stand-ins: these are for indexing the character's skeleton and motion."""
+        count = len(self.character.skeleton)
+        left, right = (arm if arm.end < count else replace(arm, end=-1) for arm in self.roles.arms)
+        return replace(self.roles, arms=(left, right))
 
     @cached_property
     def hips_pivot(self) -> Floats:

@@ -12,7 +12,7 @@ from rigspace.character.findings import explain
 from rigspace.demo import clips
 from rigspace.demo.mannequins import AVERAGE, MIXAMO
 from rigspace.geometry import quaternions as quat
-from rigspace.geometry.vectors import Z, angle_between
+from rigspace.geometry.vectors import X, Z, angle_between
 from rigspace.retarget import Options, retarget
 
 EVERY_FAMILY = pytest.mark.parametrize("name", FAMILIES)
@@ -87,6 +87,16 @@ def test_an_odd_skeleton_gives_and_takes_a_walk(name):
         assert degrees_between(result.rotations[:, joints], wanted.rotations[:, joints]).mean() < 2.5
         skin = skinned(target.character, result, slice(None, None, 7))
         assert distance(skin, skinned(target.character, wanted, slice(None, None, 7))).max() < 0.07
+
+
+@pytest.mark.parametrize("bare", [False, True])
+@pytest.mark.parametrize("turn", [0, -np.pi / 2], ids=["Z up", "Y up"])
+def test_a_source_without_hands_gives_a_walk(bare, turn):
+    odd, plain = dress(Family(TRUNK + LEGS + ARMS.removesuffix(" $Hand=hand"))), dress(FAMILIES["Mixamo"])
+    source, motion = placed(odd.character, stride(odd), quat.about(X, turn))
+    result = retarget(skinless(source) if bare else source, motion, plain.character).motion
+    joints = [plain.truth[role] for role in ("hips", "forearm.L", "hand.L", "hand.R", "shin.R")]
+    assert distance(result.positions[:, joints], stride(plain).positions[:, joints]).max() < 0.06
 
 
 def test_a_skeleton_with_no_hierarchy_at_all_maps_by_its_names():
