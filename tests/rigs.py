@@ -14,9 +14,20 @@ ENDS = [f"DEF-{part}.{side}" for part in ("hand", "foot") for side in SIDES]
 MIDDLES = [f"DEF-{part}.{side}" for part in ("forearm", "shin") for side in SIDES]
 
 
+@bpy.app.handlers.persistent
+def _own_the_context_anew(*_):
+    """In Blender 4.2, reading this makes the scene the owner of `bpy.context`, and Rigify reads it.
+
+    Once another file is loaded that scene is gone, and the glTF exporter writes to where it was.
+    """
+    return bpy.context.layer_collection
+
+
 def generate_rigify(path, metarig="human", change=None):
     """Save a generated rig alone in a file. Rigify is off again afterwards, as on a machine that never had it."""
     bpy.ops.wm.read_homefile(use_empty=True)
+    if _own_the_context_anew not in bpy.app.handlers.load_post:
+        bpy.app.handlers.load_post.append(_own_the_context_anew)
     addon_utils.enable("rigify", default_set=True)
     try:
         getattr(bpy.ops.object, f"armature_{metarig}_metarig_add")()

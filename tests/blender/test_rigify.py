@@ -301,6 +301,11 @@ def test_a_stretched_source_stretches_its_twin_but_no_other_target(basic):
     assert distance(arm[1, 0], arm[1, 2]) > 0.99 * lengths[1].sum()
 
 
+def test_generating_a_rig_leaves_the_context_no_owner_that_is_gone(basic):
+    opened(basic)
+    assert bpy.context.id_data in (None, bpy.context.scene)
+
+
 @pytest.fixture(scope="module")
 def walked(basic):
     """Where the walk puts the joints of `BODY`."""
