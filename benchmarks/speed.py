@@ -27,7 +27,7 @@ def main() -> None:
     import baseline
     import take
 
-    def seconds(body: bool | None, again: bool = False) -> float:
+    def seconds(body: bool | None, again: bool) -> float:
         """Loading the files anew makes the add-on forget its last fit."""
         source, target = take.load(SOURCE), take.add(TARGET)
         settings = bpy.context.scene.rigspace

@@ -18,11 +18,9 @@ def dot(a: Floats, b: Floats) -> Floats:
     if b.ndim == 1:
         return times(a, b)
     products = a * b
-    if products.shape[-1] == 1:
-        return products[..., 0]
-    total = products[..., 0] + products[..., 1]  # over so short an axis, far quicker than any sum
-    for axis in range(2, products.shape[-1]):
-        total += products[..., axis]
+    total = products[..., 0]
+    for axis in range(1, products.shape[-1]):  # over so short an axis, far quicker than any sum
+        total = total + products[..., axis]
     return total
 
 

@@ -49,13 +49,14 @@ def _turned(figure: Figure, turns: dict[str, Floats]) -> dict[str, Floats]:
     rotations = {
         arm.control: quat.multiply(turns[arm.control], old[arm.control]) for arm in arms if arm.control in turns
     }
-    shoulders = [name for name in turns if name.startswith("shoulder")]
-    if shoulders or not TRUNK.isdisjoint(turns):
+    on_chest = [name for name in turns if name.startswith(("shoulder", "neck"))]
+    chest_turns = "hips" in turns or "spine" in turns
+    if on_chest or chest_turns:
         hips = quat.multiply(turns.get("hips", quat.IDENTITY), old["hips"])
         chest = quat.multiply(turns.get("spine", quat.IDENTITY), hips, old["spine"])
-        if turns.keys() & {"hips", "spine"}:
+        if chest_turns:
             rotations |= {"hips": hips, "spine": quat.relative(hips, chest)}
-        for name in [*shoulders, *turns.keys() & {"neck"}]:
+        for name in on_chest:
             rotations[name] = quat.relative(chest, quat.multiply(turns[name], chest, old[name]))
     return rotations
 

@@ -37,15 +37,13 @@ class Patch:
 
     def lowest_height(self, pose: Pose) -> Floats:
         """(F,)"""
-        return self._heights(pose).min(0)
+        heights = np.concatenate([pose.matrices(bone)[:, 2] for bone in self.bones])
+        return sparsely_along_rows(self.binding, heights).min(0)
 
     def coordinates(self, pose: Pose) -> Floats:
         """(P, 3, F) places of the points. Linear skinning is one matrix product."""
         columns = np.concatenate([pose.matrices(bone) for bone in self.bones])
         return sparsely_along_rows(self.binding, columns.reshape(len(columns), -1)).reshape(-1, *columns.shape[1:])
-
-    def _heights(self, pose: Pose) -> Floats:
-        return sparsely_along_rows(self.binding, np.concatenate([pose.matrices(bone)[:, 2] for bone in self.bones]))
 
     def lowest(self, pose: Pose) -> Floats:
         """(F, 3) the lowest point."""

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from .characters import Clip
-from .curves import read_interpolations
+from .curves import read_interpolations, read_keys
 from .versions import HAS_SLOTS, curves_of, slots_of
 
 KEY, FORMAT_VERSION = "rigspace_result", 1  # a custom property of the action, as JSON
@@ -127,8 +127,6 @@ def _fingerprint(action: bpy.types.Action) -> str:
         points = curve.keyframe_points
         curved = bool(points) and points[0].interpolation == "BEZIER"
         for name in ("co", "handle_left", "handle_right") if curved else ("co",):
-            places = np.empty(2 * len(points), np.float32)
-            points.foreach_get(name, places)
-            digest.update(places.tobytes())
+            digest.update(read_keys(curve, name).astype(np.float32).tobytes())
         digest.update(read_interpolations(curve).astype(np.int32).tobytes())
     return digest.hexdigest()
