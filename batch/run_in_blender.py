@@ -14,8 +14,8 @@ def main() -> None:
     installed = [name for name in names if name.startswith("bl_ext.") and name.endswith(".rigspace")]
     if not installed or addon_utils.enable(installed[0], default_set=True) is None:
         sys.exit("rigspace: The extension is not installed in this Blender: install its zip first.")
-    cli = importlib.import_module(f"{installed[0]}.batch.cli")
-    cli.console.leave(cli.run(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else []))
+    cli = importlib.import_module(f"{installed[0]}.cli.main")
+    cli.main(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
 
 
 if __name__ == "__main__":

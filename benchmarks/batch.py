@@ -14,7 +14,7 @@ import time
 from pathlib import Path
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
-COMMAND = [sys.executable, "-P", "-c", "from rigspace.batch.cli import main; main()", "batch"]
+COMMAND = [sys.executable, "-P", "-c", "from rigspace.cli.main import main; main()", "batch"]
 
 
 def timed(words: list[str], output: Path) -> tuple[float, list[dict]]:

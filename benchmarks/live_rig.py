@@ -11,18 +11,19 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from rigspace.batch import console
-from rigspace.retarget.key_reduction import planted_bones
-from rigspace.retarget.steps import finish
+from rigspace.cli import console
+from rigspace.editing.key_reduction import planted_bones
+from rigspace.retarget import retarget
+from rigspace.retarget.progress import complete
 from rigspace.rig_template.fit import fit_rig
 from rigspace.rig_template.pose import pose_of
-from rigspace.scene import files
-from rigspace.scene.characters import read_clip
-from rigspace.scene.live_rig.bake import bake_steps
-from rigspace.scene.live_rig.build import build_steps
+from rigspace.scene.files import opening
+from rigspace.scene.keying import key_result
+from rigspace.scene.live_rig.bake import bake_rig
+from rigspace.scene.live_rig.build import build_rig
 from rigspace.scene.live_rig.remove import remove_rig
-from rigspace.scene.retargeting import apply_clip
-from rigspace.scene.timing import set_scene_fps
+from rigspace.scene.read.characters import read_character, read_clip
+from rigspace.scene.read.timing import set_scene_fps
 from rigspace.scene.versions import active_curves
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -71,7 +72,7 @@ def measure(armature: bpy.types.Object) -> list[str]:
         mesh.hide_viewport = True
     before = played(armature, frames)
 
-    rig = finish(build_steps(context, armature)).rig
+    rig = complete(build_rig(context, armature)).rig
     live = played(armature, frames)
     height = next(c for c in active_curves(rig) if (c.data_path, c.array_index) == ('pose.bones["hips"].location', 2))
     for key in height.keyframe_points:
@@ -80,13 +81,13 @@ def measure(armature: bpy.types.Object) -> list[str]:
     lowered = played(armature, frames)
     remove_rig(context, rig)
 
-    built = finish(build_steps(context, armature, TOLERANCE))
+    built = complete(build_rig(context, armature, TOLERANCE))
     sparse = played(armature, frames)
     remove_rig(context, built.rig)
 
-    finish(bake_steps(context, finish(build_steps(context, armature)).rig))
+    complete(bake_rig(context, complete(build_rig(context, armature)).rig))
     baked = played(armature, frames)
-    thinned = finish(bake_steps(context, finish(build_steps(context, armature)).rig, TOLERANCE))
+    thinned = complete(bake_rig(context, complete(build_rig(context, armature)).rig, TOLERANCE))
     # A foot above the hips, as in a cartwheel, is left out: lowering them takes it out of reach.
     below = live[:, feet, 2] < live[:, [leg.upper for leg in fitted.roles.legs], 2] - LOWERED / 2
     row = [millimetres(live, before), millimetres(baked, live)]
@@ -97,16 +98,17 @@ def measure(armature: bpy.types.Object) -> list[str]:
 
 
 def rows_of(path: Path, action: str | None) -> dict[str, list[str]]:
-    clip = files.open_clip(path, action)
+    clip = opening.open_clip(path, action)
     if action is None:
-        files.open_character(path)  # a BVH clip is read without the scene
+        opening.open_character(path)  # a BVH clip is read without the scene
     source = next(thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE")
     source.scale *= SOURCE_LEG / fit_rig(clip.character).root.scale
     rows = {"its own": measure(source)}
     for name in TARGETS:
-        target = files.open_character(DATA / "characters" / f"{name}.glb")
+        target = opening.open_character(DATA / "characters" / f"{name}.glb")
         set_scene_fps(bpy.context.scene, clip.motion.fps)
-        apply_clip(bpy.context, clip, target, clip.name)
+        character = read_character(bpy.context, target)
+        key_result(target, character, clip, retarget(clip.character, clip.motion, character), clip.name)
         rows[name] = measure(target)
     return rows
 

@@ -12,8 +12,8 @@ import tempfile
 from collections import Counter
 from pathlib import Path
 
-from rigspace.batch import console
-from rigspace.batch.cli import run
+from rigspace.cli import console
+from rigspace.cli.main import run
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 BARE = ["--no-anchors", "--no-contacts", "--no-body"]

@@ -13,12 +13,12 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from rigspace.batch import console
+from rigspace.cli import console
 from rigspace.retarget import retarget
-from rigspace.scene import files
-from rigspace.scene.characters import read_character
-from rigspace.scene.skins import attached_meshes
-from rigspace.scene.user_rigs import key_target
+from rigspace.scene.control_rigs import key_target
+from rigspace.scene.files import opening
+from rigspace.scene.read.characters import read_character
+from rigspace.scene.read.skins import attached_meshes
 
 ROOT = Path(__file__).resolve().parents[1]
 DATA = ROOT.parent / "shared/data"
@@ -32,7 +32,7 @@ ALLOWED = 5  # millimetres
 
 sys.path.remove(str(ROOT / "benchmarks"))  # this file would hide the Rigify add-on
 sys.path.append(str(ROOT / "tests"))
-from rigs import ENDS, MIDDLES, generate_rigify, opened, set_switches, shown  # noqa: E402
+from support.control_rigs import ENDS, MIDDLES, generate_rigify, opened, set_switches, shown  # noqa: E402
 
 
 def measure(clip, path):
@@ -63,7 +63,7 @@ def main() -> None:
             "Basic Human": generate_rigify(Path(folder, "basic.blend"), "basic_human"),
             "MakeHuman": DATA / "characters/mh_longarm_rigify_controlrig.blend",
         }
-        clips = {name: files.open_clip(DATA / path, action) for name, (path, action) in CLIPS.items()}
+        clips = {name: opening.open_clip(DATA / path, action) for name, (path, action) in CLIPS.items()}
         rows = {(clip, rig): measure(clips[clip], path) for clip in clips for rig, path in rigs.items()}
     print(f"Blender {bpy.app.version_string}. Worst millimetres: hands and feet (elbows and knees).\n")
     print(f"| Clip | Frames | Rig | {' | '.join(STATES)} | Seconds to key |\n" + "|---" * (4 + len(STATES)) + "|")

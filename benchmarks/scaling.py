@@ -16,8 +16,8 @@ from pathlib import Path
 
 import numpy as np
 
-from rigspace.batch import console
 from rigspace.character import Motion
+from rigspace.cli import console
 from rigspace.retarget import retarget
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -36,12 +36,12 @@ def of_length(motion: Motion, count: int) -> Motion:
 def read_inputs(path: Path) -> None:
     import bpy
 
-    from rigspace.scene import files
-    from rigspace.scene.characters import read_character
+    from rigspace.scene.files import opening
+    from rigspace.scene.read.characters import read_character
 
-    clip = files.open_clip(SOURCE)
+    clip = opening.open_clip(SOURCE)
     path.write_bytes(
-        pickle.dumps((clip.character, clip.motion, read_character(bpy.context, files.open_character(TARGET))))
+        pickle.dumps((clip.character, clip.motion, read_character(bpy.context, opening.open_character(TARGET))))
     )
 
 
@@ -58,10 +58,12 @@ def through_operator(path: Path, count: int, vertices: int = 0) -> float:
 
     import rigspace
     from rigspace.demo.objects import add_character
-    from rigspace.scene import files, keys, skins, timing
+    from rigspace.scene.files import opening
+    from rigspace.scene.read import skins, timing
+    from rigspace.scene.write import keys
 
     source, motion, _ = pickle.loads(path.read_bytes())
-    target, actor = files.open_character(TARGET), add_character(source)
+    target, actor = opening.open_character(TARGET), add_character(source)
     order = [source.skeleton.index(bone.name) for bone in actor.data.bones]
     motion = of_length(motion, count)
     timing.set_scene_fps(bpy.context.scene, motion.fps)

@@ -13,7 +13,7 @@ import bpy
 import numpy as np
 
 import rigspace
-from rigspace.batch import console
+from rigspace.cli import console
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 SOURCE, TARGET = SHARED / "data/motions/cmu_02_05_punch.bvh", SHARED / "data/characters/mh_obese_unreal.glb"

@@ -26,7 +26,7 @@ METHODS = {
 
 def means(suite: str, flags: list[str] | None) -> dict[str, str]:
     # The judge puts its words after the command, and the flags have to come after those.
-    script = f"import sys; sys.argv += {flags}; from rigspace.batch.cli import main; main()"
+    script = f"import sys; sys.argv += {flags}; from rigspace.cli.main import main; main()"
     method = ["--baseline"] if flags is None else ["--command", shlex.join([sys.executable, "-I", "-c", script])]
     output = subprocess.run([sys.executable, JUDGE, "suite", suite, *method], capture_output=True, text=True).stdout
     lines = [line.split()[1:] for line in output.splitlines() if line.startswith("@")]

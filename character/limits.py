@@ -4,6 +4,7 @@ from .errors import RetargetError
 
 MOST_BONES = 5_000  # in one skeleton; a film rig with its face has about 1,000
 MOST_VERTICES = 5_000_000  # in one character
+LONGEST_NAME = 63  # bytes that Blender keeps of a bone's name
 MOST_FRAMES = 1_000_000
 MOST_POSES = 30_000_000  # bones times frames: 65 bones for an hour at 120 frames a second
 

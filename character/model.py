@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, fields
 import numpy as np
 
 from ..geometry.vectors import Floats, Ints, cross, length
+from .errors import RetargetError
 from .role_names import BoneMap
 
 
@@ -46,6 +47,9 @@ class Motion:
     def __len__(self) -> int:
         return len(self.positions)
 
+    def __getitem__(self, frames: slice | Ints) -> "Motion":
+        return Motion(self.positions[frames], self.rotations[frames], self.fps)
+
 
 @dataclass(frozen=True, eq=False)
 class Character:
@@ -78,3 +82,11 @@ def vertex_areas(skin: Skin) -> Floats:
 def main_bones(skin: Skin) -> Ints:
     """(V,) bone that weighs most on each vertex."""
     return skin.bones[np.arange(len(skin.bones)), skin.weights.argmax(1)]
+
+
+def check_motion(source: Character, motion: Motion) -> None:
+    frames, bones = len(motion), len(source.skeleton)
+    if not frames or motion.positions.shape != (frames, bones, 3) or motion.rotations.shape != (frames, bones, 4):
+        raise RetargetError(f"The motion does not fit '{source.name}': give it one frame or more of all {bones} bones.")
+    if not (np.isfinite(motion.positions).all() and np.isfinite(motion.rotations).all() and 0 < motion.fps < np.inf):
+        raise RetargetError(f"The motion of '{source.name}' has values that are no numbers: mend its keys and rate.")

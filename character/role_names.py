@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 
-from .names import FINGERS
-
 BoneMap = Mapping[str, str | Sequence[str]]  # bone names by role; none for a role that the skeleton lacks
 
 SIDES = ("L", "R")
-TRUNK = ("hips", "spine", "chest", "neck", "head")
+FINGERS = ("thumb", "index", "middle", "ring", "little")
+TRUNK_ROLES = ("hips", "spine", "chest", "neck", "head")
 ARM = ("upper_arm", "forearm", "hand")
 LEG = ("thigh", "shin", "foot")
 ROLES = (
-    *TRUNK,
+    *TRUNK_ROLES,
     *(f"{part}.{side}" for parts in (("shoulder", *ARM), (*LEG, "toe"), FINGERS) for side in SIDES for part in parts),
 )
 CHAINS = frozenset({"spine", "neck", "toe", *FINGERS})  # parts that may have several bones

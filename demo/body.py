@@ -6,19 +6,19 @@ import numpy as np
 
 from ..character.model import Skin
 from ..geometry.vectors import Floats, Ints, X, Y, Z, length, ramp, unit
-from .bones import FINGER_SHAPES, MIRROR, PHALANX_ENDS, Bone, t_pose
+from .bones import FINGER_SHAPES, MIRROR, PHALANX_ENDS, BoneSpec, t_pose
 from .builds import Build
-from .conventions import FINGERS
+from .conventions import FINGER_KEYS
 from .lofts import arch, dome, loft, oval
 
-UPRIGHT, SIDEWAYS, FORWARD = (Z, X, Y), (X, Y, Z), (-Y, X, Z)
+UPRIGHT_AXES, SIDEWAYS, FORWARD = (Z, X, Y), (X, Y, Z), (-Y, X, Z)
 BONES_PER_VERTEX = 4
 
 Weights = dict[str, Floats]  # (V,) for each bone key
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class MeshPiece:
     vertices: Floats
     triangles: Ints
     weights: Weights
@@ -28,7 +28,7 @@ def t_pose_skin(build: Build) -> Skin:
     """Bone numbers follow the order of `t_pose(build)`."""
     bones = t_pose(build)
     left = [_arm(build, bones), _palm(build, bones), _leg(build, bones), _foot(build, bones)]
-    left += [_finger(build, bones, finger) for finger in FINGERS]
+    left += [_finger(build, bones, finger) for finger in FINGER_KEYS]
     parts = [_torso(build, bones), _head(build, bones), *left, *map(_mirrored, left)]
     starts = np.cumsum([0] + [len(part.vertices) for part in parts])
     columns = {key: number for number, key in enumerate(bones)}
@@ -71,7 +71,7 @@ def torso_sections(build: Build) -> Floats:
     return rows
 
 
-def _blend(bones: dict[str, Bone], first: str, along: Floats, joints: list[tuple[str, float, float]]) -> Weights:
+def _blend(bones: dict[str, BoneSpec], first: str, along: Floats, joints: list[tuple[str, float, float]]) -> Weights:
     """Weights that pass from bone to bone at each (key, position, half width). Keys with no bone are skipped."""
     weights = {first: np.ones(len(along))}
     for key, position, width in joints:
@@ -84,13 +84,13 @@ def _take_over(weights: Weights, key: str, share: Floats) -> Weights:
     return {other: weight * (1 - share) for other, weight in weights.items()} | {key: share}
 
 
-def _mirrored(part: Part) -> Part:
+def _mirrored(part: MeshPiece) -> MeshPiece:
     weights = {key.replace(".L", ".R"): weight for key, weight in part.weights.items()}
-    return Part(part.vertices * MIRROR, part.triangles[:, ::-1], weights)
+    return MeshPiece(part.vertices * MIRROR, part.triangles[:, ::-1], weights)
 
 
-def _torso(build: Build, bones: dict[str, Bone]) -> Part:
-    vertices, triangles = loft(torso_sections(build), UPRIGHT, oval(28, 2.3), steps=3)
+def _torso(build: Build, bones: dict[str, BoneSpec]) -> MeshPiece:
+    vertices, triangles = loft(torso_sections(build), UPRIGHT_AXES, oval(28, 2.3), steps=3)
     x, _, z = vertices.T
     widths = {"spine": 0.13 * build.torso_length, "neck": 0.3 * build.neck_length, "head": 0.3 * build.neck_length}
     joints = [
@@ -101,21 +101,23 @@ def _torso(build: Build, bones: dict[str, Bone]) -> Part:
     for side, outward in (("L", x), ("R", -x)):
         share = ramp(outward, 0.25 * shoulder_x, shoulder_x) * ramp(z, shoulder_z - 0.13, shoulder_z - 0.01)
         weights = _take_over(weights, f"shoulder.{side}", share)
-    return Part(vertices, triangles, weights)
+    return MeshPiece(vertices, triangles, weights)
 
 
-def _head(build: Build, bones: dict[str, Bone]) -> Part:
+def _head(build: Build, bones: dict[str, BoneSpec]) -> MeshPiece:
     skull = (0.40, 0, -0.04, 0.335, 0.41)
     jaw = [(-0.22, 0, -0.27, 0.04, 0.04), (-0.16, 0, -0.20, 0.18, 0.20), (0.0, 0, -0.11, 0.27, 0.32)]
-    points, triangles = loft([*jaw, (0.19, 0, -0.06, 0.315, 0.38), skull, *dome(skull, 0.38)], UPRIGHT, oval(28), 4)
+    points, triangles = loft(
+        [*jaw, (0.19, 0, -0.06, 0.315, 0.38), skull, *dome(skull, 0.38)], UPRIGHT_AXES, oval(28), 4
+    )
     x, y, z = points.T
     nose = 0.085 * ramp(np.abs(x), 0.11, 0) * ramp(z, 0.03, 0.12) * ramp(z, 0.40, 0.10)
     eyes = 0.03 * ramp(np.abs(np.abs(x) - 0.14), 0.12, 0) * ramp(np.abs(z - 0.29), 0.1, 0)
     points = points + ((eyes - nose) * (y < -0.1))[:, None] * Y
-    return Part(bones["head"].head + build.head_size * points, triangles, {"head": np.ones(len(points))})
+    return MeshPiece(bones["head"].head + build.head_size * points, triangles, {"head": np.ones(len(points))})
 
 
-def _arm(build: Build, bones: dict[str, Bone]) -> Part:
+def _arm(build: Build, bones: dict[str, BoneSpec]) -> MeshPiece:
     shoulder, span, girth = bones["upper_arm.L"].head, build.arm_length, build.girth**0.85
     elbow, bent, _ = bones["forearm.L"].head - shoulder
     wrist = 0.125 * build.hand_size
@@ -138,19 +140,19 @@ def _arm(build: Build, bones: dict[str, Bone]) -> Part:
         ("forearm_twist.L", (elbow + span) / 2, 0.2 * span),
         ("hand.L", span + 0.3 * wrist, wrist),
     ]
-    return Part(shoulder + points, triangles, _blend(bones, "shoulder.L", points[:, 0], joints))
+    return MeshPiece(shoulder + points, triangles, _blend(bones, "shoulder.L", points[:, 0], joints))
 
 
-def _palm(build: Build, bones: dict[str, Bone]) -> Part:
+def _palm(build: Build, bones: dict[str, BoneSpec]) -> MeshPiece:
     size, floor = build.hand_size, -build.palm_depth / build.hand_size
     shape = [(0.10, 0.155, 0.112), (0.26, 0.205, 0.092), (0.42, 0.215, 0.072), (0.52, 0.205, 0.058)]
     rows = [(0, 0, 0, 0.14, 0.112), *((along, 0, floor + half, width, half) for along, width, half in shape)]
     points, triangles = loft([*dome(rows[0], -0.1), *rows, *dome(rows[-1], 0.05)], SIDEWAYS, oval(16, 2.6))
     points[:, 2] = np.maximum(points[:, 2], floor)
-    return Part(bones["hand.L"].head + size * points, triangles, {"hand.L": np.ones(len(points))})
+    return MeshPiece(bones["hand.L"].head + size * points, triangles, {"hand.L": np.ones(len(points))})
 
 
-def _finger(build: Build, bones: dict[str, Bone], finger: str) -> Part:
+def _finger(build: Build, bones: dict[str, BoneSpec], finger: str) -> MeshPiece:
     knuckle = bones[f"{finger}0.L"].head
     reach = bones[f"{finger}2.L"].tail - knuckle
     span, radius = float(length(reach)), FINGER_SHAPES[finger][-1] * build.hand_size
@@ -161,10 +163,10 @@ def _finger(build: Build, bones: dict[str, Bone], finger: str) -> Part:
     points, triangles = loft([dome(rows[0], -radius)[0], *rows, *dome(rows[-1], 0.8 * radius)], axes, oval(8))
     points[:, 2] = np.maximum(points[:, 2], -radius)
     joints = [(f"{finger}{number}.L", places[number], radius) for number in range(3)]
-    return Part(knuckle + points, triangles, _blend(bones, "hand.L", points @ axes[0], joints))
+    return MeshPiece(knuckle + points, triangles, _blend(bones, "hand.L", points @ axes[0], joints))
 
 
-def _leg(build: Build, bones: dict[str, Bone]) -> Part:
+def _leg(build: Build, bones: dict[str, BoneSpec]) -> MeshPiece:
     hip, span, girth = bones["thigh.L"].head, build.leg_length, build.girth**0.9
     _, bent, knee = hip - bones["shin.L"].head
     thigh, ankle = girth * build.thighs, 0.125 * build.foot_size * girth**0.4
@@ -188,10 +190,10 @@ def _leg(build: Build, bones: dict[str, Bone]) -> Part:
         ("shin_twist.L", (knee + span) / 2, 0.17 * span),
         ("foot.L", span - 0.2 * ankle, ankle),
     ]
-    return Part(hip + points, triangles, _blend(bones, "hips", -points[:, 2], joints))
+    return MeshPiece(hip + points, triangles, _blend(bones, "hips", -points[:, 2], joints))
 
 
-def _foot(build: Build, bones: dict[str, Bone]) -> Part:
+def _foot(build: Build, bones: dict[str, BoneSpec]) -> MeshPiece:
     size, breadth = build.foot_size, build.girth**0.4
     shape = [  # in foot sizes: forward of the heel, half width, height
         (0.00, 0.050, 0.17),
@@ -211,4 +213,4 @@ def _foot(build: Build, bones: dict[str, Bone]) -> Part:
     # The blend ends at the joint: skin ahead of it that followed the foot would dip into the floor as the heel lifts.
     width = 0.07 * size
     joint = ("toe.L", -bones["toe.L"].head[1] - width, width)
-    return Part(vertices, triangles, _blend(bones, "foot.L", -vertices[:, 1], [joint]))
+    return MeshPiece(vertices, triangles, _blend(bones, "foot.L", -vertices[:, 1], [joint]))

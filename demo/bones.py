@@ -7,7 +7,7 @@ import numpy as np
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, Y, Z, unit
 from .builds import Build
-from .conventions import FINGERS
+from .conventions import FINGER_KEYS
 
 MIRROR = np.array([-1.0, 1.0, 1.0])
 
@@ -23,20 +23,20 @@ PHALANX_ENDS = np.array([0.0, 0.42, 0.73, 1.0])  # shares of a finger's length
 
 
 @dataclass(frozen=True, eq=False)
-class Bone:
+class BoneSpec:
     parent: str  # a key, or "" for the top bone
     head: Floats
     tail: Floats
 
 
-def t_pose(build: Build) -> dict[str, Bone]:
+def t_pose(build: Build) -> dict[str, BoneSpec]:
     """The bones by key, parents first."""
     bones = _trunk(build)
     left = _arm(build) | _leg(build)
     for side, flip in (("L", np.ones(3)), ("R", MIRROR)):
         for key, bone in left.items():
             parent = f"{bone.parent}.{side}" if bone.parent in left else bone.parent
-            bones[f"{key}.{side}"] = Bone(parent, bone.head * flip, bone.tail * flip)
+            bones[f"{key}.{side}"] = BoneSpec(parent, bone.head * flip, bone.tail * flip)
     return bones
 
 
@@ -44,19 +44,19 @@ def chest_key(build: Build) -> str:
     return f"spine{len(build.convention.spine) - 1}"
 
 
-def orientations(build: Build, bones: dict[str, Bone]) -> Floats:
+def orientations(build: Build, bones: dict[str, BoneSpec]) -> Floats:
     """(J, 4) rotations that lay Y along each bone, as Blender does, rolled as the convention asks."""
     along = np.array([bone.tail - bone.head for bone in bones.values()])
     rolls = build.convention.roll + build.convention.roll_step * np.arange(len(bones))
     return quat.multiply(quat.from_axes(X, along), quat.about(X, np.pi / 2), quat.about(Y, rolls))
 
 
-def _chain(parent: str, keys: list[str], points: Floats | list[Floats]) -> dict[str, Bone]:
+def _chain(parent: str, keys: list[str], points: Floats | list[Floats]) -> dict[str, BoneSpec]:
     parents = [parent, *keys]
-    return {key: Bone(parents[number], points[number], points[number + 1]) for number, key in enumerate(keys)}
+    return {key: BoneSpec(parents[number], points[number], points[number + 1]) for number, key in enumerate(keys)}
 
 
-def _trunk(build: Build) -> dict[str, Bone]:
+def _trunk(build: Build) -> dict[str, BoneSpec]:
     convention = build.convention
     spines, necks = len(convention.spine), len(convention.neck)
     shares = np.array([0.07, *np.linspace(0.22, 0.56 + 0.04 * spines, spines)])
@@ -68,32 +68,32 @@ def _trunk(build: Build) -> dict[str, Bone]:
         ]
     )
     keys = ["hips", *(f"spine{n}" for n in range(spines)), *(f"neck{n}" for n in range(necks)), "head"]
-    root = {"root": Bone("", np.zeros(3), 0.25 * Y)} if convention.root else {}
+    root = {"root": BoneSpec("", np.zeros(3), 0.25 * Y)} if convention.root else {}
     return root | _chain("root" if root else "", keys, heights[:, None] * Z)
 
 
-def _limb(build: Build, parent: str, keys: list[str], points: list[Floats]) -> dict[str, Bone]:
+def _limb(build: Build, parent: str, keys: list[str], points: list[Floats]) -> dict[str, BoneSpec]:
     """Two long bones, with their twist bones if there are any, and the hand or foot."""
     bones = {}
     for key, head, tail in zip(keys[:2], points[:2], points[1:3], strict=True):
         middle = (head + tail) / 2
         in_chain = build.convention.twists == "in_chain"
-        bones[key] = Bone(parent, head, middle if in_chain else tail)
+        bones[key] = BoneSpec(parent, head, middle if in_chain else tail)
         if build.convention.twists != "none":
-            bones[f"{key}_twist"] = Bone(key, middle, tail)
+            bones[f"{key}_twist"] = BoneSpec(key, middle, tail)
         parent = f"{key}_twist" if in_chain else key
     return bones | _chain(parent, keys[2:], points[2:])
 
 
-def _arm(build: Build) -> dict[str, Bone]:
+def _arm(build: Build) -> dict[str, BoneSpec]:
     shoulder = build.shoulder_width / 2 * X + (build.neck_height - 0.125 * build.torso_length) * Z
     elbow = shoulder + build.arm_length * (0.53 * X + 0.012 * Y)
     wrist = shoulder + build.arm_length * X
     collar = 0.03 * X + (shoulder[2] + 0.015) * Z
-    bones = {"shoulder": Bone(chest_key(build), collar, shoulder)}
+    bones = {"shoulder": BoneSpec(chest_key(build), collar, shoulder)}
     points = [shoulder, elbow, wrist, wrist + 0.5 * build.hand_size * X]
     bones |= _limb(build, "shoulder", ["upper_arm", "forearm", "hand"], points)
-    for finger in FINGERS:
+    for finger in FINGER_KEYS:
         x, y, splay, span, radius = FINGER_SHAPES[finger]
         knuckle = wrist + build.hand_size * np.array([x, y, radius]) - build.palm_depth * Z
         along = build.hand_size * span * unit(X + np.tan(splay) * Y)
@@ -101,7 +101,7 @@ def _arm(build: Build) -> dict[str, Bone]:
     return bones
 
 
-def _leg(build: Build) -> dict[str, Bone]:
+def _leg(build: Build) -> dict[str, BoneSpec]:
     ground = build.hip_width / 2 * X
     hip, ankle = ground + build.hip_height * Z, ground + build.ankle_height * Z
     knee = hip - build.leg_length * (0.505 * Z + 0.01 * Y)

@@ -10,9 +10,9 @@ from ..geometry.vectors import Floats, X, Y, Z, length, ramp, reject, unit
 from .body import t_pose_skin, torso_sections
 from .bones import t_pose
 from .builds import Build
-from .conventions import SIDES
+from .conventions import SIDE_KEYS
 from .gait import walk
-from .posing import Pose
+from .posing import Puppet
 from .stance import (
     RELAXED_CURL,
     STANDING_REACH,
@@ -78,10 +78,10 @@ def push_up(build: Build, fps: float = 30) -> Motion:
     bottom = min(max(0.55 * top, 1.3 * (depth - centre).max() + 0.04), 0.9 * top)
     height = bottom + (top - bottom) * np.cos(np.pi * times(4, fps) / 2) ** 2
     body = pitched(np.arccos((height - ankle[2]) / span))
-    pose = Pose(build, ankle * (Y + Z) + quat.rotate(body, legs * Z), body)
+    pose = Puppet(build, ankle * (Y + Z) + quat.rotate(body, legs * Z), body)
     pose.bend_spine(body, quat.multiply(body, pitched(-0.3)))
     wrist = vectors(shoulder[0] + 0.12 * build.arm_length, pose.position("upper_arm.L")[0, 1] + 0.04, build.palm_depth)
-    for side in SIDES:
+    for side in SIDE_KEYS:
         pose.place_foot(side, ankle, pitched(1.2), quat.IDENTITY, -Z)
         pose.place_hand(side, wrist, _hand_turn(-Y, -Z), X + Y)
     return pose.motion(fps)
@@ -95,10 +95,10 @@ def hang(build: Build, fps: float = 30) -> Motion:
     bar = (build.hip_height + drop + 0.4) * Z
     body, legs = pitched(0.16 * np.sin(angle)), pitched(0.35 * np.sin(angle - 0.5))
     pelvis = bar - quat.rotate(body, drop * Z)
-    pose = Pose(build, pelvis, body)
+    pose = Puppet(build, pelvis, body)
     ankle = pelvis + build.hip_width / 2 * X - quat.rotate(legs, 0.96 * build.leg_length * Z)
     foot = quat.multiply(legs, pitched(0.7))
-    for side in SIDES:
+    for side in SIDE_KEYS:
         pose.place_foot(side, ankle, foot, foot)
         pose.shrug(side, 0.25)
         pose.place_hand(side, bar + (shoulder[0] + 0.15 * build.arm_length) * X, _hand_turn(Z, -Y), X - 0.4 * Y)
@@ -115,7 +115,7 @@ def clap(build: Build, fps: float = 30) -> Motion:
     ahead, height = centre - depth - 0.28 * build.arm_length, pose.position("upper_arm.L")[:, 2]
     wrist = vectors(build.palm_depth + 0.3 * build.arm_length * apart, ahead, height - 0.22 * build.arm_length)
     hand = quat.multiply(quat.about(Z, 0.3 * apart), _hand_turn(0.7 * Z - Y, -X))
-    for side in SIDES:
+    for side in SIDE_KEYS:
         pose.place_hand(side, wrist, hand, 0.8 * X - Z)
         pose.curl_fingers(side, 0.15 * apart)
     return pose.motion(fps)
@@ -132,7 +132,7 @@ def hands_on_hips(build: Build, fps: float = 30) -> Motion:
     arc = 0.07 * np.sin(np.pi * share)[:, None] * X
     path = pose.position("hand.L") + share[:, None] * (wrist - pose.position("hand.L")) + arc
     turn = quat.slerp(pose.turn("hand.L"), hand, share)
-    for side in SIDES:
+    for side in SIDE_KEYS:
         pose.place_hand(side, path, turn, Y + 1.5 * share[:, None] * X)
         pose.curl_fingers(side, RELAXED_CURL * (1 - share))
     return pose.motion(fps)
@@ -145,29 +145,29 @@ def _hand_turn(fingers: Floats, palm: Floats) -> Floats:
 
 def _on_both_feet(
     build: Build, pelvis: Floats, lean: Floats, pitch: Floats | float = 0.0, lift: Floats | float = 0.0
-) -> Pose:
-    pose = Pose(build, pelvis, pitched(0.7 * lean))
+) -> Puppet:
+    pose = Puppet(build, pelvis, pitched(0.7 * lean))
     pose.bend_spine(pitched(lean), pitched(0.3 * lean))
     ankle = rolled_ankle(build, pitch) + vectors(0, 0, lift)
     toe = pitched(pitch * ramp(lift, 0, 0.5 * build.foot_size))
-    for side in SIDES:
+    for side in SIDE_KEYS:
         pose.place_foot(side, ankle, pitched(pitch), toe, -Y - 0.3 * Z)
     return pose
 
 
-def _standing(build: Build, time: Floats) -> Pose:
+def _standing(build: Build, time: Floats) -> Puppet:
     still = np.zeros_like(time)
     return _on_both_feet(build, vectors(still, 0, standing_height(build)), still)
 
 
-def _with_free_arms(pose: Pose, forward: Floats) -> Pose:
-    for side in SIDES:
+def _with_free_arms(pose: Puppet, forward: Floats) -> Puppet:
+    for side in SIDE_KEYS:
         pose.swing_arm(side, hanging_angle(pose.build), forward, 0.25)
         pose.curl_fingers(side, RELAXED_CURL)
     return pose
 
 
-def _kneeling(build: Build, time: Floats, shin_lean: float) -> Pose:
+def _kneeling(build: Build, time: Floats, shin_lean: float) -> Puppet:
     """`shin_lean` is the shins' last angle from the vertical, in radians."""
     soft, half = np.arccos(STANDING_REACH), build.leg_length / 2
     shin = eased(time, {0.2: soft, 1.1: 0.5 * shin_lean, 2: shin_lean})

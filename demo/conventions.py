@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from math import radians
 from typing import Literal
 
-FINGERS = ("thumb", "index", "middle", "ring", "little")
-SIDES = ("L", "R")
+FINGER_KEYS = ("thumb", "index", "middle", "ring", "little")
+SIDE_KEYS = ("L", "R")
 LIMB_PARTS = ("shoulder", "upper_arm", "forearm", "hand", "thigh", "shin", "foot", "toe")
 
 
@@ -82,12 +82,12 @@ def names_by_key(convention: Convention) -> dict[str, str]:
     names = {"root": convention.root, "hips": convention.hips, "head": convention.head}
     names |= {f"spine{number}": name for number, name in enumerate(convention.spine)}
     names |= {f"neck{number}": name for number, name in enumerate(convention.neck)}
-    for side, label in zip(SIDES, convention.sides, strict=True):
+    for side, label in zip(SIDE_KEYS, convention.sides, strict=True):
         for part, pattern in zip(LIMB_PARTS, convention.limbs, strict=True):
             names[f"{part}.{side}"] = pattern.format(side=label)
             stem = pattern.format(side="").rstrip("._")
             names[f"{part}_twist.{side}"] = convention.twist.format(part=stem, side=label)
-        for finger, word in zip(FINGERS, convention.fingers, strict=True):
+        for finger, word in zip(FINGER_KEYS, convention.fingers, strict=True):
             for number in range(3):
                 names[f"{finger}{number}.{side}"] = convention.finger.format(part=word, number=number + 1, side=label)
     return names

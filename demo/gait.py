@@ -6,7 +6,7 @@ from ..character.model import Motion
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, Y, Z, ramp
 from .builds import Build
-from .posing import Pose
+from .posing import Puppet
 from .stance import RELAXED_CURL, eased, hanging_angle, pitched, rolled_ankle, times, vectors
 
 CYCLE_SECONDS = 1.0  # whole, so that the loop closes at any whole frame rate
@@ -22,7 +22,7 @@ def walk(build: Build, fps: float = 30, cycles: int = 3, on_the_spot: bool = Fal
     phase = times(cycles * CYCLE_SECONDS, fps) / CYCLE_SECONDS
     travel = (0 if on_the_spot else -STRIDE * build.leg_length) * phase[:, None] * Y
     pelvis, turn = _pelvis(build, phase)
-    pose = Pose(build, travel + pelvis + _pelvis_height(build, phase)[:, None] * Z, turn)
+    pose = Puppet(build, travel + pelvis + _pelvis_height(build, phase)[:, None] * Z, turn)
     swing = np.cos(2 * np.pi * phase)
     pose.bend_spine(quat.multiply(quat.about(Z, 0.08 * swing), pitched(0.05)), pitched(0.02))
     for side, own_phase in (("L", phase), ("R", phase + 0.5)):

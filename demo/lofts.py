@@ -9,10 +9,10 @@ from scipy.interpolate import PchipInterpolator
 from ..geometry.vectors import Floats, Ints, cross, dot
 
 Section = tuple[float, ...]
-Surface = tuple[Floats, Ints]  # (V, 3) vertices and (T, 3) triangles
+Loft = tuple[Floats, Ints]  # (V, 3) vertices and (T, 3) triangles
 
 
-def loft(sections: Sequence[Section] | Floats, axes: ArrayLike, outline: Floats, steps: int = 2) -> Surface:
+def loft(sections: Sequence[Section] | Floats, axes: ArrayLike, outline: Floats, steps: int = 2) -> Loft:
     """A capped tube with outward normals.
 
     Each row of `sections` is (position along, centre u, centre v, radius u, radius v), in the frame whose rows are
@@ -59,6 +59,6 @@ def _tube_triangles(rings: int, around: int) -> Ints:
     return np.concatenate([np.stack(three, -1).reshape(-1, 3) for three in corners]).astype(np.int64)
 
 
-def _facing_out(vertices: Floats, triangles: Ints) -> Surface:
+def _facing_out(vertices: Floats, triangles: Ints) -> Loft:
     a, b, c = vertices[triangles.T]
     return vertices, triangles if dot(a, cross(b, c)).sum() > 0 else triangles[:, ::-1]

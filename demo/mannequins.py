@@ -11,8 +11,8 @@ from ..geometry.vectors import Y, Z, length
 from .body import t_pose_skin
 from .bones import chest_key
 from .builds import AVERAGE, SHORT_WIDE, TALL_THIN, Build
-from .conventions import BLENDER, FINGERS, LIMB_PARTS, MIXAMO, SIDES, UNREAL, Convention, names_by_key
-from .posing import Pose
+from .conventions import BLENDER, FINGER_KEYS, LIMB_PARTS, MIXAMO, SIDE_KEYS, UNREAL, Convention, names_by_key
+from .posing import Puppet
 
 __all__ = [
     "AVERAGE",
@@ -35,8 +35,8 @@ def mannequin(build: Build, convention: Convention | None = None, arms_down: flo
     Clips for another convention come from `replace(build, convention=convention)`.
     """
     build = replace(build, convention=convention or build.convention)
-    pose = Pose(build, build.hip_height * Z[None])
-    for side in SIDES:
+    pose = Puppet(build, build.hip_height * Z[None])
+    for side in SIDE_KEYS:
         pose.swing_arm(side, build.convention.arms_down if arms_down is None else arms_down)
     rest, keys, names = pose.motion(1), list(pose.bones), names_by_key(build.convention)
     spans = np.array([length(bone.tail - bone.head) for bone in pose.bones.values()])
@@ -57,8 +57,8 @@ def bone_names(build: Build, convention: Convention | None = None) -> dict[str, 
     """The bone that truly plays each role; for a finger, its first phalanx."""
     build = replace(build, convention=convention or build.convention)
     keys = {"hips": "hips", "chest": chest_key(build), "head": "head"}
-    for side in SIDES:
+    for side in SIDE_KEYS:
         keys |= {f"{part}.{side}": f"{part}.{side}" for part in LIMB_PARTS}
-        keys |= {f"{finger}.{side}": f"{finger}0.{side}" for finger in FINGERS}
+        keys |= {f"{finger}.{side}": f"{finger}0.{side}" for finger in FINGER_KEYS}
     names = names_by_key(build.convention)
     return {role: names[key] for role, key in keys.items()}

@@ -12,7 +12,7 @@ SAMPLES = 10
 TILT = radians(11)  # down from the horizontal; with so long a lens, the floor fills the frame
 DISTANCE = 22.0  # metres
 PLAYBACK_WIDTH, PICTURE_WIDTH = 9.5, 6.2  # metres in view
-FLOOR: Colour = (0.80, 0.80, 0.81)
+FLOOR_COLOUR: Colour = (0.80, 0.80, 0.81)
 INK: Colour = (0.02, 0.025, 0.035)
 
 
@@ -68,7 +68,7 @@ def _frame(camera: bpy.types.Object, width: float) -> None:
 def _add_floor() -> None:
     mesh = bpy.data.meshes.new("Floor")
     mesh.from_pydata([(-60, -60, 0), (60, -60, 0), (60, 60, 0), (-60, 60, 0)], [], [(0, 1, 2, 3)])
-    mesh.materials.append(plain_material("Floor", FLOOR, roughness=1))
+    mesh.materials.append(plain_material("Floor", FLOOR_COLOUR, roughness=1))
     add_object("Floor", mesh)
 
 

@@ -9,12 +9,12 @@ from ..geometry import two_bone
 from ..geometry.vectors import Floats, X, Y, Z, cross, length, unit
 from .bones import MIRROR, chest_key, orientations, t_pose
 from .builds import Build
-from .conventions import FINGERS
+from .conventions import FINGER_KEYS
 
 MIRROR_TURN = np.array([1.0, 1.0, -1.0, -1.0])
 
 
-class Pose:
+class Puppet:
     """F frames of a mannequin, set from the hips outwards. A bone that is not set follows its parent.
 
     A turn is a world-space rotation away from the T pose. Arguments for a limb are always written for the left one,
@@ -62,7 +62,7 @@ class Pose:
 
     def curl_fingers(self, side: str, angle: ArrayLike) -> None:
         """Radians for each joint of the middle finger; the others curl a little more or less."""
-        for finger, share in zip(FINGERS, (0.5, 0.85, 1.0, 1.1, 1.2), strict=True):
+        for finger, share in zip(FINGER_KEYS, (0.5, 0.85, 1.0, 1.1, 1.2), strict=True):
             first = self.bones[f"{finger}0.L"]
             hinge = cross(Z, unit(first.tail - first.head))
             if finger == "thumb":

@@ -10,11 +10,13 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import X, Y, Z
 from ..retarget import Options
 from ..scene import retarget_action
-from ..scene.armatures import read_skeleton
-from ..scene.files import empty_scene
-from ..scene.keys import write_action
-from .clips import clap, hands_on_hips, walk
-from .mannequins import AVERAGE, SHORT_WIDE, TALL_THIN, Build, bone_names, mannequin
+from ..scene.files.opening import empty_scene
+from ..scene.read.armatures import read_skeleton
+from ..scene.write.keys import write_action
+from .builds import AVERAGE, SHORT_WIDE, TALL_THIN, Build
+from .clips import clap, hands_on_hips
+from .gait import walk
+from .mannequins import bone_names, mannequin
 from .objects import BEECH, add_character
 from .picture import add_caption, render, set_stage
 

@@ -1,6 +1,6 @@
 """Edits of a character's own clips that keep their contacts: adjust, blend, join, loop, root and mirror."""
 
-from ..retarget.pins import Pin
+from ..retarget.pins.pin import Pin
 from .adjusting import adjust, root
 from .blending import blend
 from .joining import chain, join

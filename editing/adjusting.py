@@ -5,7 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..character import Character, Motion, RetargetError
-from ..retarget.pins import Pin, meet_pins
+from ..retarget.pins.meeting import meet_pins
+from ..retarget.pins.pin import Pin
 from ..retarget.root_motion import move_root
 from ..rig_template.pose import pose_of
 from .performer import controls_of, fit_to, performer_of

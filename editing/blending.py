@@ -8,20 +8,20 @@ from ..character import Character, Motion, RetargetError
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Z, length, wrapped
 from ..retarget.root_motion import steadied
-from .channels import held, motion_of_take
+from .channels import mix_strides, stride_of
+from .conversion import held, motion_of_channels
 from .looping import closed
-from .material import FEWEST_FRAMES, Material, distances, material_of, prepare, samples
 from .performer import Performer
+from .prepared_clip import FEWEST_FRAMES, PreparedClip, distances, prepare, prepare_clip, samples
 from .result import Edit
-from .takes import mix_strides, stride_of
 from .time_warp import align
 
 NAMES = ("The first clip", "The second clip")
-FOOTFALL = 0.5  # leg lengths that a contact out of step counts for
+FOOTFALL = 0.5  # body sizes that a contact out of step counts for
 EVEN_PACE = 0.05  # seconds over which the warp is smoothed
 LEAST_OVERLAP = 0.4  # of the shorter clip
 MOST_OUT_OF_STEP = 0.4  # of the feet's time
-MOST_UNLIKE = 0.75  # leg lengths between the poses, but for a moment
+MOST_UNLIKE = 0.75  # body sizes between the poses, but for a moment
 TRAVELLING = 0.3  # leg lengths a second
 
 
@@ -43,19 +43,19 @@ def blend(character: Character, a: Motion, b: Motion, weight: float) -> Edit:
     _check_alike(clips, pairs, fps)
 
     one, other = (
-        stride_of(clip.take.at(frames), np.interp(frames, np.arange(len(clip.take)), clip.headings))
+        stride_of(clip.channels.at(frames), np.interp(frames, np.arange(len(clip.channels)), clip.headings))
         for clip, frames in zip(clips, pairs.T, strict=True)
     )
     mixed = mix_strides(one, other, np.full(len(pairs), weight))
     turn = wrapped(other.headings[0] - one.headings[0])
     start = one.start + weight * (other.start - one.start)
-    take = replace(mixed, headings=mixed.headings + weight * turn, start=start).take()
-    take = closed(performer, take, fps)[0] if looping else held(performer, take, fps)
+    channels = replace(mixed, headings=mixed.headings + weight * turn, start=start).channels()
+    channels = closed(performer, channels, fps)[0] if looping else held(performer, channels, fps)
     sources = np.column_stack([clip.source_frames(frames) for clip, frames in zip(clips, pairs.T, strict=True)])
-    return Edit(motion_of_take(performer, take, fps), sources, clips[0].warnings + clips[1].warnings)
+    return Edit(motion_of_channels(performer, channels, fps), sources, clips[0].warnings + clips[1].warnings)
 
 
-def _repeated(performer: Performer, motions: list[Motion], clips: list[Material]) -> list[Material]:
+def _repeated(performer: Performer, motions: list[Motion], clips: list[PreparedClip]) -> list[PreparedClip]:
     """A loop goes on for as long as the other clip needs, from whatever point of its stride."""
     a, b = clips
     if a.period and b.period:
@@ -63,16 +63,16 @@ def _repeated(performer: Performer, motions: list[Motion], clips: list[Material]
     else:
         cycles = [1 + 2 * other.length / clip.period if clip.period else 1 for clip, other in ((a, b), (b, a))]
     return [
-        material_of(performer, motion, name, motions[0].fps, count) if count > 1 else clip
+        prepare_clip(performer, motion, name, motions[0].fps, count) if count > 1 else clip
         for motion, name, count, clip in zip(motions, NAMES, cycles, clips, strict=True)
     ]
 
 
-def _common_time(a: Material, b: Material, fps: float) -> Floats:
+def _common_time(a: PreparedClip, b: PreparedClip, fps: float) -> Floats:
     """(N, 2) frames of the two that go together."""
-    ours, theirs = samples(len(a.take), fps), samples(len(b.take), fps)
-    costs = distances(a.looks[ours], b.looks[theirs]) + FOOTFALL / 2 * distances(a.feet[ours], b.feet[theirs])
-    path = align(costs, whole_first=bool(b.period)) * [ours[1], theirs[1]]
+    of_a, of_b = samples(len(a.channels), fps), samples(len(b.channels), fps)
+    costs = distances(a.features[of_a], b.features[of_b]) + FOOTFALL / 2 * distances(a.feet[of_a], b.feet[of_b])
+    path = align(costs, whole_first=bool(b.period)) * [of_a[1], of_b[1]]
     if len(path) < 2 or (np.ptp(path, axis=0) / [a.length, b.length]).max() < LEAST_OVERLAP:
         raise RetargetError("The two clips have too little in common to be blended: join them instead.")
     progress = path.mean(1)
@@ -80,7 +80,7 @@ def _common_time(a: Material, b: Material, fps: float) -> Floats:
     return steadied(np.column_stack([np.interp(even, progress, each) for each in path.T]), EVEN_PACE, fps)
 
 
-def _one_cycle(path: Floats, clips: list[Material]) -> Floats:
+def _one_cycle(path: Floats, clips: list[PreparedClip]) -> Floats:
     """The part of the path beside the first clip's second cycle. The other takes whole cycles, if it nearly does."""
     a, b = clips
     frames = np.linspace(a.period, 2 * a.period, len(path))
@@ -100,19 +100,19 @@ def _played(path: Floats, weight: float, to_the_end: bool) -> Floats:
     return np.column_stack([np.interp(frames, time, each) for each in path.T])
 
 
-def _check_alike(clips: list[Material], pairs: Floats, fps: float) -> None:
+def _check_alike(clips: list[PreparedClip], pairs: Floats, fps: float) -> None:
     (a, b), (i, j) = clips, pairs.round().astype(int).T
 
-    def velocity(clip: Material, frames: np.ndarray) -> Floats:
-        steps = np.diff(clip.take.places["hips"], axis=0, append=clip.take.places["hips"][-1:])
+    def velocity(clip: PreparedClip, frames: np.ndarray) -> Floats:
+        steps = np.diff(clip.channels.places["hips"], axis=0, append=clip.channels.places["hips"][-1:])
         return fps * quat.unrotate(quat.about(Z, clip.headings), steps)[frames].mean(0)[:2]
 
-    ours, theirs = velocity(a, i), velocity(b, j)
-    if min(length(ours), length(theirs)) > TRAVELLING and ours @ theirs < -0.5 * length(ours) * length(theirs):
+    of_a, of_b = velocity(a, i), velocity(b, j)
+    if min(length(of_a), length(of_b)) > TRAVELLING and of_a @ of_b < -0.5 * length(of_a) * length(of_b):
         raise RetargetError("The two clips travel in opposite directions, so their steps cancel: join them instead.")
     lifts = [(clip.feet[frames].min(0) < 0.5).tolist() for clip, frames in ((a, i), (b, j))]
     out_of_step = float(np.abs(a.feet[i] - b.feet[j]).mean())
-    if np.percentile(np.linalg.norm(a.looks[i] - b.looks[j], axis=1), 95) > MOST_UNLIKE:
+    if np.percentile(np.linalg.norm(a.features[i] - b.features[j], axis=1), 95) > MOST_UNLIKE:
         raise RetargetError("The two clips' poses are too unlike to be blended: pick two of a kind, or join them.")
     if out_of_step > MOST_OUT_OF_STEP or (sorted(map(sum, lifts)) == [0, 2] and out_of_step > MOST_OUT_OF_STEP / 2):
         raise RetargetError(

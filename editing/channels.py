@@ -1,162 +1,126 @@
-"""A motion's controls and contacts as a `Take`, and a take's contacts held again."""
+"""A clip as named channels that can be cut, resampled, moved along the floor and mixed, whatever they stand for."""
 
-from dataclasses import replace
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, fields
 
 import numpy as np
 
-from ..character import Motion
-from ..geometry import curves
 from ..geometry import quaternions as quat
-from ..geometry.vectors import Bools, Floats, Z, ramp
-from ..retarget.contact_solve import hold_contacts
-from ..retarget.contacts import SETTLING, Contact, Contacts, find_contacts
-from ..retarget.floor import find_floor
-from ..retarget.scope import Scope
-from ..rig_template.controls import OFFSETS, Controls, translate
-from ..rig_template.figure import Figure, figure_of
-from ..rig_template.limbs import Reach
-from ..rig_template.pose import Pose
-from ..rig_template.probes import part_of
-from .performer import Performer, controls_of
-from .takes import Table, Take, merge
+from ..geometry.vectors import Floats, Ints, Z, arctangent
+from ..retarget.root_motion import LEVEL
 
-ENDS = ("foot.L", "foot.R", "hand.L", "hand.R")
-FLOOR = "floor"  # the channel of its height
-AGREED = (0.2, 0.8)  # of a mixed contact: from where it lets go to where it holds in full
-LANDED = (0.2, 0.55)  # it is on the floor sooner, so that a foot is never held still above it
+Table = dict[Hashable, Floats]  # `conversion` has the keys
+Merge = Callable[..., Floats]  # takes one array from each clip
 
 
-def take_of(performer: Performer, pose: Pose, fps: float) -> Take:
-    """Of a pose without cuts."""
-    rig, floor = performer.rig, find_floor(pose, performer.patches, fps)
-    height = floor.level + floor.drift
-    figure = figure_of(rig, translate(controls_of(pose, fps), -Z * height[:, None]))
-    take = _with_figure(Take({}, {}, {FLOOR: height}, {}, {}), figure)
-    for bone in performer.loose:
-        take.places[f"loose/{bone}"], take.turns[f"loose/{bone}"] = pose.positions[bone], pose.turns[bone]
+@dataclass(frozen=True, eq=False)
+class Channels:
+    """F frames in rig space, on a floor at zero. The tables differ in how their channels move with the body."""
 
-    contacts = find_contacts(figure.with_digits(), performer.patches, fps, 0.0)
-    take.amounts.update({f"deepest/{name}": depth for name, depth in contacts.deepest.items()})
-    for kind, part in _contact_names(performer):
-        _add_contact(take, f"{kind}/{part}/", getattr(contacts, kind).get(part))
-    for name, patch in performer.patches.items():
-        if (part := part_of(name)) and part not in contacts.floor:
-            height = patch.lowest_height(figure.with_digits(part.startswith("hand")))
-            take.amounts[f"floor/{part}/height"] = np.minimum(take.amounts[f"floor/{part}/height"], height)
-    return take
+    places: Table  # (F, 3) points
+    arrows: Table  # (F, 3) directions
+    amounts: Table  # (F, ...) what does not depend on where the body is
+    turns: Table  # (F, 4) rotations in rig space
+    joints: Table  # (F, ..., 4) rotations against another part
 
+    def __len__(self) -> int:
+        return len(self.places["hips"])
 
-def planted(take: Take, part: str) -> Floats:
-    """(F,) from 0 to 1."""
-    return np.clip(take.amounts.get(f"floor/{part}/planted", np.zeros(len(take))), 0, 1)
+    def __getitem__(self, frames: slice | Ints) -> "Channels":
+        return merge([self], lambda values: values[frames])
 
+    def at(self, frames: Floats) -> "Channels":
+        """Between the frames, on Catmull-Rom curves: straight lines would leave a tremor in a retimed clip."""
+        before = np.clip(np.floor(frames).astype(int), 0, len(self) - 2)
+        t = np.clip(frames - before, 0, 1)
+        weights = np.stack([-t * (1 - t) ** 2, 2 - t * t * (5 - 3 * t), t * (1 + t * (4 - 3 * t)), t * t * (t - 1)]) / 2
 
-def holding(take: Take) -> Table:
-    """By part, (F,) how firmly it is held, on the floor or by a grip."""
-    floor, grips = (
-        {
-            name.removesuffix("/planted"): at
-            for name, at in _under(take.amounts, kind).items()
-            if name.endswith("/planted")
-        }
-        for kind in ("floor/", "grips/")
-    )
-    return {part: np.maximum(values, grips.get(part, 0)) for part, values in floor.items()}
+        def curve(values: Floats) -> Floats:
+            padded = np.concatenate([2 * values[:1] - values[1:2], values, 2 * values[-1:] - values[-2:-1]])
+            return sum(along(weights[i], values) * padded[before + i] for i in range(4))  # type: ignore[return-value]
 
+        def spherical(values: Floats) -> Floats:
+            between = curve(quat.continuous(values))
+            return between / np.linalg.norm(between, axis=-1, keepdims=True)
 
-def closed_contacts(take: Take, fps: float) -> Table:
-    """The contacts' channels for a cycle. They keep their own frames; heights are made to meet near the seam."""
-    closed = {name: values for name, values in take.amounts.items() if name.startswith(("floor/", "grips/"))}
-    for prefix in [name.removesuffix("height") for name in closed if name.endswith("/height")]:
-        height, resting = closed[prefix + "height"], np.clip(closed[prefix + "resting"], 0, 1)
-        at_seam = np.minimum.accumulate(resting > 0.1) | np.minimum.accumulate(resting[::-1] > 0.1)[::-1]
-        give, wanted, weights = 1.001 - resting[[0, -1]], np.zeros(len(take)), 1 + 1e3 * resting * ~at_seam
-        wanted[[0, -1]], weights[[0, -1]] = (height[-1] - height[0]) * give / give.sum() * [1, -1], 1e8
-        change = curves.fit_curve(wanted, weights, 0.0, (2 * SETTLING) ** 2, fps)
-        closed[prefix + "height"], closed[prefix + "rest"] = height + change, closed[prefix + "rest"] + resting * change
-    return closed
+        return merge([self], curve, spherical)
+
+    def moved(self, headings: Floats, shifts: Floats) -> "Channels":
+        """Turned about the origin by (F,) radians, then shifted by (F, 3)."""
+        turn = quat.about(Z, headings)
+        return Channels(
+            {name: quat.rotate(turn, values) + shifts for name, values in self.places.items()},
+            {name: quat.rotate(turn, values) for name, values in self.arrows.items()},
+            self.amounts,
+            {name: quat.multiply(turn, values) for name, values in self.turns.items()},
+            self.joints,
+        )
 
 
-def motion_of_take(performer: Performer, take: Take, fps: float) -> Motion:
-    controls = translate(_figure(performer, take).controls, Z * take.amounts[FLOOR][:, None])
-    shifts, turns = controls.positions[OFFSETS].copy(), controls.rotations[OFFSETS].copy()
-    for bone in performer.loose:
-        shifts[:, bone] = take.places[f"loose/{bone}"] - performer.rig.rest[bone]
-        turns[:, bone] = take.turns[f"loose/{bone}"]
-    return performer.motion(controls | Controls({OFFSETS: shifts}, {OFFSETS: turns}), fps)
+def along(weights: Floats, values: Floats) -> Floats:
+    """(F,) weights, shaped to multiply (F, ...) values."""
+    return weights.reshape(-1, *[1] * (values.ndim - 1))
 
 
-def held(performer: Performer, take: Take, fps: float, free: Bools | None = None) -> Take:
-    """The take with the slide, float and sinking that mixing added taken out again, on all or the `free` frames."""
-    tables: dict[str, dict[str, Contact]] = {"floor": {}, "grips": {}}
-    for kind, part in _contact_names(performer):
-        contact = _contact(take, f"{kind}/{part}/")
-        if part.startswith("foot") or max(contact.planted.max(), contact.near.max()) > 0.01:
-            tables[kind][part] = contact
-    deepest = {name: take.amounts[f"deepest/{name}"] for name in performer.patches}
-    contacts = Contacts(tables["floor"], tables["grips"], np.zeros(len(take)), deepest)
-    free = np.ones(len(take), bool) if free is None else free
-    figure = hold_contacts(_figure(performer, take), performer.patches, contacts, fps, 1.0, Scope(free))
-    chosen = np.arange(len(take)) + len(take) * free
-    return merge([take, _with_figure(take, figure)], lambda *both: np.concatenate(both)[chosen])
+def merge(clips: Sequence[Channels], linear: Merge, spherical: Merge | None = None) -> Channels:
+    """Channel by channel; rotations by `spherical`, if it is given."""
+
+    def merged(kind: str) -> Table:
+        tables, how = (
+            [getattr(channels, kind) for channels in clips],
+            (kind in ("turns", "joints") and spherical) or linear,
+        )
+        return {name: how(*(table[name] for table in tables)) for name in tables[0]}
+
+    return Channels(*(merged(kind.name) for kind in fields(Channels)))
 
 
-def _with_figure(take: Take, figure: Figure) -> Take:
-    """Limbs are kept in polar form: a mix of two straight arms is a straight arm."""
-    rig, controls = figure.rig, figure.turns
-    turns = {name: controls.rotations[name] for name in ("hips", *(limb.control for limb in rig.limbs))}
-    joints = {name: values for name, values in controls.rotations.items() if name not in turns}
-    # Twists wrap round, so they are kept as rotations.
-    joints |= {f"twist/{name}": quat.about(Z, at) for name, at in controls.scalars.items() if name.endswith(".detail")}
-    amounts = {f"scalar/{name}": at for name, at in controls.scalars.items() if not name.endswith(".detail")}
-    amounts[OFFSETS] = controls.positions[OFFSETS]
-    places = {"hips": controls.positions["hips"]}
-    for limb in rig.limbs:
-        reach = figure.reaches[limb.control]
-        turns[limb.pole], amounts[limb.pole], places[limb.control] = reach.frame, reach.bend, figure.end_of(limb)
-    return replace(
-        take, places=take.places | places, amounts=take.amounts | amounts, turns=take.turns | turns, joints=joints
-    )
+def concatenate_channels(clips: Sequence[Channels]) -> Channels:
+    return merge(clips, lambda *values: np.concatenate(values))
 
 
-def _figure(performer: Performer, take: Take) -> Figure:
-    limbs = performer.rig.limbs
-    rotations = {name: values for name, values in take.joints.items() if "/" not in name}
-    rotations |= {name: take.turns[name] for name in ("hips", *(limb.control for limb in limbs))}
-    twists = {name: quat.twist_angle(turn, Z) for name, turn in _under(take.joints, "twist/").items()}
-    positions = {"hips": take.places["hips"], OFFSETS: take.amounts[OFFSETS]}
-    reaches = {each.control: Reach(take.turns[each.pole], np.clip(take.amounts[each.pole], 0, np.pi)) for each in limbs}
-    return Figure(performer.rig, Controls(positions, rotations, twists | _under(take.amounts, "scalar/")), reaches)
+def mix(a: Channels, b: Channels, weights: Floats) -> Channels:
+    """(F,) shares of `b`."""
+
+    def spherical(one: Floats, other: Floats) -> Floats:
+        # The way round is chosen once: frame by frame, the shorter one could change sides and pop.
+        gap = quat.continuous(quat.relative(one, other))
+        gap = gap * np.where(gap[..., :1].mean(0) < 0, -1, 1)
+        sine = np.linalg.norm(gap[..., 1:], axis=-1, keepdims=True)
+        rotvecs = gap[..., 1:] * 2 * arctangent(sine, gap[..., :1]) / np.maximum(sine, 1e-12)
+        winds = (gap[..., :1] < -0.5).any(0)  # all the way round, where only the short way makes sense
+        return quat.multiply(one, quat.from_rotvec(along(weights, one) * np.where(winds, quat.to_rotvec(gap), rotvecs)))
+
+    return merge([a, b], lambda one, other: one + along(weights, one) * (other - one), spherical)
 
 
-def _under(table: Table, prefix: str) -> Table:
-    return {name.removeprefix(prefix): values for name, values in table.items() if name.startswith(prefix)}
+@dataclass(frozen=True, eq=False)
+class Stride:
+    """A clip with its path over the floor taken out. Paths are mixed by their steps, so that none cuts a corner."""
+
+    on_the_spot: Channels
+    headings: Floats  # (F,)
+    steps: Floats  # (F - 1, 3) each as seen from the heading half way through it
+    start: Floats  # (3,)
+
+    def channels(self) -> Channels:
+        steps = quat.rotate(_half_way(self.headings), self.steps)
+        return self.on_the_spot.moved(self.headings, self.start + np.cumsum(np.vstack([np.zeros(3), steps]), 0))
 
 
-def _contact_names(performer: Performer) -> list[tuple[str, str]]:
-    parts = dict.fromkeys(filter(None, map(part_of, performer.patches)))
-    return [("floor", part) for part in parts] + [("grips", arm.control) for arm in performer.rig.arms]
+def stride_of(channels: Channels, headings: Floats) -> Stride:
+    path = channels.places["hips"] * LEVEL
+    on_the_spot = channels.moved(-headings, -quat.rotate(quat.about(Z, -headings), path))
+    return Stride(on_the_spot, headings, quat.unrotate(_half_way(headings), np.diff(path, axis=0)), path[0])
 
 
-def _add_contact(take: Take, prefix: str, contact: Contact | None) -> None:
-    """Steps and heights are weighted by the hold, so that in a mix only the clips that hold have a say in them."""
-    count = len(take)
-    if contact is None:
-        amounts = dict.fromkeys(("planted", "resting", "near", "holds", "rest"), np.zeros(count))
-        amounts["height"], steps = np.full(count, np.inf if prefix.startswith("floor") else 0.0), np.zeros((count, 3))
-    else:
-        amounts = {name: getattr(contact, name) for name in ("planted", "resting", "near", "height")}
-        amounts |= {"holds": np.append(contact.holds, contact.holds[-1]), "rest": contact.resting * contact.height}
-        steps = np.vstack([contact.steps, contact.steps[-1]]) * amounts["holds"][:, None]
-    take.amounts.update({prefix + name: values for name, values in amounts.items()})
-    take.arrows[prefix] = steps
+def mix_strides(a: Stride, b: Stride, weights: Floats) -> Stride:
+    """Poses, steps and rates of turning, by (F,) shares of `b`. It starts where `a` does."""
+    between = (weights[1:] + weights[:-1]) / 2
+    headings = a.headings + np.append(0, np.cumsum(between * np.diff(b.headings - a.headings)))
+    steps = a.steps + between[:, None] * (b.steps - a.steps)
+    return Stride(mix(a.on_the_spot, b.on_the_spot, weights), headings, steps, a.start)
 
 
-def _contact(take: Take, prefix: str) -> Contact:
-    own = _under(take.amounts, prefix)
-    planted, holds, resting = ramp(own["planted"], *AGREED), ramp(own["holds"], *AGREED), ramp(own["resting"], *LANDED)
-    height = own["height"] + resting * (own["rest"] / np.maximum(own["resting"], AGREED[0]) - own["height"])
-    steps = (take.arrows[prefix] / np.maximum(own["holds"], AGREED[0])[:, None])[:-1]
-    near, zeros = np.clip(own["near"], resting, 1), np.zeros(len(take))
-    place = np.zeros((len(take), 2))
-    return Contact(planted, resting, near, height, place, zeros, steps, holds[:-1], holds[:-1], zeros[:-1])
+def _half_way(headings: Floats) -> Floats:
+    return quat.about(Z, (headings[1:] + headings[:-1]) / 2)

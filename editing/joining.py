@@ -9,14 +9,14 @@ from ..character import Character, Motion
 from ..geometry import curves
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats, Z, ramp
-from ..retarget.contacts import SHORTEST_HOLD
+from ..retarget.contacts.detection import SHORTEST_HOLD
 from ..retarget.root_motion import LEVEL
-from .channels import ENDS, FLOOR, held, holding, motion_of_take, planted
+from .channels import Channels, concatenate_channels, merge, mix_strides, stride_of
+from .conversion import ENDS, FLOOR, held, holding, motion_of_channels, planted
 from .result import Edit
-from .takes import Take, end_to_end, merge, mix_strides, stride_of
 from .transitions import FADE, Graph, last_frame, route, transition_graph
 
-SETTLING = 0.25  # seconds before and after a fade, in which contacts may be mended too
+AROUND_A_FADE = 0.25  # seconds before and after a fade, in which contacts may be mended too
 
 
 def join(character: Character, motions: Sequence[Motion], fade: float = FADE) -> Edit:
@@ -37,24 +37,24 @@ def chain(graph: Graph, sequence: Sequence[str]) -> Edit:
     ]
     sources = np.full((sum(lasts) - sum(starts) - sum(overlaps) + 1, len(names)), np.nan)
 
-    pieces: list[Take] = []
+    pieces: list[Channels] = []
     fading, at, facing = np.zeros(len(sources), bool), 0, np.zeros(0)
     for name, start, last, overlap in zip(visits, starts, lasts, overlaps, strict=True):
         clip, frames = graph._clips[name], slice(start, last + 1)
-        take, headings = clip.take[frames], clip.headings[frames]
+        channels, headings = clip.channels[frames], clip.headings[frames]
         if pieces:
             before = pieces.pop()
             tail, facing, at = before[-overlap - 1 :], facing[-overlap - 1 :], at - overlap
             if not overlap:
-                tail, facing = _offset_to(tail, facing, take[: fade + 1], headings[: fade + 1])
-            take, headings = _carried_on(tail, facing, take, headings)
+                tail, facing = _offset_to(tail, facing, channels[: fade + 1], headings[: fade + 1])
+            channels, headings = _carried_on(tail, facing, channels, headings)
             pieces.append(before[: -overlap - 1])
             fading[at : at + fade + 1] = True
-        sources[at : at + len(take), names.index(name)] = clip.frames[frames]
-        pieces.append(take)
-        at, facing = at + len(take) - 1, headings
+        sources[at : at + len(channels), names.index(name)] = clip.frames[frames]
+        pieces.append(channels)
+        at, facing = at + len(channels) - 1, headings
 
-    whole, fps = end_to_end(pieces), graph._fps
+    whole, fps = concatenate_channels(pieces), graph._fps
     whole = held(graph._performer, whole, fps, _edited(whole, fading, fps))
     warnings = [warning for name in dict.fromkeys(visits) for warning in graph._clips[name].warnings]
     warnings += [
@@ -63,47 +63,49 @@ def chain(graph: Graph, sequence: Sequence[str]) -> Edit:
         for each in taken
         if not each.good
     ]
-    return Edit(motion_of_take(graph._performer, whole, fps), sources, tuple(dict.fromkeys(warnings)))
+    return Edit(motion_of_channels(graph._performer, whole, fps), sources, tuple(dict.fromkeys(warnings)))
 
 
-def _offset_to(last: Take, facing: Floats, take: Take, headings: Floats) -> tuple[Take, Floats]:
+def _offset_to(last: Channels, facing: Floats, channels: Channels, headings: Floats) -> tuple[Channels, Floats]:
     """A tail for a clip that has ended: the next one's start, offset all along to begin in the one's last pose."""
-    a, b = stride_of(last, facing), stride_of(take, headings)
+    a, b = stride_of(last, facing), stride_of(channels, headings)
     on_the_spot = merge(
         [a.on_the_spot, b.on_the_spot],
         lambda end, values: end + values - values[0],
         lambda end, values: quat.multiply(end, quat.relative(values[0], values)),
     )
     tail = replace(b, on_the_spot=on_the_spot, headings=facing + headings - headings[0], start=a.start)
-    return tail.take(), tail.headings
+    return tail.channels(), tail.headings
 
 
-def _carried_on(tail: Take, facing: Floats, take: Take, headings: Floats) -> tuple[Take, Floats]:
-    """The take with its start faded in from the tail of another, and the rest of it moved to follow on."""
+def _carried_on(tail: Channels, facing: Floats, channels: Channels, headings: Floats) -> tuple[Channels, Floats]:
+    """The clip with its start faded in from the tail of another, and the rest of it moved to follow on."""
     count = len(tail)
-    take = replace(
-        take, amounts=take.amounts | {FLOOR: take.amounts[FLOOR] - take.amounts[FLOOR][0] + tail.amounts[FLOOR][0]}
+    channels = replace(
+        channels,
+        amounts=channels.amounts
+        | {FLOOR: channels.amounts[FLOOR] - channels.amounts[FLOOR][0] + tail.amounts[FLOOR][0]},
     )
-    a, b = stride_of(tail, facing), stride_of(take[:count], headings[:count])
+    a, b = stride_of(tail, facing), stride_of(channels[:count], headings[:count])
     weights = ramp(np.arange(count), 0, count - 1)
     mixed = mix_strides(a, b, weights)
     # What stays planted through the fade is what lines the two up, rather than the hips.
-    holds = np.array([np.minimum(planted(tail, end), planted(take[:count], end)).mean() ** 2 for end in ENDS])
+    holds = np.array([np.minimum(planted(tail, end), planted(channels[:count], end)).mean() ** 2 for end in ENDS])
     gaps = np.array([(a.on_the_spot.places[end] - b.on_the_spot.places[end]).mean(0) for end in ENDS]) * LEVEL
     shift = holds @ gaps / max(holds.sum(), 1.0)
-    fade = replace(mixed, steps=mixed.steps + np.diff(weights)[:, None] * shift).take()
+    fade = replace(mixed, steps=mixed.steps + np.diff(weights)[:, None] * shift).channels()
 
     turn = mixed.headings[-1] - headings[count - 1]
-    offset = fade.places["hips"][-1] - quat.rotate(quat.about(Z, turn), take.places["hips"][count - 1])
-    rest = take[count:].moved(turn, offset * LEVEL)
-    return end_to_end([fade, rest]), np.append(mixed.headings, headings[count:] + turn)
+    offset = fade.places["hips"][-1] - quat.rotate(quat.about(Z, turn), channels.places["hips"][count - 1])
+    rest = channels[count:].moved(turn, offset * LEVEL)
+    return concatenate_channels([fade, rest]), np.append(mixed.headings, headings[count:] + turn)
 
 
-def _edited(take: Take, fading: Bools, fps: float) -> Bools:
+def _edited(channels: Channels, fading: Bools, fps: float) -> Bools:
     """The fades, and after them each contact that they set down, until it lifts: else it would slide back."""
     edited = fading.copy()
-    for hold in holding(take).values():
+    for hold in holding(channels).values():
         for run in curves.runs(curves.bridge(hold, SHORTEST_HOLD, fps) > 0.2):
             if fading[run].any():
                 edited[run.start + int(fading[run].argmax()) : run.stop] = True
-    return curves.widen(edited * 1.0, SETTLING, fps) > 0
+    return curves.widen(edited * 1.0, AROUND_A_FADE, fps) > 0

@@ -6,47 +6,48 @@ from ..character import Character, Motion, RetargetError
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, length
 from ..retarget.root_motion import heading_of
-from ..retarget.shots import LEAST_TRAVEL, find_shots
+from ..retarget.timeline.loops import LEAST_TRAVEL
+from ..retarget.timeline.shots import find_shots
 from ..rig_template.pose import pose_of
-from .channels import closed_contacts, held, motion_of_take
-from .material import FEWEST_FRAMES, Material, distances, material_of, samples
+from .channels import Channels, Stride, along, merge, stride_of
+from .conversion import closed_contacts, held, motion_of_channels
 from .performer import Performer, performer_of
+from .prepared_clip import FEWEST_FRAMES, PreparedClip, distances, prepare_clip, samples
 from .result import Edit
-from .takes import Stride, Take, along, merge, stride_of
 
 SHORTEST_CYCLE = 0.4  # seconds
-UNNOTICED = 0.01  # leg lengths between two poses
+UNNOTICED = 0.01  # body sizes between two poses
 LONGER = 0.15  # what each second adds to a cycle's cost, as a share of it
-FAIR_SEAM, WORST_SEAM = 0.2, 0.4  # leg lengths between the poses at the two ends
+FAIR_SEAM, WORST_SEAM = 0.2, 0.4  # body sizes between the poses at the two ends
 COMES_BACK = 0.6  # the most that those may differ, as a share of how far the poses between them stray
 PAUSE = 0.1  # poses that stray less than this share of the clip's most are a pause in it
-STRAIGHT = np.radians(20)  # a cycle that turns less than this is meant not to
-EASING = 0.2  # seconds on either side of the seam, over which the velocities are brought together
-LEAD = 1.5  # seconds of further cycles on either side, while contacts are held
+MOST_DRIFTING_TURN = np.radians(20)  # a cycle that turns less than this is meant not to
+SEAM_SECONDS = 0.2  # seconds on either side of the seam, over which the velocities are brought together
+HOLDING_LEAD = 1.5  # seconds of further cycles on either side, while contacts are held
 
 
 def loop(character: Character, motion: Motion, span: tuple[int, int] | None = None) -> Edit:
     """The best cycle, or that from the first to the last frame of `span`. Its last frame is its first, moved on."""
     performer, fps = performer_of(character, [motion]), motion.fps
     shots = find_shots(pose_of(performer.rig, motion))
-    clip = material_of(performer, motion, "The clip", fps, 1, _shot_with(shots, *span) if span else None)
+    clip = prepare_clip(performer, motion, "The clip", fps, 1, _shot_with(shots, *span) if span else None)
     if span:
         first, last = (frame - int(clip.frames[0]) for frame in span)
     else:
         first, last = (0, round(clip.period)) if clip.period else _best_cycle(clip, fps)
-    seam = float(np.linalg.norm(clip.looks[last] - clip.looks[first]))
+    seam = float(np.linalg.norm(clip.features[last] - clip.features[first]))
     if seam > WORST_SEAM:
         raise RetargetError(
             "The poses at the two ends of that range are too unlike to meet: pick other frames, or none."
         )
 
-    take, turn = closed(performer, clip.take[first : last + 1], fps)
+    channels, turn = closed(performer, clip.channels[first : last + 1], fps)
     warnings = list(clip.warnings)
     if seam > FAIR_SEAM:
         warnings.append("The cycle's two ends were far apart, so closing it changed it noticeably: check the result.")
     if turn:
         warnings.append(f"The cycle turns by {abs(np.degrees(turn)):.0f} degrees, so it repeats only with root motion.")
-    return Edit(motion_of_take(performer, take, fps), clip.frames[first : last + 1, None], tuple(warnings))
+    return Edit(motion_of_channels(performer, channels, fps), clip.frames[first : last + 1, None], tuple(warnings))
 
 
 def _shot_with(shots: list[slice], first: int, last: int) -> slice:
@@ -62,10 +63,10 @@ def _shot_with(shots: list[slice], first: int, last: int) -> slice:
     raise RetargetError("That range has a cut in it, such as after an opening T pose: pick frames on one side of it.")
 
 
-def _best_cycle(clip: Material, fps: float) -> tuple[int, int]:
+def _best_cycle(clip: PreparedClip, fps: float) -> tuple[int, int]:
     """The one whose ends are most alike, for how much happens between them: a pause is no cycle."""
-    frames = samples(len(clip.take), fps)
-    seams = distances(clip.looks[frames], clip.looks[frames])
+    frames = samples(len(clip.channels), fps)
+    seams = distances(clip.features[frames], clip.features[frames])
     seconds = (frames - frames[:, None]) / fps
     strays = np.maximum.accumulate(np.triu(seams), axis=1)
     long_enough = seconds >= max(SHORTEST_CYCLE, FEWEST_FRAMES / fps)
@@ -81,45 +82,45 @@ def _best_cycle(clip: Material, fps: float) -> tuple[int, int]:
     )
     start, stop = (frames[at] for at in np.unravel_index(costs.argmin(), costs.shape))
     firsts, lasts = (
-        np.unique(np.clip(at + np.arange(1 - frames[1], frames[1]), 0, len(clip.take) - 1)) for at in (start, stop)
+        np.unique(np.clip(at + np.arange(1 - frames[1], frames[1]), 0, len(clip.channels) - 1)) for at in (start, stop)
     )
-    i, j = np.unravel_index(distances(clip.looks[firsts], clip.looks[lasts]).argmin(), (len(firsts), len(lasts)))
+    i, j = np.unravel_index(distances(clip.features[firsts], clip.features[lasts]).argmin(), (len(firsts), len(lasts)))
     return int(firsts[i]), int(lasts[j])
 
 
-def closed(performer: Performer, take: Take, fps: float) -> tuple[Take, float]:
-    """The take as a cycle with its contacts held across the seam, and the radians that it turns."""
-    period = len(take) - 1
-    cycle = _closed_stride(take, fps, LEAST_TRAVEL * performer.rig.size, kinks=not _runs_on(take))
-    turn, lead = cycle.headings[-1] - cycle.headings[0], round(LEAD * fps)
+def closed(performer: Performer, channels: Channels, fps: float) -> tuple[Channels, float]:
+    """The clip as a cycle with its contacts held across the seam, and the radians that it turns."""
+    period = len(channels) - 1
+    cycle = _closed_stride(channels, fps, LEAST_TRAVEL * performer.rig.size, kinks=not _runs_on(channels))
+    turn, lead = cycle.headings[-1] - cycle.headings[0], round(HOLDING_LEAD * fps)
     frames = np.arange(-lead, period + lead + 1)
     headings = cycle.headings[0] + turn * frames / period
     repeated = Stride(
         cycle.on_the_spot[frames % period], headings, cycle.steps[frames[:-1] % period], cycle.start
-    ).take()
+    ).channels()
     repeated = repeated.moved(np.zeros(()), (cycle.start - repeated.places["hips"][lead]) * [1, 1, 0])
     solved = held(performer, repeated, fps)[lead : lead + period + 1]
-    return _closed_stride(solved, fps, LEAST_TRAVEL * performer.rig.size, turn, kinks=False).take(), float(turn)
+    return _closed_stride(solved, fps, LEAST_TRAVEL * performer.rig.size, turn, kinks=False).channels(), float(turn)
 
 
-def _runs_on(take: Take) -> bool:
+def _runs_on(channels: Channels) -> bool:
     """Whether it loops already, with no more of a jolt at the seam than elsewhere, as where a heel strikes on it."""
-    steps = np.diff(np.stack(list(take.places.values()), 1), axis=0)
+    steps = np.diff(np.stack(list(channels.places.values()), 1), axis=0)
     jolts = length(steps - np.roll(steps, 1, axis=0))
     return bool(np.ptp(steps.sum(0), axis=0).max() < UNNOTICED / 100 and jolts[0].max() < 1.01 * jolts[1:].max())
 
 
 def _closed_stride(
-    take: Take, fps: float, least_travel: float, turn: float | None = None, kinks: bool = True
+    channels: Channels, fps: float, least_travel: float, turn: float | None = None, kinks: bool = True
 ) -> Stride:
     """What differs between the ends is spread over the whole cycle; what differs in velocity, near the seam."""
-    ends = heading_of(take.turns["hips"], fps)[[0, -1]]
+    ends = heading_of(channels.turns["hips"], fps)[[0, -1]]
     if turn is not None:
         ends[1] = ends[0] + turn
-    stride = stride_of(take, np.linspace(ends[0], ends[1], len(take)))
-    headings = stride.headings if np.ptp(ends) > STRAIGHT else np.full(len(take), ends.mean())
-    frames = np.arange(len(take), dtype=float)
-    share, reach = frames / frames[-1], max(2.0, min(EASING * fps, frames[-1] / 2))
+    stride = stride_of(channels, np.linspace(ends[0], ends[1], len(channels)))
+    headings = stride.headings if np.ptp(ends) > MOST_DRIFTING_TURN else np.full(len(channels), ends.mean())
+    frames = np.arange(len(channels), dtype=float)
+    share, reach = frames / frames[-1], max(2.0, min(SEAM_SECONDS * fps, frames[-1] / 2))
     from_seam = np.minimum(frames, frames[::-1])
     bump = from_seam * np.maximum(1 - from_seam / reach, 0) ** 2
     bump *= kinks / (2 * bump[1])
@@ -143,6 +144,6 @@ def _closed_stride(
     if length(steps.sum(0)) < least_travel and np.ptp(headings) == 0:
         steps = steps - steps.mean(0)
     on_the_spot = merge([stride.on_the_spot], linear, spherical)
-    on_the_spot.amounts.update(closed_contacts(take, fps))
+    on_the_spot.amounts.update(closed_contacts(channels, fps).items())
     on_the_spot.arrows.update(stride.on_the_spot.arrows)
     return Stride(on_the_spot, headings, steps, stride.start)

@@ -3,19 +3,19 @@
 import numpy as np
 
 from ..character import Character, Motion
-from ..character.mirroring import sides_swapped
-from ..character.rest import with_usable_rest
+from ..character.bone_maps.mirroring import sides_swapped
+from ..character.model import check_motion
+from ..character.reference.rest_pose import with_usable_rest
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Ints, Z, length
-from ..retarget.pairing import check_motion
 from ..rig_template.fit import fit_rig
 from ..rig_template.pose import Pose, motion_of, pose_of
 from ..rig_template.rig import Rig
 from .result import Edit, same_frames
 
 POINT, TURN = np.array([-1.0, 1, 1]), np.array([1.0, 1, -1, -1])  # what a reflection multiplies each by
-OPPOSITE = 0.02  # leg lengths from a bone's mirror image, within which another is its twin
-LOPSIDED = 1.5  # centimetres
+OPPOSITE = 0.02  # leg lengths from a bone's mirror image, within which another is its opposite
+MOST_LEG_DIFFERENCE = 1.5  # centimetres
 
 
 def mirror(character: Character, motion: Motion) -> Edit:
@@ -23,8 +23,8 @@ def mirror(character: Character, motion: Motion) -> Edit:
     check_motion(character, motion)
     # The fit must not depend on the clip, or the second mirror would not undo the first.
     rig = fit_rig(with_usable_rest(character, motion))
-    pose, twins = pose_of(rig, motion), _twins(rig)
-    parents, corrections = rig.character.skeleton.parents.tolist(), _corrections(rig, twins)
+    pose, opposites = pose_of(rig, motion), _opposites(rig)
+    parents, corrections = rig.character.skeleton.parents.tolist(), _corrections(rig, opposites)
 
     def shift(bone: int) -> Floats:
         """How far a bone is from where its parent would carry it."""
@@ -33,11 +33,11 @@ def mirror(character: Character, motion: Motion) -> Edit:
         )
 
     mirrored = Pose(rig)
-    for bone, (parent, twin) in enumerate(zip(parents, twins.tolist(), strict=True)):
+    for bone, (parent, opposite) in enumerate(zip(parents, opposites.tolist(), strict=True)):
         carried = mirrored.carry(parent, rig.rest[bone]) if parent >= 0 else rig.rest[bone]
-        if twin >= 0:
-            mirrored.turns[bone] = quat.multiply(pose.turns[twin] * TURN, corrections[bone])
-            mirrored.positions[bone] = carried + shift(twin) * POINT
+        if opposite >= 0:
+            mirrored.turns[bone] = quat.multiply(pose.turns[opposite] * TURN, corrections[bone])
+            mirrored.positions[bone] = carried + shift(opposite) * POINT
         else:  # what is on one side only, such as a sword, stays there and moves on its parent as it did
             change = quat.multiply(mirrored.turns[parent], quat.inverse(pose.turns[parent]))
             mirrored.turns[bone] = quat.multiply(change, pose.turns[bone])
@@ -46,18 +46,20 @@ def mirror(character: Character, motion: Motion) -> Edit:
     left, right = rig.legs
     uneven = np.abs(np.subtract(left.lengths, right.lengths)).sum() / rig.centimetre
     warning = f"The legs of '{character.name}' differ by {uneven:.1f} cm, so its feet may miss the floor by as much."
-    return Edit(motion_of(mirrored, motion.fps), same_frames(motion), (warning,) * int(uneven > LOPSIDED))
+    return Edit(
+        motion_of(mirrored, motion.fps), same_frames(motion), (warning,) if uneven > MOST_LEG_DIFFERENCE else ()
+    )
 
 
-def _twins(rig: Rig) -> Ints:
+def _opposites(rig: Rig) -> Ints:
     """(J,) each bone's counterpart: by role, by name, by place. It is itself in the middle, and -1 if it has none."""
     skeleton, roles = rig.character.skeleton, rig.roles
     count = len(skeleton)
-    twins = np.full(count, -1)
+    opposites = np.full(count, -1)
 
     def pair(one: int, other: int) -> None:
-        if 0 <= one < count and 0 <= other < count and twins[one] < 0 and twins[other] < 0:
-            twins[one], twins[other] = other, one
+        if 0 <= one < count and 0 <= other < count and opposites[one] < 0 and opposites[other] < 0:
+            opposites[one], opposites[other] = other, one
 
     for bone in (roles.hips, *roles.spine, *roles.neck, roles.head):
         pair(bone, bone)
@@ -67,38 +69,38 @@ def _twins(rig: Rig) -> Ints:
             for limb in (left, right)
         ]
         fingers = [(chain, right.fingers.get(name, ())) for name, chain in left.fingers.items()]
-        toes = [(left.toes, right.toes)] * (len(left.toes) == 1)
-        for ours, theirs in [*zip(*chains, strict=True), *fingers, *toes]:
-            for one, other in zip(ours, theirs, strict=False):
+        toes = [(left.toes, right.toes)] if len(left.toes) == 1 else []
+        for on_left, on_right in [*zip(*chains, strict=True), *fingers, *toes]:
+            for one, other in zip(on_left, on_right, strict=False):
                 pair(one, other)
     index = {name: bone for bone, name in enumerate(skeleton.names)}
     for bone, name in enumerate(skeleton.names):
         if sides_swapped(name) != name:
             pair(bone, index.get(sides_swapped(name), -1))
     for bone, parent in enumerate(skeleton.parents.tolist()):
-        if twins[bone] < 0:
+        if opposites[bone] < 0:
             gaps = length(rig.rest[:count] - rig.rest[bone] * POINT)
             gaps[bone] -= OPPOSITE / 2
-            cousins = (twins < 0) & (skeleton.parents == (twins[parent] if parent >= 0 else -1))
-            cousins &= parent < 0 or twins[parent] >= 0
+            cousins = (opposites < 0) & (skeleton.parents == (opposites[parent] if parent >= 0 else -1))
+            cousins &= parent < 0 or opposites[parent] >= 0
             if (cousins & (gaps < OPPOSITE)).any():
                 pair(bone, int(np.where(cousins, gaps, np.inf).argmin()))
             elif parent < 0 or rig.carriers[bone] < 0:
                 pair(bone, bone)
-    return twins
+    return opposites
 
 
-def _corrections(rig: Rig, twins: Ints) -> Floats:
-    """(J, 4) the turn from each bone's rest to the mirror image of its twin's. A symmetrical pose has none."""
+def _corrections(rig: Rig, opposites: Ints) -> Floats:
+    """(J, 4) the turn from each bone's rest to the mirror image of its opposite's. A symmetrical pose has none."""
     hands = {bone for arm in rig.roles.arms for chain in ((arm.end,), *arm.fingers.values()) for bone in chain}
-    corrections, parents = quat.identity(len(twins)), rig.character.skeleton.parents
-    for bone, twin in enumerate(twins.tolist()):
-        if 0 <= twin < bone:
-            corrections[bone] = quat.inverse(corrections[twin] * TURN)
-        elif bone in rig.frames and twin in rig.frames:
+    corrections, parents = quat.identity(len(opposites)), rig.character.skeleton.parents
+    for bone, opposite in enumerate(opposites.tolist()):
+        if 0 <= opposite < bone:
+            corrections[bone] = quat.inverse(corrections[opposite] * TURN)
+        elif bone in rig.frames and opposite in rig.frames:
             # A hand's X points out of its palm on either side, where a limb's is its hinge.
-            image = quat.multiply(rig.frames[twin] * TURN, quat.about(Z, np.pi * (bone in hands)))
+            image = quat.multiply(rig.frames[opposite] * TURN, quat.about(Z, np.pi * (bone in hands)))
             corrections[bone] = quat.multiply(image, quat.inverse(rig.frames[bone]))
-        elif parents[bone] >= 0 and (twin != bone or twins[parents[bone]] == parents[bone]):
+        elif parents[bone] >= 0 and (opposite != bone or opposites[parents[bone]] == parents[bone]):
             corrections[bone] = corrections[parents[bone]]
     return corrections

@@ -6,29 +6,29 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..character import Character, Motion
+from ..character.model import check_motion
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, length
 from ..inversion.rules import invert, offsets
-from ..retarget import Options
-from ..retarget.pairing import Fitted, check_motion
-from ..retarget.pipeline import retarget_steps
+from ..retarget.pairing import fit_character
+from ..retarget.pipeline import solve
+from ..retarget.progress import complete
+from ..retarget.request import Request
 from ..retarget.root_motion import RIGID
-from ..retarget.shots import find_shots
-from ..retarget.steps import finish
+from ..retarget.timeline.shots import find_shots
 from ..rig_template.controls import Controls, concatenate
 from ..rig_template.evaluate import motion_of_controls
-from ..rig_template.figure import figure_of
 from ..rig_template.fit import fit_rig
+from ..rig_template.patches import Patches, body_patches
 from ..rig_template.pose import Pose, pose_of
-from ..rig_template.probes import Patch, body_patches
 from ..rig_template.rig import Rig
-from ..torso_proxy.body import fit_body
+from ..rig_template.state import state_of
 
 
 @dataclass(frozen=True, eq=False)
 class Performer:
     rig: Rig
-    patches: dict[str, Patch]
+    patches: Patches
     loose: tuple[int, ...]  # bones that move, but ride on no part of the body, such as a root with travel
 
     def motion(self, controls: Controls, fps: float) -> Motion:
@@ -54,7 +54,8 @@ def performer_of(character: Character, motions: Sequence[Motion]) -> Performer:
         if (length(places - places[0]) + quat.angle(quat.relative(turns[0], turns))).max() < RIGID:
             continue
         carriers[bone] = next((end for end in ends if np.ptp(_seen_from(poses, end, bone), axis=0).max() < RIGID), -1)
-        loose += [bone] * int(carriers[bone] < 0)
+        if carriers[bone] < 0:
+            loose.append(bone)
     rig = replace(rig, carriers=carriers)
     return Performer(rig, body_patches(rig), tuple(loose))
 
@@ -66,12 +67,12 @@ def _seen_from(poses: list[Pose], carrier: int, bone: int) -> Floats:
 def controls_of(pose: Pose, fps: float) -> Controls:
     """Controls that give every bone of the pose back."""
     controls = concatenate([invert(pose[shot], fps) for shot in find_shots(pose)])
-    controls = figure_of(pose.rig, controls).controls
+    controls = state_of(pose.rig, controls).controls
     return controls | offsets(pose, controls)
 
 
 def adopt(character: Character, own: Motion, source: Character, motion: Motion) -> Motion:
     """Another character's clip, retargeted to go with one of this one's `own`, which shows what its flat feet are."""
     rig = fit_rig(character, own)
-    fits = {character: Fitted(rig, body_patches(rig), fit_body(rig))}
-    return finish(retarget_steps(source, motion, character, Options(), fits)).motion
+    fits = {character: fit_character(rig)}
+    return complete(solve(Request(source, motion, character), fits)).motion

@@ -5,7 +5,7 @@ import numpy as np
 from ..geometry.vectors import Floats
 
 MOVES = ((1, 1), (1, 2), (2, 1), (1, 3), (3, 1))  # no clip stands still, or runs over three times as fast
-UNEVEN = 0.15  # of the usual cost, for each frame by which a move favours one clip
+UNEVEN_COST = 0.15  # of the usual cost, for each frame by which a move favours one clip
 REWARD = 1.1  # of the usual cost, for each frame that is matched
 
 
@@ -26,7 +26,7 @@ def align(costs: Floats, whole_first: bool = False) -> Floats:
         for down, across in MOVES:
             span = max(down, across)
             cells = [gains[row - k * down // span, 4 - k * across // span :][: columns - 1] for k in range(span)]
-            along = np.mean(cells, 0) * (down + across) / 2 + UNEVEN * usual * abs(down - across)
+            along = np.mean(cells, 0) * (down + across) / 2 + UNEVEN_COST * usual * abs(down - across)
             options.append(totals[row - down, 4 - across :][: columns - 1] + along)
         totals[row, 4:], taken[row, 4:] = np.min(options, 0), np.argmin(options, 0)
 

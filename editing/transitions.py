@@ -12,15 +12,16 @@ from ..character import Character, Motion, RetargetError
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Ints, Z, length
 from ..retarget.root_motion import LEVEL
-from .channels import ENDS, planted
-from .material import Material, distances, prepare, samples
+from ..rig_template.parts import Part
+from .conversion import ENDS, planted
 from .performer import Performer
+from .prepared_clip import PreparedClip, distances, prepare, samples
 
 FADE, LONGEST_FADE = 0.3, 5.0  # seconds
-GOOD, WORST = 0.33, 0.85  # leg lengths between the poses, over a transition
+GOOD, WORST = 0.33, 0.85  # body sizes between the poses, over a transition
 END_TO_START = 2.0  # where clips only meet, their poses count this much more, and their velocities this much less
 TORN = 1.5  # how much the gap between two places of one contact counts, beside that between the poses
-APART = 0.15  # seconds between two transitions that count as different ones
+LEAST_SEPARATION = 0.15  # seconds between two transitions that count as different ones
 MOST_KEPT = 12  # for each pair of clips, and each third of either
 LEAST_PLAYED = 0.5  # of a clip that is asked for
 CUTTING = 1.5  # the cost of leaving out a whole clip, beside 1 for a transition that is just good
@@ -34,8 +35,8 @@ class Transition:
     target: str
     leaves: float  # the source's frame on which the fade starts; a loop's frames count on past its end
     enters: float  # the target's frame then
-    distance: float  # between their poses over the fade, in leg lengths
-    _frames: tuple[int, int] = field(repr=False)  # of the two materials
+    distance: float  # between their poses over the fade, in body sizes
+    _frames: tuple[int, int] = field(repr=False)  # of the two prepared clips
     _overlap: int = field(repr=False)  # frames for which the source plays on
 
     @property
@@ -47,7 +48,7 @@ class Transition:
 class Graph:
     transitions: tuple[Transition, ...]
     _performer: Performer = field(repr=False)
-    _clips: dict[str, Material] = field(repr=False)
+    _clips: dict[str, PreparedClip] = field(repr=False)
     _fade: int  # frames
     _fps: float
 
@@ -59,11 +60,11 @@ def transition_graph(character: Character, clips: Mapping[str, Motion], fade: fl
     if not 0 < fade <= LONGEST_FADE:
         raise RetargetError(f"A fade of {fade:g} s will not do: give one above 0, up to {LONGEST_FADE:g}.")
     motions = list(clips.values())
-    performer, materials = prepare(character, motions, [f"'{name}'" for name in clips], cycles=2)
-    fps, named = motions[0].fps, dict(zip(clips, materials, strict=True))
+    performer, prepared = prepare(character, motions, [f"'{name}'" for name in clips], cycles=2)
+    fps, named = motions[0].fps, dict(zip(clips, prepared, strict=True))
     frames = max(2, round(fade * fps))
     for name, clip in named.items():
-        if len(clip.take) <= frames:
+        if len(clip.channels) <= frames:
             raise RetargetError(f"'{name}' is shorter than the fade of {fade:g} s: shorten the fade.")
     found = []
     for source, target in product(named, repeat=2):
@@ -74,19 +75,19 @@ def transition_graph(character: Character, clips: Mapping[str, Motion], fade: fl
 
 
 def _between(
-    clips: dict[str, Material], source: str, target: str, fade: int, fps: float, size: float
+    clips: dict[str, PreparedClip], source: str, target: str, fade: int, fps: float, size: float
 ) -> list[Transition]:
     a, b = clips[source], clips[target]
-    step = min(samples(len(clip.take), fps)[1] for clip in (a, b))
-    poses = distances(a.looks[::step], b.looks[::step])
-    rows, columns = ((len(clip.take) - 1 - fade) // step + 1 for clip in (a, b))
+    step = min(samples(len(clip.channels), fps)[1] for clip in (a, b))
+    poses = distances(a.features[::step], b.features[::step])
+    rows, columns = ((len(clip.channels) - 1 - fade) // step + 1 for clip in (a, b))
     costs = sum(poses[k : k + rows, k : k + columns] for k in range(fade // step + 1)) / (fade // step + 1)
     costs = np.asarray(costs)
     # Where poses are all alike, as in two idles, the latest way out and the earliest way in are the best.
     ranks = costs + 0.02 * (np.arange(columns) / columns - np.arange(rows)[:, None] / rows)
     if source == target:  # playing on is no transition
         ranks[np.abs(np.arange(rows)[:, None] - np.arange(columns)) * step <= fade] = np.inf
-    best = ranks == minimum_filter(ranks, 2 * round(APART * fps / step) + 1, mode="nearest")
+    best = ranks == minimum_filter(ranks, 2 * round(LEAST_SEPARATION * fps / step) + 1, mode="nearest")
     best[-1, ranks[-1].argmin()] = best[ranks[:, 0].argmin(), 0] = best[-1, 0] = True
     i, j = np.nonzero(best & np.isfinite(ranks) & (costs <= WORST))
     thirds = 3 * (3 * i // rows) + 3 * j // columns
@@ -105,36 +106,38 @@ def _between(
     ]
 
 
-def _torn(a: Material, b: Material, ours: Ints, theirs: Ints) -> Floats:
+def _torn(a: PreparedClip, b: PreparedClip, outs: Ints, intos: Ints) -> Floats:
     """How far apart the two clips plant one and the same hand or foot. A fade has to drag it, or leave it behind."""
 
-    def seen(clip: Material, frames: Ints, end: str) -> Floats:
-        offsets = (clip.take.places[end] - clip.take.places["hips"])[frames]
+    def seen(clip: PreparedClip, frames: Ints, end: Part) -> Floats:
+        offsets = (clip.channels.places[end] - clip.channels.places["hips"])[frames]
         return quat.unrotate(quat.about(Z, clip.headings[frames]), offsets) * LEVEL
 
     gaps = [
-        length(seen(a, ours, end) - seen(b, theirs, end))
-        * np.minimum(planted(a.take, end)[ours], planted(b.take, end)[theirs])
+        length(seen(a, outs, end) - seen(b, intos, end))
+        * np.minimum(planted(a.channels, end)[outs], planted(b.channels, end)[intos])
         for end in ENDS
     ]
     return TORN * np.max(gaps, 0)
 
 
-def _end_to_start(clips: dict[str, Material], source: str, target: str, fade: int) -> list[Transition]:
+def _end_to_start(clips: dict[str, PreparedClip], source: str, target: str, fade: int) -> list[Transition]:
     """Clips are often made to follow each other, as a landing does a fall, and then have no stretch in common."""
     a, b = clips[source], clips[target]
-    outs = np.arange(a.length // 2, len(a.take)) if a.period else np.array([len(a.take) - 1])
-    intos = np.arange(min(round(b.period), len(b.take) - fade) if b.period else 1)
+    outs = np.arange(a.length // 2, len(a.channels)) if a.period else np.array([len(a.channels) - 1])
+    intos = np.arange(min(round(b.period), len(b.channels) - fade) if b.period else 1)
     if a.period and b.period:
         return []
-    poses = np.s_[: (a.looks.shape[1] - a.feet.shape[1]) // 2]  # without velocities, which may change as a foot lands
-    costs = END_TO_START * distances(a.looks[outs, poses], b.looks[intos, poses])
-    costs = np.maximum(costs, distances(a.looks[outs], b.looks[intos]) / END_TO_START)
+    poses = np.s_[
+        : (a.features.shape[1] - a.feet.shape[1]) // 2
+    ]  # without velocities, which may change as a foot lands
+    costs = END_TO_START * distances(a.features[outs, poses], b.features[intos, poses])
+    costs = np.maximum(costs, distances(a.features[outs], b.features[intos]) / END_TO_START)
     i, j = np.unravel_index(costs.argmin(), costs.shape)
     out, into, cost = int(outs[i]), int(intos[j]), float(costs[i, j])
-    return [Transition(source, target, float(a.frames[out]), float(b.frames[into]), cost, (out, into), 0)] * (
-        cost <= WORST
-    )
+    if cost > WORST:
+        return []
+    return [Transition(source, target, float(a.frames[out]), float(b.frames[into]), cost, (out, into), 0)]
 
 
 def route(graph: Graph, sequence: Sequence[str]) -> list[Transition]:
@@ -181,11 +184,11 @@ def route(graph: Graph, sequence: Sequence[str]) -> list[Transition]:
     )
 
 
-def last_frame(clip: Material, since: int, fade: int) -> int:
+def last_frame(clip: PreparedClip, since: int, fade: int) -> int:
     """Where the last clip stops: at its end, or a loop after one whole cycle."""
-    return min(len(clip.take) - 1, since + max(round(clip.period), fade)) if clip.period else len(clip.take) - 1
+    return min(len(clip.channels) - 1, since + max(round(clip.period), fade)) if clip.period else len(clip.channels) - 1
 
 
-def _playing(clip: Material, frames: int) -> float:
+def _playing(clip: PreparedClip, frames: int) -> float:
     """The cost of playing so many frames of a clip that was asked for."""
     return CUTTING * abs(frames / clip.length - 1) if frames >= LEAST_PLAYED * clip.length else np.inf

@@ -4,13 +4,13 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg.blas import dgemm
 
-Table = NDArray[np.float64]
+Matrix = NDArray[np.float64]
 
 ON_ONE_THREAD = 250_000  # multiplications: OpenBLAS shares out a larger product
 FEWEST_ROWS = 32  # in a product that is worth its setting up
 
 
-def times(vectors: Table, matrix: Table) -> Table:
+def times(vectors: Matrix, matrix: Matrix) -> Matrix:
     """As `vectors @ matrix`, for one (N, M) matrix or one (N,) vector.
 
     It goes through scipy, as Blender builds its numpy without a BLAS. And it goes in pieces that stay on one thread:
@@ -34,7 +34,7 @@ def times(vectors: Table, matrix: Table) -> Table:
     return result
 
 
-def sparsely_along_rows(matrix: Table, rows: Table) -> Table:
+def sparsely_along_rows(matrix: Matrix, rows: Matrix) -> Matrix:
     """As `along_rows`, for a tall matrix whose neighbouring rows have their zeros in much the same columns."""
     if matrix.size * rows.shape[1] <= ON_ONE_THREAD:
         return along_rows(matrix, rows)
@@ -47,7 +47,7 @@ def sparsely_along_rows(matrix: Table, rows: Table) -> Table:
     return result
 
 
-def along_rows(matrix: Table, rows: Table) -> Table:
+def along_rows(matrix: Matrix, rows: Matrix) -> Matrix:
     """As `matrix @ rows`, for (N, F) `rows` that are long, such as those of one number over a clip."""
     count = rows.shape[1]
     if matrix.size * count <= ON_ONE_THREAD:

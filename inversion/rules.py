@@ -27,10 +27,10 @@ from ..rig_template.pose import Pose
 from ..rig_template.rig import RigLimb
 
 MOST_ROLL = np.radians([65, 30])  # forward or back, and sideways; the foot control takes the rest
-NEAR_FLOOR = (0.2, 0.05)  # leg lengths: a foot starts to roll, rather than turn, between these heights
-ON_A_STEP = (0.9, 0.3)  # leg lengths a second: or between these speeds, at any height
+ROLLING_HEIGHT = (0.2, 0.05)  # body sizes: a foot starts to roll, rather than turn, between these heights
+ON_A_STEP = (0.9, 0.3)  # body sizes a second: or between these speeds, at any height
 POLE_SECONDS = 0.1
-SURE_BEND = np.radians([2, 15])  # from where the joints start to tell a limb's bend plane, to where only they do
+POLE_BEND = np.radians([2, 15])  # from where the joints start to tell a limb's bend plane, to where only they do
 
 
 def invert(pose: Pose, fps: float) -> Controls:
@@ -83,13 +83,16 @@ def _foot_roll(pose: Pose, leg: RigLimb, fps: float) -> Controls:
     tilt = np.stack([arctangent(up[:, 1], up[:, 2]), -np.arcsin(np.clip(up[:, 0], -1, 1))], -1)
     right_way_up = ramp(angle_between(up, Z), np.radians(150), np.radians(95)) * ramp(np.abs(up[:, 0]), 0.95, 0.7)
     height, still = _footing(pose, leg, foot, fps)
-    roll = np.clip(tilt, -MOST_ROLL, MOST_ROLL) * (right_way_up * np.maximum(ramp(height, *NEAR_FLOOR), still))[:, None]
+    roll = (
+        np.clip(tilt, -MOST_ROLL, MOST_ROLL)
+        * (right_way_up * np.maximum(ramp(height, *ROLLING_HEIGHT), still))[:, None]
+    )
     control = quat.multiply(foot, quat.inverse(foot_rotation(roll)))
     if leg.bones.toes:
         toe = quat.relative(quat.multiply(control, toe_rotation(roll)), pose.frame(leg.bones.toes[0]))
     else:
         toe = relaxed_toe(roll, height * (1 - still))
-    return Controls({}, {leg.control: control, f"toe.{leg.side}": toe}, {f"foot_roll.{leg.side}": roll})
+    return Controls({}, {leg.control: control, leg.toe: toe}, {leg.foot_roll: roll})
 
 
 def _footing(pose: Pose, leg: RigLimb, foot: Floats, fps: float) -> tuple[Floats, Floats]:
@@ -106,14 +109,14 @@ def _shoulder_and_hand(pose: Pose, arm: RigLimb) -> Controls:
     if arm.bones.shoulder >= 0:
         shoulder = quat.relative(pose.frame(pose.rig.roles.chest), pose.frame(arm.bones.shoulder))
     upper, lower = pose.frame(arm.bones.upper), pose.frame(arm.bones.lower)
-    rotations = {f"shoulder.{arm.side}": shoulder, arm.control: pose.frame(arm.bones.end)}
-    return Controls({}, rotations, {f"forearm.{arm.side}.detail": quat.twist_angle(quat.relative(upper, lower), Z)})
+    rotations = {arm.shoulder: shoulder, arm.control: pose.frame(arm.bones.end)}
+    return Controls({}, rotations, {arm.forearm_twist: quat.twist_angle(quat.relative(upper, lower), Z)})
 
 
 def _fingers(pose: Pose, arm: RigLimb) -> Controls:
     controls, hand = Controls(), pose.frame(arm.bones.end)
     for finger, chain in arm.bones.fingers.items():
-        controls |= finger_control(f"{finger}.{arm.side}", [quat.relative(hand, pose.frame(bone)) for bone in chain])
+        controls |= finger_control(arm.finger(finger), [quat.relative(hand, pose.frame(bone)) for bone in chain])
     return controls
 
 
@@ -129,7 +132,7 @@ def _pole(pose: Pose, limb: RigLimb, fps: float) -> Controls:
     off_hinge = signed_angle(hinge, cross(middle - root, end - middle), aim)
     bend = angle_between(middle - root, end - middle)
     forwards = ramp(np.cos(off_hinge), -0.9, -0.5)
-    trust = np.maximum(ramp(bend, *SURE_BEND) * forwards, ramp(bend, SURE_BEND[1], 2 * SURE_BEND[1]))
+    trust = np.maximum(ramp(bend, *POLE_BEND) * forwards, ramp(bend, POLE_BEND[1], 2 * POLE_BEND[1]))
     # Where the two disagree, the pole passes from one to the other over time, not in the frame where the limb bends.
     seen = np.stack([np.cos(off_hinge), np.sin(off_hinge)], 1)
     weights = 1 / (1 - trust + 1e-9)
@@ -139,4 +142,4 @@ def _pole(pose: Pose, limb: RigLimb, fps: float) -> Controls:
     on_the_line = root + dot(middle - root, aim)[:, None] * aim
     distance = length(middle - on_the_line) + POLE_DISTANCE
     pole = on_the_line + distance[:, None] * cross(aim, hinge)
-    return Controls({limb.pole: pole}, scalars={f"{limb.pole}.detail": -turned})
+    return Controls({limb.pole: pole}, scalars={limb.limb_roll: -turned})

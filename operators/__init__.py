@@ -29,7 +29,7 @@ CLASSES = (
     shortcuts.RIGSPACE_OT_add_preset,
     shortcuts.RIGSPACE_OT_pick_parts,
     shortcuts.RIGSPACE_OT_jump,
-    *edit.CLASSES,
+    *edit.EDIT_CLASSES,
 )
 
 
@@ -47,8 +47,8 @@ def register() -> None:
 
 
 def unregister() -> None:
-    if bpy.app.timers.is_registered(roles.survey_both):
-        bpy.app.timers.unregister(roles.survey_both)
+    if bpy.app.timers.is_registered(roles.inspect_both):
+        bpy.app.timers.unregister(roles.inspect_both)
     bpy.app.handlers.load_pre.remove(memory.forget)
     memory.forget()
     del bpy.types.Scene.rigspace, bpy.types.Scene.rigspace_pickers, bpy.types.Scene.rigspace_mappings

@@ -9,17 +9,17 @@ from bpy.props import EnumProperty, StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..character import Character, RetargetError
-from ..character.map_files import map_as_text
-from ..character.map_matching import load_map
-from ..character.mirroring import mirrored_map
+from ..character.bone_maps.files import map_as_text
+from ..character.bone_maps.matching import load_map
+from ..character.bone_maps.mirroring import mirrored_map
 from ..character.role_names import ROLES, side_of, spoken
+from ..formats.atomic import atomic_write
 from ..retarget.mappers.files import load_mappers
 from ..retarget.mappers.kinds import as_record
-from ..scene.export import whole_or_not_at_all
 from .mappers import current_mappers
 from .mappings import keep_mappers, mappers_of
 from .memory import state
-from .roles import CHARACTERS, correct, corrections_of, place_of, surveyed
+from .roles import CHARACTERS, correct, corrections_of, inspected, place_of
 
 
 class _OnShownCharacter:
@@ -46,7 +46,7 @@ class _OnShownCharacter:
 
 
 def _character(context: bpy.types.Context, who: str) -> Character:
-    found = surveyed(context, who)
+    found = inspected(context, who)
     if found is None or found.character is None:
         raise RetargetError(found.fault if found else f"Pick the {who.lower()} first.")
     return found.character
@@ -61,10 +61,10 @@ class RIGSPACE_OT_load_map(_OnShownCharacter, ImportHelper, bpy.types.Operator):
     filter_glob: StringProperty(description="The files to list", default="*.json;*.bmap", options={"HIDDEN"})
 
     def act(self, context: bpy.types.Context, who: str) -> str:
-        other = surveyed(context, next(each for each in CHARACTERS if each != who))
+        other = inspected(context, next(each for each in CHARACTERS if each != who))
         path = Path(bpy.path.abspath(self.filepath))
         bones = load_map(path, _character(context, who), who == "SOURCE", other.character if other else None)
-        source, target = (surveyed(context, each) for each in CHARACTERS)
+        source, target = (inspected(context, each) for each in CHARACTERS)
         mappers = None
         if source and source.character and target and target.character:
             mappers = load_mappers(path, source.character, target.character)
@@ -85,12 +85,12 @@ class RIGSPACE_OT_save_map(_OnShownCharacter, ExportHelper, bpy.types.Operator):
     filter_glob: StringProperty(description="The files to list", default="*.json", options={"HIDDEN"})
 
     def act(self, context: bpy.types.Context, who: str) -> str:
-        bones, found = _character(context, who).bone_map, state.surveys[who].findings
+        bones, found = _character(context, who).bone_map, state.inspections[who].findings
         path = Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), self.filename_ext))
         # Proposed extras suit one source only, and a character's map is for all.
         mappers = current_mappers(context) if context.scene.rigspace.mode == "BONES" else mappers_of(context.scene)
         records = None if mappers is None else list(map(as_record, mappers))
-        with whole_or_not_at_all(path) as draft:
+        with atomic_write(path) as draft:
             draft.write_text(map_as_text(found.bone_map if found else bones, records), encoding="utf-8")
         return f"Wrote '{path.name}'"
 
@@ -128,7 +128,7 @@ class RIGSPACE_OT_clear_map(_OnShownCharacter, bpy.types.Operator):
 
     def act(self, context: bpy.types.Context, who: str) -> str:
         correct(context.scene.rigspace, who, {})
-        state.surveys.pop(who, None)
+        state.inspections.pop(who, None)
         return "Found the bones again"
 
 
@@ -145,7 +145,7 @@ class RIGSPACE_OT_settle_role(_OnShownCharacter, bpy.types.Operator):
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         settings = context.scene.rigspace
-        found = state.surveys.get(settings.bones_of)
+        found = state.inspections.get(settings.bones_of)
         if properties.role in corrections_of(settings, settings.bones_of):
             return "You picked this. Click to have it found again"
         if not (found and found.findings):
@@ -156,7 +156,7 @@ class RIGSPACE_OT_settle_role(_OnShownCharacter, bpy.types.Operator):
         )
 
     def act(self, context: bpy.types.Context, who: str) -> str:
-        bones, found = dict(_character(context, who).bone_map), state.surveys[who].findings
+        bones, found = dict(_character(context, who).bone_map), state.inspections[who].findings
         if bones.pop(self.role, None) is None and found:
             bones[self.role] = found.roles[self.role].bones
         correct(context.scene.rigspace, who, bones)

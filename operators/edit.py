@@ -6,32 +6,38 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..character import RetargetError
-from ..retarget.steps import Steps
+from ..retarget.progress import Task
 from ..scene import edit_verbs
-from ..scene.edits import Edited, edit_steps, why_no_clip, why_not_editable
-from .edit_settings import RIGSPACE_PG_edit, RIGSPACE_PG_link, RIGSPACE_PG_pin, character_of, pins_of, why_not_pinned
-from .stepwise import Stepwise
+from ..scene.edits import Edited, edit_actions, why_no_clip, why_not_editable
+from .edit_settings import (
+    RIGSPACE_PG_edit,
+    RIGSPACE_PG_link,
+    RIGSPACE_PG_pin,
+    edited_character,
+    pins_of,
+    why_not_pinned,
+)
+from .modal_task import ModalTask
 
 Actions = list[bpy.types.Action | None]
 
 
 def why_not(context: bpy.types.Context, verb: str) -> str:
     """What stands in the way of an edit, as a sentence; empty if nothing does."""
-    settings, armature = context.scene.rigspace_edit, character_of(context.scene)
+    settings, armature = context.scene.rigspace_edit, edited_character(context.scene)
     if reason := why_not_editable(context, armature):
         return reason
     if verb == "JOIN":
-        return "Add two clips or more to play." * (
-            sum(bool(link.action and link.play) for link in settings.sequence) < 2
-        )
+        playing = [link for link in settings.sequence if link.action and link.play]
+        return "Add two clips or more to play." if len(playing) < 2 else ""
     if settings.clip is None and (reason := why_no_clip(armature)):
         return reason
     if verb == "ADJUST":
         return why_not_pinned(settings) if settings.pins else "Add a pin."
-    return "Pick the action to blend with." * (verb == "BLEND" and settings.other is None)
+    return "Pick the action to blend with." if verb == "BLEND" and settings.other is None else ""
 
 
-class _Editing(Stepwise):
+class _Editing(ModalTask):
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         return why_not(context, cls.bl_label.upper()).removesuffix(".") or str(cls.__doc__)
@@ -39,12 +45,12 @@ class _Editing(Stepwise):
     def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
         raise NotImplementedError
 
-    def steps(self) -> Steps[Edited]:
+    def task(self) -> Task[Edited]:
         context = bpy.context
         if reason := why_not(context, self.bl_label.upper()):
             raise RetargetError(reason)
         chosen, (verb, name) = self.request(context.scene.rigspace_edit)
-        return (yield from edit_steps(context, character_of(context.scene), chosen, verb, name))
+        return (yield from edit_actions(context, edited_character(context.scene), chosen, verb, name))
 
     def done(self, context: bpy.types.Context, edited: Edited, clicked: bool) -> None:
         context.scene.rigspace_edit.warnings = "\n".join(edited.warnings)
@@ -140,7 +146,7 @@ class RIGSPACE_OT_add_link(bpy.types.Operator):
     bl_options = {"UNDO", "INTERNAL"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        sequence, armature = context.scene.rigspace_edit.sequence, character_of(context.scene)
+        sequence, armature = context.scene.rigspace_edit.sequence, edited_character(context.scene)
         data = armature.animation_data if armature and not sequence else None
         sequence.add().action = data and data.action
         return {"FINISHED"}
@@ -163,7 +169,7 @@ class RIGSPACE_OT_remove_row(bpy.types.Operator):
         return {"FINISHED"}
 
 
-CLASSES = (
+EDIT_CLASSES = (
     RIGSPACE_PG_pin,
     RIGSPACE_PG_link,
     RIGSPACE_PG_edit,

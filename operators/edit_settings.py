@@ -16,7 +16,7 @@ from bpy.props import (
 
 from ..character import RetargetError
 from ..editing.transitions import FADE, LONGEST_FADE
-from ..retarget.pins import LONGEST_RADIUS, RADIUS
+from ..retarget.pins.pin import LONGEST_RADIUS, RADIUS
 from ..scene.pins import ScenePin
 from .settings import ROOT_ITEMS, is_character
 
@@ -116,7 +116,7 @@ class RIGSPACE_PG_edit(bpy.types.PropertyGroup):
     warnings: StringProperty(name="Warnings", description="Those of the last edit, one to a line")
 
 
-def character_of(scene: bpy.types.Scene) -> bpy.types.Object | None:
+def edited_character(scene: bpy.types.Scene) -> bpy.types.Object | None:
     return scene.rigspace_edit.character or scene.rigspace.target
 
 

@@ -9,21 +9,21 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..character import Character, RetargetError
-from ..character.build import find_build
+from ..character.anatomy import find_anatomy
 from ..retarget.mappers import Mapper
-from ..retarget.mappers.kinds import KINDS, as_record
+from ..retarget.mappers.kinds import MAPPER_KINDS, as_record
 from ..retarget.mappers.proposals import propose_for
 from ..scene.ragdolls import add_ragdoll
 from .mappings import forget_mappers, keep_mappers, mappers_of, stored_mapping
-from .roles import CHARACTERS, place_of, surveyed
+from .roles import CHARACTERS, inspected, place_of
 
 
 @lru_cache(maxsize=1)
 def _proposed(source: Character, target: Character, mode: str) -> tuple[Mapper, ...]:
-    theirs, ours = find_build(source), find_build(target)
+    source_anatomy, target_anatomy = find_anatomy(source), find_anatomy(target)
     return (
-        tuple(propose_for(theirs, ours, extras_only=mode == "RIG"))
-        if mode != "RIG" or (theirs.roles and ours.roles)
+        tuple(propose_for(source_anatomy, target_anatomy, extras_only=mode == "RIG"))
+        if mode != "RIG" or (source_anatomy.roles and target_anatomy.roles)
         else ()
     )
 
@@ -32,7 +32,7 @@ def current_mappers(context: bpy.types.Context) -> list[Mapper]:
     """The kept ones, else the proposed."""
     if (kept := mappers_of(context.scene)) is not None:
         return kept
-    source, target = (found.character if (found := surveyed(context, who)) else None for who in CHARACTERS)
+    source, target = (found.character if (found := inspected(context, who)) else None for who in CHARACTERS)
     return list(_proposed(source, target, context.scene.rigspace.mode)) if source and target else []
 
 
@@ -81,10 +81,10 @@ class RIGSPACE_OT_add_mapper(_OnMapping, bpy.types.Operator):
 
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
-        return (KINDS[properties.kind].__doc__ or "").partition("\n")[0].removesuffix(".")
+        return (MAPPER_KINDS[properties.kind].__doc__ or "").partition("\n")[0].removesuffix(".")
 
     def act(self, mapping: bpy.types.PropertyGroup) -> None:
-        mapping.mappers.add().record = json.dumps(as_record(KINDS[self.kind]((), ())))
+        mapping.mappers.add().record = json.dumps(as_record(MAPPER_KINDS[self.kind]((), ())))
         mapping.active = len(mapping.mappers) - 1
 
 

@@ -9,11 +9,11 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, IntProperty, PointerProperty, StringProperty
 
 from ..retarget.mappers import Mapper
-from ..retarget.mappers.kinds import KINDS, as_record, from_record
+from ..retarget.mappers.kinds import MAPPER_KINDS, as_record, from_record
 from .memory import state
 
 SLOTS = 4  # bones that the panel shows for each side
-SWITCHES = {
+MAPPER_SWITCHES = {
     "enabled": ("Enabled", "Use this mapper"),
     "align": ("Align", "Point as the source does. Off, each keeps its own rest pose"),
     "translate": ("Translate", "Also move as the source's bone does"),
@@ -24,12 +24,14 @@ SWITCHES = {
 def _switch(key: str) -> Any:
     def get(row: Any) -> bool:
         record = json.loads(row.record)
-        return bool(record.get(key, getattr(KINDS.get(record["kind"]), key, False)))
+        return bool(record.get(key, getattr(MAPPER_KINDS.get(record["kind"]), key, False)))
 
     def put(row: Any, value: bool) -> None:
         row.record = json.dumps(json.loads(row.record) | {key: value})
 
-    return BoolProperty(name=SWITCHES[key][0], description=SWITCHES[key][1], get=get, set=put, options=set())
+    return BoolProperty(
+        name=MAPPER_SWITCHES[key][0], description=MAPPER_SWITCHES[key][1], get=get, set=put, options=set()
+    )
 
 
 def _picker(side: str, slot: int) -> Any:
@@ -48,7 +50,7 @@ def _picker(side: str, slot: int) -> Any:
         row.record = json.dumps(record | {side: bones})
 
     def search(row: Any, context: bpy.types.Context, text: str) -> list[str]:
-        found = state.surveys.get(side.upper())
+        found = state.inspections.get(side.upper())
         return list(found.character.skeleton.names) if found and found.character else []
 
     return StringProperty(
@@ -68,7 +70,7 @@ class RIGSPACE_PG_mapper(bpy.types.PropertyGroup):
 
 RIGSPACE_PG_mapper.__annotations__ = (
     {"record": StringProperty(name="Record", description="The mapper as in a bone map file")}
-    | {key: _switch(key) for key in SWITCHES}
+    | {key: _switch(key) for key in MAPPER_SWITCHES}
     | {f"{side}_{slot}": _picker(side, slot) for side in ("source", "target") for slot in range(SLOTS)}
 )
 

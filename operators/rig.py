@@ -6,14 +6,14 @@ import bpy
 from bpy.props import EnumProperty
 
 from ..character import RetargetError
-from ..retarget.steps import Steps
-from ..scene.live_rig.bake import Baked, bake_steps, why_not_bakeable
-from ..scene.live_rig.build import Built, build_steps
+from ..retarget.progress import Task
+from ..scene.live_rig.bake import Baked, bake_rig, why_not_bakeable
+from ..scene.live_rig.build import Built, build_rig
 from ..scene.live_rig.character import why_not_buildable
 from ..scene.live_rig.links import follows_rig, is_live_rig
 from ..scene.live_rig.remove import remove_rig, why_not_removable
+from .modal_task import ModalTask
 from .settings import tolerance_of
-from .stepwise import Stepwise
 
 
 def rig_in_hand(scene: bpy.types.Scene) -> bpy.types.Object | None:
@@ -39,7 +39,7 @@ def _pick_next(scene: bpy.types.Scene) -> None:
         scene.rigspace.rig = next(filter(is_live_rig, scene.objects), None)
 
 
-class RIGSPACE_OT_build_rig(Stepwise, bpy.types.Operator):
+class RIGSPACE_OT_build_rig(ModalTask, bpy.types.Operator):
     """Put the character's animation on a control rig, which the character then follows"""
 
     bl_idname = "rigspace.build_rig"
@@ -63,11 +63,11 @@ class RIGSPACE_OT_build_rig(Stepwise, bpy.types.Operator):
         reason = why_not_buildable(context, getattr(context.scene.rigspace, role), role)
         return reason.removesuffix(".") or f"Put the {role}'s animation on a control rig, which it then follows"
 
-    def steps(self) -> Steps[Built]:
+    def task(self) -> Task[Built]:
         settings, role = bpy.context.scene.rigspace, self.character.lower()
         if reason := why_not_buildable(bpy.context, getattr(settings, role), role):
             raise RetargetError(reason)
-        return (yield from build_steps(bpy.context, getattr(settings, role), tolerance_of(settings)))
+        return (yield from build_rig(bpy.context, getattr(settings, role), tolerance_of(settings)))
 
     def done(self, context: bpy.types.Context, built: Built, clicked: bool) -> None:
         """A click also hands over the rig, ready to pose."""
@@ -85,7 +85,7 @@ class RIGSPACE_OT_build_rig(Stepwise, bpy.types.Operator):
             bpy.ops.object.mode_set(mode="POSE")
 
 
-class RIGSPACE_OT_bake_rig(Stepwise, bpy.types.Operator):
+class RIGSPACE_OT_bake_rig(ModalTask, bpy.types.Operator):
     """Give the character the rig's motion as a new action, and remove the rig"""
 
     bl_idname = "rigspace.bake_rig"
@@ -95,8 +95,8 @@ class RIGSPACE_OT_bake_rig(Stepwise, bpy.types.Operator):
     def poll(cls, context: bpy.types.Context) -> bool:
         return _allowed(cls, why_not_bakeable(rig_in_hand(context.scene)))
 
-    def steps(self) -> Steps[Baked]:
-        return bake_steps(bpy.context, rig_in_hand(bpy.context.scene), tolerance_of(bpy.context.scene.rigspace))
+    def task(self) -> Task[Baked]:
+        return bake_rig(bpy.context, rig_in_hand(bpy.context.scene), tolerance_of(bpy.context.scene.rigspace))
 
     def done(self, context: bpy.types.Context, baked: Baked, clicked: bool) -> None:
         _pick_next(context.scene)

@@ -6,11 +6,11 @@ from typing import Any
 import bpy
 
 from ..character import RetargetError
-from ..character.map_files import map_as_text
+from ..character.bone_maps.files import map_as_text
 from ..character.role_names import NEEDED, ROLES, BoneMap, names_in, part_of, spoken
 from ..scene.bone_maps import store_map, stored_map
-from ..scene.sources import fits
-from ..scene.surveys import Survey, stamp_of, survey
+from ..scene.inspection import Inspection, inspect_character, stamp_of
+from ..scene.read.sources import fits
 from .memory import state
 from .settings import file_map_of, redraw_views, source_of
 
@@ -29,7 +29,7 @@ def corrections_of(settings: Any, who: str) -> dict[str, tuple[str, ...]]:
     try:
         if not isinstance(place, Path):
             return stored_map(place) if place else {}
-        picks, found = file_map_of(settings), state.surveys.get(who)
+        picks, found = file_map_of(settings), state.inspections.get(who)
         return picks if found and found.character and fits(picks, found.character) else {}
     except RetargetError:
         return {}  # reading the character says what is wrong with it
@@ -41,40 +41,40 @@ def correct(settings: Any, who: str, bone_map: BoneMap) -> None:
         settings.source_file_map = map_as_text(bone_map) if bone_map else ""
     elif place:
         store_map(place, bone_map)
-        state.surveys = {each: found for each, found in state.surveys.items() if found.character}
+        state.inspections = {each: found for each, found in state.inspections.items() if found.character}
 
 
-def surveyed(context: bpy.types.Context, who: str) -> Survey | None:
+def inspected(context: bpy.types.Context, who: str) -> Inspection | None:
     """Reads the character if need be, which a panel may not."""
     settings = context.scene.rigspace
     if (place := place_of(settings, who)) is None:
         return None
-    found = state.surveys.get(who)
+    found = state.inspections.get(who)
     if stale := found is None or found.stamp != stamp_of(place):
-        found = state.surveys[who] = survey(context, place)
+        found = state.inspections[who] = inspect_character(context, place)
     assert found
     corrections = corrections_of(settings, who)
     if stale or (found.character and found.character.bone_map != corrections):
-        found = state.surveys[who] = found.with_map(corrections)
+        found = state.inspections[who] = found.with_map(corrections)
     return found
 
 
-def survey_to_show(context: bpy.types.Context, who: str) -> Survey | None:
+def inspection_to_show(context: bpy.types.Context, who: str) -> Inspection | None:
     """For a panel: None while the character is still to be read, which then happens as soon as Blender is idle."""
-    place, found = place_of(context.scene.rigspace, who), state.surveys.get(who)
+    place, found = place_of(context.scene.rigspace, who), state.inspections.get(who)
     if place is None or state.progress is not None:
         return found if place else None
     if found and found.stamp == stamp_of(place):
-        return surveyed(context, who)
-    if not bpy.app.timers.is_registered(survey_both) and getattr(place, "mode", "") != "EDIT":
-        bpy.app.timers.register(survey_both, first_interval=0.1)
+        return inspected(context, who)
+    if not bpy.app.timers.is_registered(inspect_both) and getattr(place, "mode", "") != "EDIT":
+        bpy.app.timers.register(inspect_both, first_interval=0.1)
     return None
 
 
-def survey_both() -> None:
+def inspect_both() -> None:
     if state.progress is None:
         for who in CHARACTERS:
-            surveyed(bpy.context, who)
+            inspected(bpy.context, who)
     redraw_views(bpy.context)
 
 
@@ -87,7 +87,7 @@ def _picker(role: str) -> Any:
 
     def get(pickers: bpy.types.PropertyGroup) -> str:
         settings = pickers.id_data.rigspace
-        found, corrections = state.surveys.get(settings.bones_of), corrections_of(settings, settings.bones_of)
+        found, corrections = state.inspections.get(settings.bones_of), corrections_of(settings, settings.bones_of)
         bones = corrections.get(role, found.findings.roles[role].bones if found and found.findings else ())
         return (*bones, "")[0]
 
@@ -103,7 +103,7 @@ def _picker(role: str) -> Any:
         )
 
     def search(pickers: bpy.types.PropertyGroup, context: bpy.types.Context, text: str) -> list[str]:
-        found = state.surveys.get(context.scene.rigspace.bones_of)
+        found = state.inspections.get(context.scene.rigspace.bones_of)
         return list(found.character.skeleton.names) if found and found.character else []
 
     cleared = "find it again" if part_of(role) in NEEDED else "leave the part out"

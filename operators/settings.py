@@ -19,13 +19,14 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..character.map_files import map_from_text
+from ..character.bone_maps.files import map_from_text
+from ..formats.kinds import READABLE, listed
 from ..retarget import Measure, Options
 from ..retarget.options import RANGES
-from ..retarget.parts import PARTS
+from ..retarget.request import BODY_GROUPS, Mode
 from ..scene.live_rig.links import is_live_rig
-from ..scene.runs import NAME_PATTERN, Mapping, Run
-from ..scene.sources import Source
+from ..scene.read.sources import Source
+from ..scene.retargeting import NAME_PATTERN, Run
 from ..scene.target_checks import why_not_ready
 from .mappings import mappers_of
 
@@ -122,7 +123,7 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
     source_file: _setting(
         StringProperty,
         "Source",
-        "A .bvh, .fbx, .glb, .gltf, .vrm or .blend file with the animation",
+        f"A {listed(READABLE)} file with the animation",
         subtype="FILE_PATH",
         options={"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else set(),
     )
@@ -201,7 +202,7 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
     arm_spacing: _amount(
         "arm_spacing",
         "Arm Spacing",
-        "How far to swing each hanging arm away from the body",
+        "Move hanging arms away from the body. Raised arms are not affected",
         subtype="ANGLE",
         step=100,
         **dict(zip(("min", "max"), map(radians, RANGES["arm_spacing"]), strict=True)),
@@ -211,8 +212,8 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
         EnumProperty,
         "Parts",
         "What to retarget; Shift-click to add or drop a part. The rest keeps the target's own motion",
-        items=[(part, *PART_LABELS[part]) for part in PARTS],
-        default=set(PARTS),
+        items=[(part, *PART_LABELS[part]) for part in BODY_GROUPS],
+        default=set(BODY_GROUPS),
         options={"ENUM_FLAG"},
     )
 
@@ -286,17 +287,18 @@ def run_of(settings: RIGSPACE_PG_settings) -> Run:
         (settings.frame_start, settings.frame_end) if settings.use_frame_range else None,
         file_map_of(settings),
     )
-    mapping = Mapping(settings.mode == "BONES", mappers_of(settings.id_data), settings.keep_own_motion)
-    parts, tolerance = frozenset(PARTS if mapping.bones_only else settings.parts), tolerance_of(settings)
+    mode = Mode[settings.mode]
     return Run(
         source,
         settings.target,
         options_of(settings),
-        parts,
-        settings.action_name,
-        settings.push_to_nla,
-        tolerance,
-        mapping,
+        groups=frozenset(settings.parts if mode is Mode.RIG else BODY_GROUPS),
+        name_pattern=settings.action_name,
+        to_nla=settings.push_to_nla,
+        tolerance=tolerance_of(settings),
+        mode=mode,
+        mappers=mappers_of(settings.id_data),
+        keep_own=mode is Mode.BONES and settings.keep_own_motion,
     )
 
 

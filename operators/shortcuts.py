@@ -10,7 +10,7 @@ from bl_operators.presets import AddPresetBase
 from bpy.props import EnumProperty, FloatProperty
 
 from ..retarget import Options
-from ..retarget.parts import PARTS
+from ..retarget.request import BODY_GROUPS
 
 OPTION_NAMES = [field.name for field in fields(Options)]
 # Each has a label, a tooltip, and what differs from the defaults.
@@ -26,8 +26,8 @@ PRESETS: dict[str, tuple[str, str, dict]] = {
     "COPY": ("Plain Copy", "No corrections at all", dict.fromkeys(("anchors", "contacts", "clean_up", "body"), False)),
 }
 PART_SETS = {
-    "ALL": ("All", "Retarget the whole body", set(PARTS)),
-    "UPPER": ("Upper Body", "The hips and legs keep the target's own motion", set(PARTS) - {"legs"}),
+    "ALL": ("All", "Retarget the whole body", set(BODY_GROUPS)),
+    "UPPER": ("Upper Body", "The hips and legs keep the target's own motion", set(BODY_GROUPS) - {"legs"}),
     "HANDS": ("Hands", "Retarget the fingers alone", {"hand.L", "hand.R"}),
 }
 

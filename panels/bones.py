@@ -2,16 +2,15 @@
 
 import bpy
 
-from ..character.findings import ABSENT, LIKELY, SET, SURE, UNSURE
-from ..character.names import FINGERS
-from ..character.role_names import ARM, LEG, SIDES, TRUNK, part_of
-from ..operators.roles import picker_name, place_of, survey_to_show
-from ..scene.surveys import Survey
+from ..character.role_names import ARM, FINGERS, LEG, SIDES, TRUNK_ROLES, part_of
+from ..character.roles.findings import ABSENT, LIKELY, SET, SURE, UNSURE
+from ..operators.roles import inspection_to_show, picker_name, place_of
+from ..scene.inspection import Inspection
 from .common import SubPanel, draw_sentence
 from .mappers import draw_mappers
 
-ICONS = {SET: "PINNED", SURE: "CHECKMARK", LIKELY: "DOT", UNSURE: "ERROR", ABSENT: "REMOVE"}
-GROUPS = {"Trunk": TRUNK} | {
+CERTAINTY_ICONS = {SET: "PINNED", SURE: "CHECKMARK", LIKELY: "DOT", UNSURE: "ERROR", ABSENT: "REMOVE"}
+GROUPS = {"Trunk": TRUNK_ROLES} | {
     f"{word} {group}": tuple(f"{part}.{side}" for part in parts)
     for group, parts in (("Arm", ("shoulder", *ARM)), ("Leg", (*LEG, "toe")), ("Fingers", FINGERS))
     for word, side in zip(("Left", "Right"), SIDES, strict=True)
@@ -36,7 +35,7 @@ class RIGSPACE_PT_bones(SubPanel, bpy.types.Panel):
         tools.operator_menu_enum("rigspace.mirror_map", "side", text="Mirror", icon="MOD_MIRROR")
         tools.operator("rigspace.clear_map", text="Reset", icon="LOOP_BACK")
 
-        found = survey_to_show(context, settings.bones_of)
+        found = inspection_to_show(context, settings.bones_of)
         if found is None:
             draw_sentence(layout, context, "Finding the bones", "TIME")
             return
@@ -54,7 +53,7 @@ class RIGSPACE_PT_bones(SubPanel, bpy.types.Panel):
 
 
 def _draw_group(
-    layout: bpy.types.UILayout, context: bpy.types.Context, found: Survey, title: str, roles: tuple[str, ...]
+    layout: bpy.types.UILayout, context: bpy.types.Context, found: Inspection, title: str, roles: tuple[str, ...]
 ) -> None:
     assert found.character
     certainties = {
@@ -80,4 +79,4 @@ def _draw_group(
             row.label(text=f"{count} bone{'s' * (count != 1)}, up to the chest")
             continue
         row.prop(context.scene.rigspace_pickers, picker_name(role), text="")
-        row.operator("rigspace.settle_role", text="", icon=ICONS[certainty]).role = role
+        row.operator("rigspace.settle_role", text="", icon=CERTAINTY_ICONS[certainty]).role = role

@@ -2,12 +2,12 @@
 
 import bpy
 
-from ..operators.roles import survey_to_show
-from ..scene.actions import fitting
-from ..scene.sources import action_names
+from ..operators.roles import inspection_to_show
+from ..scene.read.actions import fitting
+from ..scene.read.sources import action_names
 from .common import SubPanel, draw_sentence
 
-MOST_LISTED = 6
+MOST_LISTED_CLIPS = 6
 
 
 class RIGSPACE_PT_clips(SubPanel, bpy.types.Panel):
@@ -45,13 +45,15 @@ def names_to_retarget(context: bpy.types.Context) -> list[str]:
     settings = context.scene.rigspace
     if not settings.use_source_file and settings.source and settings.source.type == "ARMATURE":
         return action_names(settings.source, settings.target, settings.action_filter)
-    found = survey_to_show(context, "SOURCE")
+    found = inspection_to_show(context, "SOURCE")
     return fitting(found.clips, settings.action_filter if len(found.clips) > 1 else "") if found else []
 
 
 def _draw_names(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
     names = names_to_retarget(context)
-    for name in names[:MOST_LISTED]:
+    for name in names[:MOST_LISTED_CLIPS]:
         layout.label(text=name, icon="ACTION", translate=False)
-    if not names or names[MOST_LISTED:]:
-        draw_sentence(layout, context, f"and {len(names) - MOST_LISTED} more" if names else "No action fits.", "BLANK1")
+    if not names or names[MOST_LISTED_CLIPS:]:
+        draw_sentence(
+            layout, context, f"and {len(names) - MOST_LISTED_CLIPS} more" if names else "No action fits.", "BLANK1"
+        )

@@ -3,7 +3,7 @@
 import bpy
 
 from ..operators.edit import why_not
-from ..operators.edit_settings import character_of
+from ..operators.edit_settings import edited_character
 from .common import SubPanel, draw_sentence
 
 
@@ -13,7 +13,7 @@ class RIGSPACE_PT_edit(SubPanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         settings, layout = context.scene.rigspace_edit, self.layout
         layout.grid_flow(row_major=True, columns=3, even_columns=True, align=True).prop(settings, "verb", expand=True)
-        what, armature = layout.column(align=True), character_of(context.scene)
+        what, armature = layout.column(align=True), edited_character(context.scene)
         what.prop(
             settings, "character", text="", icon="ARMATURE_DATA", placeholder=armature.name if armature else "Character"
         )

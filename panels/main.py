@@ -3,10 +3,10 @@
 import bpy
 
 from ..operators.memory import state
-from ..operators.roles import CHARACTERS, survey_to_show
+from ..operators.roles import CHARACTERS, inspection_to_show
 from ..operators.settings import why_not_runnable
-from ..retarget.parts import PARTS
-from ..scene.timing import is_animated
+from ..retarget.request import BODY_GROUPS
+from ..scene.read.timing import is_animated
 from .clips import names_to_retarget
 from .common import InSidebar, draw_sentence
 
@@ -43,20 +43,20 @@ def _labelled(layout: bpy.types.UILayout, label: str) -> bpy.types.UILayout:
 def _readiness(context: bpy.types.Context) -> tuple[str, str]:
     """A sentence and its icon."""
     settings = context.scene.rigspace
-    surveys = {who.lower(): survey_to_show(context, who) for who in CHARACTERS}
+    inspections = {who.lower(): inspection_to_show(context, who) for who in CHARACTERS}
     humanoid = settings.mode == "RIG"
     if fault := next(
-        (each.fault for each in surveys.values() if each and each.fault and (humanoid or not each.character)), ""
+        (each.fault for each in inspections.values() if each and each.fault and (humanoid or not each.character)), ""
     ):
         return fault, "ERROR"
     if not settings.use_source_file and settings.clips == "PLAYING" and not is_animated(settings.source):
         return f"'{settings.source.name}' has no animation: give it an action, or pick another source.", "ERROR"
-    if settings.clips == "ACTIONS" and surveys["source"] and not names_to_retarget(context):
+    if settings.clips == "ACTIONS" and inspections["source"] and not names_to_retarget(context):
         return "No action fits the filter: change it under Clips.", "ERROR"
-    if not all(surveys.values()):
+    if not all(inspections.values()):
         return "Finding the bones", "TIME"
     if not humanoid:
         return "Ready, in Bones mode", "CHECKMARK"
-    if unsure := [who for who, each in surveys.items() if each and each.findings and each.findings.doubts]:
+    if unsure := [who for who, each in inspections.items() if each and each.findings and each.findings.doubts]:
         return f"Ready, but check the {' and the '.join(unsure)} under Bones.", "QUESTION"
-    return "Ready" if settings.parts == set(PARTS) else "Ready, for some parts only", "CHECKMARK"
+    return "Ready" if settings.parts == set(BODY_GROUPS) else "Ready, for some parts only", "CHECKMARK"

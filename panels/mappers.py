@@ -8,11 +8,11 @@ import bpy
 from ..character import RetargetError
 from ..operators.mappers import current_mappers
 from ..operators.mappings import SLOTS, stored_mapping
-from ..operators.roles import CHARACTERS, survey_to_show
-from ..retarget.mappers.kinds import KINDS
+from ..operators.roles import CHARACTERS, inspection_to_show
+from ..retarget.mappers.kinds import MAPPER_KINDS
 from .common import draw_sentence
 
-ICONS = {"direct": "BONE_DATA", "chain": "LINKED", "upper_back": "OUTLINER_DATA_ARMATURE"}
+MAPPER_ICONS = {"direct": "BONE_DATA", "chain": "LINKED", "upper_back": "OUTLINER_DATA_ARMATURE"}
 
 
 class RIGSPACE_UL_mappers(bpy.types.UIList):
@@ -27,7 +27,7 @@ class RIGSPACE_UL_mappers(bpy.types.UIList):
         name: str,
     ) -> None:
         layout.prop(item, "enabled", text="")
-        kind = ICONS.get(json.loads(item.record)["kind"], "SCRIPT")
+        kind = MAPPER_ICONS.get(json.loads(item.record)["kind"], "SCRIPT")
         layout.label(text=item.target_0 or "Pick its bones", icon=kind, translate=False)
 
 
@@ -37,13 +37,13 @@ class RIGSPACE_MT_add_mapper(bpy.types.Menu):
     bl_label = "Add Mapper"
 
     def draw(self, context: bpy.types.Context) -> None:
-        for kind in KINDS:
-            text, icon = kind.replace("_", " ").title(), ICONS.get(kind, "SCRIPT")
+        for kind in MAPPER_KINDS:
+            text, icon = kind.replace("_", " ").title(), MAPPER_ICONS.get(kind, "SCRIPT")
             self.layout.operator("rigspace.add_mapper", text=text, icon=icon).kind = kind
 
 
 def draw_mappers(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
-    if not all(survey_to_show(context, who) for who in CHARACTERS):
+    if not all(inspection_to_show(context, who) for who in CHARACTERS):
         draw_sentence(layout, context, "Pick the source and the target to see their mappers.", "INFO")
     elif mapping := stored_mapping(context.scene):
         row = layout.row()
@@ -73,7 +73,7 @@ def _draw_proposed(layout: bpy.types.UILayout, context: bpy.types.Context) -> No
     for i, mapper in enumerate(mappers):
         row, box = column.row(align=True), "CHECKBOX_HLT" if mapper.enabled else "CHECKBOX_DEHLT"
         row.operator("rigspace.edit_mappers", text="", icon=box, emboss=False).switch = i
-        row.label(text=(*mapper.target, "")[0], icon=ICONS.get(mapper.kind, "SCRIPT"), translate=False)
+        row.label(text=(*mapper.target, "")[0], icon=MAPPER_ICONS.get(mapper.kind, "SCRIPT"), translate=False)
     if not mappers:
         draw_sentence(layout, context, "They have no extra bones in common.", "INFO")
     layout.operator("rigspace.edit_mappers")
@@ -81,7 +81,7 @@ def _draw_proposed(layout: bpy.types.UILayout, context: bpy.types.Context) -> No
 
 def _draw_one(layout: bpy.types.UILayout, row: Any) -> None:
     record = json.loads(row.record)
-    kind = KINDS.get(record["kind"])
+    kind = MAPPER_KINDS.get(record["kind"])
     labels = (kind and kind.slots) or (("First", "Last") if record["kind"] == "chain" else ("Bone",) * SLOTS)
     for side in ("source", "target"):
         column = layout.column(align=True)

@@ -1,4 +1,4 @@
-"""Drawing the last retarget's working over both characters, in the 3D view."""
+"""Drawing the last retarget's heels, anchors, contacts and cones over both characters, in the 3D view."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,9 +12,9 @@ from gpu_extras.batch import batch_for_shader
 
 from ..geometry.vectors import Floats
 from ..operators.memory import state
-from ..scene.working import CIRCLE, Sketch, sketch_of
+from ..scene.overlays import CIRCLE, Overlay, overlay_of
 
-Colour = tuple[float, float, float, float]
+Rgba = tuple[float, float, float, float]
 HEELS, ANCHORS, CONTACTS, CONES = (1, 0.25, 0.7, 1), (1, 0.8, 0.1, 1), (0.2, 1, 0.35, 1), (0.25, 0.75, 1, 0.55)
 
 _handles: list[Any] = []
@@ -30,59 +30,59 @@ def unregister() -> None:
         bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
 
 
-def _sketches(context: bpy.types.Context) -> Iterator[Sketch]:
+def _overlays(context: bpy.types.Context) -> Iterator[Overlay]:
     settings = context.scene.rigspace
     wanted = settings.show_heels or settings.show_anchors or settings.show_contacts or settings.show_cones
     for armature in (settings.source, settings.target) if wanted and context.space_data.overlay.show_overlays else ():
-        working = state.workings.get(armature.session_uid) if armature else None
-        if working and (sketch := sketch_of(working, armature, context.scene.frame_current_final)):
-            yield sketch
+        data = state.overlays.get(armature.session_uid) if armature else None
+        if data and (overlay := overlay_of(data, armature, context.scene.frame_current_final)):
+            yield overlay
 
 
 def _draw_lines() -> None:
     settings = bpy.context.scene.rigspace
-    for sketch in _sketches(bpy.context):
+    for overlay in _overlays(bpy.context):
         if settings.show_cones:
-            _lines(sketch.cones(), CONES, 1)
+            _lines(overlay.cones(), CONES, 1)
         if settings.show_heels:
-            _lines(sketch.heels()[0], HEELS, 2)
-        for ring, _, _ in sketch.anchors() if settings.show_anchors else ():
+            _lines(overlay.heels()[0], HEELS, 2)
+        for ring, _, _ in overlay.anchors() if settings.show_anchors else ():
             _lines(ring, ANCHORS, 2.5)
 
 
 def _draw_marks() -> None:
     settings = bpy.context.scene.rigspace
-    for sketch in _sketches(bpy.context):
-        for heel in sketch.heels()[1] if settings.show_heels else ():
+    for overlay in _overlays(bpy.context):
+        for heel in overlay.heels()[1] if settings.show_heels else ():
             _dot(heel, HEELS, 4)
-        for point, held in sketch.contacts() if settings.show_contacts else ():
+        for point, held in overlay.contacts() if settings.show_contacts else ():
             _dot(point, (*CONTACTS[:3], 0.3 + 0.7 * held), 3 + 5 * held)
-        for _, centre, weight in sketch.anchors() if settings.show_anchors else ():
+        for _, centre, weight in overlay.anchors() if settings.show_anchors else ():
             _text(centre, f"{weight:.0%}", ANCHORS)
 
 
-def _lines(pairs: Floats, colour: Colour, width: float) -> None:
+def _lines(pairs: Floats, colour: Rgba, width: float) -> None:
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     shader.uniform_float("lineWidth", width * bpy.context.preferences.system.ui_scale)
     _draw(shader, "LINES", pairs.reshape(-1, 3), colour)
 
 
-def _dot(point: Floats, colour: Colour, radius: float) -> None:
+def _dot(point: Floats, colour: Rgba, radius: float) -> None:
     if (centre := _on_screen(point)) is not None:
         rim = centre + CIRCLE[:, :2] * radius * bpy.context.preferences.system.ui_scale
         fan = np.stack([np.tile(centre, (len(rim) - 1, 1)), rim[:-1], rim[1:]], 1)
         _draw(gpu.shader.from_builtin("UNIFORM_COLOR"), "TRIS", fan.reshape(-1, 2), colour)
 
 
-def _draw(shader: Any, kind: str, points: Floats, colour: Colour) -> None:
+def _draw(shader: Any, kind: str, points: Floats, colour: Rgba) -> None:
     shader.uniform_float("color", colour)
     gpu.state.blend_set("ALPHA")
     batch_for_shader(shader, kind, {"pos": np.ascontiguousarray(points, np.float32)}).draw(shader)
     gpu.state.blend_set("NONE")
 
 
-def _text(point: Floats, text: str, colour: Colour) -> None:
+def _text(point: Floats, text: str, colour: Rgba) -> None:
     if (place := _on_screen(point)) is not None:
         scale = bpy.context.preferences.system.ui_scale
         blf.size(0, 13 * scale)

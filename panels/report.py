@@ -44,9 +44,9 @@ class RIGSPACE_PT_overlays(SubPanel, bpy.types.Panel):
     bl_label = "Overlays"
 
     def draw(self, context: bpy.types.Context) -> None:
-        if not state.workings:
+        if not state.overlays:
             draw_sentence(self.layout, context, "Retarget to see the method at work.", "INFO")
         column = self.layout.column(align=True)
-        column.active = bool(state.workings)
+        column.active = bool(state.overlays)
         for name in ("show_heels", "show_anchors", "show_contacts", "show_cones"):
             column.prop(context.scene.rigspace, name)

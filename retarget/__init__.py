@@ -1,8 +1,9 @@
-"""Anchors, transfer, contacts, and the pipeline that runs them."""
+"""Moving a motion from one character to another, on arrays. `pipeline` lists the stages."""
 
 from .options import Options
-from .pins import Pin
-from .pipeline import Result, retarget
-from .report import Measure
+from .pins.pin import Pin
+from .pipeline import retarget
+from .quality.report import Measure
+from .result import Result
 
 __all__ = ["Measure", "Options", "Pin", "Result", "retarget"]

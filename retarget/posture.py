@@ -5,48 +5,51 @@ import numpy as np
 from ..geometry import curves, two_bone
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Y, Z, dot, length, ramp, unit
-from ..rig_template.displacement import displace
 from ..rig_template.evaluate import limb_root
-from ..rig_template.figure import Displacement, Figure
 from ..rig_template.fit import LEFTNESS
 from ..rig_template.limbs import Reach
+from ..rig_template.parts import FEET
 from ..rig_template.rig import RigLimb
-from .contacts import Contacts
+from ..rig_template.state import RigState
+from ..solver.displacement import displace
+from ..solver.freedoms import MOVE_HIPS, Displacement, swing_of, turn_of
+from .contacts.detection import Contacts
 
-EASING = 0.15  # seconds
-LONGEST_REACH = 0.995  # of a leg's length
+HIP_SECONDS = 0.15  # seconds
+MOST_STRAIGHTENED = 0.995  # of a leg's length
 
 
-def spread_limbs(figure: Figure, stance_width: float, arm_spacing: float) -> Figure:
-    """Swing the legs apart by that many centimetres, and the arms by that many degrees, as far as they hang."""
-    rig, rotations = figure.rig, figure.turns.rotations
+def spread_limbs(state: RigState, stance_width: float, arm_spacing: float) -> RigState:
+    """Move the feet apart by that many centimetres, and hanging arms away from the body by that many degrees."""
+    rig, rotations = state.rig, state.fk.rotations
     pelvis, chest = rotations["hips"], quat.multiply(rotations["hips"], rotations["spine"])
     swings: Displacement = {}
     for leg, arm, leftness in zip(rig.legs, rig.arms, LEFTNESS, strict=True):
-        swings[leg.pole] = quat.rotate(pelvis, -leftness * Y) * stance_width * rig.centimetre / 2
-        upper = unit(figure.reaches[arm.control].joints(arm)[0])
+        swings[swing_of(leg)] = quat.rotate(pelvis, -leftness * Y) * stance_width * rig.centimetre / 2
+        upper = unit(state.reaches[arm.control].joints(arm)[0])
         hanging = ramp(dot(upper, quat.rotate(chest, -Z)), 0, 0.7)[:, None]
-        swings[arm.pole] = swings[arm.control] = quat.rotate(chest, -leftness * Y) * np.radians(arm_spacing) * hanging
-    return displace(figure, swings)
+        outwards = quat.rotate(chest, -leftness * Y) * np.radians(arm_spacing) * hanging
+        swings[swing_of(arm)] = swings[turn_of(arm.control)] = outwards
+    return displace(state, swings)
 
 
-def shift_hips(figure: Figure, centimetres: float, contacts: Contacts, fps: float) -> Figure:
+def shift_hips(state: RigState, centimetres: float, contacts: Contacts, fps: float) -> RigState:
     """Raise or lower the hips over the feet, but not while the body kneels, sits, lies or hangs."""
-    others = [held for part, held in contacts.held.items() if not part.startswith("foot")]
-    borne = np.max([np.zeros(len(figure.turns)), *others], 0)
-    on_feet = 1 - curves.smooth(curves.widen(borne, EASING, fps), EASING, fps)
-    upright = ramp(quat.rotate(figure.turns.rotations["hips"], Z)[:, 2], -0.2, 0.4)
-    shift = (centimetres * figure.rig.centimetre * on_feet * curves.smooth(upright, EASING, fps))[:, None] * Z
-    moved = displace(figure, {"hips.move": shift})
-    reaches = {leg.control: _reaching(moved, leg, figure.end_of(leg)) for leg in figure.rig.legs}
-    return Figure(moved.rig, moved.turns, moved.reaches | reaches)
+    others = [held for part, held in contacts.held.items() if part not in FEET]
+    borne = np.max([np.zeros(len(state)), *others], 0)
+    on_feet = 1 - curves.smooth(curves.widen(borne, HIP_SECONDS, fps), HIP_SECONDS, fps)
+    upright = ramp(quat.rotate(state.fk.rotations["hips"], Z)[:, 2], -0.2, 0.4)
+    shift = (centimetres * state.rig.centimetre * on_feet * curves.smooth(upright, HIP_SECONDS, fps))[:, None] * Z
+    moved = displace(state, {MOVE_HIPS: shift})
+    reaches = {leg.control: _reaching(moved, leg, state.end_of(leg)) for leg in state.rig.legs}
+    return RigState(moved.rig, moved.fk, moved.reaches | reaches)
 
 
-def _reaching(figure: Figure, leg: RigLimb, goal: Floats) -> Reach:
+def _reaching(state: RigState, leg: RigLimb, goal: Floats) -> Reach:
     """A leg gives all of what it is bent by, and less and less of what it is straightened by."""
-    reach, wanted = figure.reaches[leg.control], goal - limb_root(figure.trunk, leg)
+    reach, wanted = state.reaches[leg.control], goal - limb_root(state.trunk, leg)
     now = length(reach.joints(leg)[1])
-    more, room = length(wanted) - now, np.maximum(LONGEST_REACH * sum(leg.lengths) - now, 1e-9)
+    more, room = length(wanted) - now, np.maximum(MOST_STRAIGHTENED * sum(leg.lengths) - now, 1e-9)
     span = now + np.where(more < 0, more, room * np.tanh(more / room))
     bent = Reach(reach.frame, two_bone.bend_of_reach(*leg.lengths, span))
     return Reach(quat.multiply(quat.between(bent.joints(leg)[1], wanted), reach.frame), bent.bend)

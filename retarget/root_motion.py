@@ -10,16 +10,17 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats, X, Z, arctangent, length, ramp
 from ..rig_template.pose import Pose, pose_of
 from ..rig_template.rig import Rig
-from .keying import changed_bones
-from .shots import LEAST_TRAVEL, find_loop, find_shots
+from .keyed_bones import changed_bones
+from .timeline.loops import LEAST_TRAVEL, find_loop
+from .timeline.shots import find_shots
 
 ROOT_MODES = ("bone", "object", "in_place")
 LEVEL = np.array([1.0, 1.0, 0.0])
 UPRIGHT = np.radians([135, 95])  # of tilt: from where the hips' twist tells nothing, to where it is the heading
 BRIDGING = 0.02  # seconds
 STEADYING = 0.35  # seconds: sway that is quicker than this stays in the hips
-STANDING_SPEED = (0.3, 0.15)  # leg lengths a second
-AT_HOME = (0.5, np.radians(60))  # leg lengths and radians: a clip that starts this near its rest pose was made there
+STANDING_SPEED = (0.3, 0.15)  # body sizes a second
+AT_HOME = (0.5, np.radians(60))  # body sizes and radians: a clip that starts this near its rest pose was made there
 RIGID = 1e-4  # leg lengths or radians
 
 

@@ -5,17 +5,17 @@ from itertools import pairwise
 import numpy as np
 
 from ..character import Skin
-from ..character.roles import Limb, Roles
+from ..character.roles.biped import Limb, Roles
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, Y, Z, sphere_directions
 
 # All in leg lengths. Radii are half the width, then half the depth.
-TRUNK = np.array([0.17, 0.125])
-PELVIS = np.array([0.19, 0.125, 0.11])
-NECK = 0.06
-HEAD, HEAD_CENTRE = np.array([0.09, 0.115, 0.135]), np.array([0, -0.02, 0.08])
-LEG, ARM = (0.09, 0.058, 0.04), (0.055, 0.043, 0.03)  # at the root, the middle joint and the end
-HAND, HAND_CENTRE = np.array([0.022, 0.05, 0.11]), np.array([0, 0, 0.09])
+TRUNK_RADII = np.array([0.17, 0.125])
+PELVIS_RADII = np.array([0.19, 0.125, 0.11])
+NECK_RADIUS = 0.06
+HEAD_RADII, HEAD_CENTRE = np.array([0.09, 0.115, 0.135]), np.array([0, -0.02, 0.08])
+LEG_RADII, ARM_RADII = (0.09, 0.058, 0.04), (0.055, 0.043, 0.03)  # at the root, the middle joint and the end
+HAND_RADII, HAND_CENTRE = np.array([0.022, 0.05, 0.11]), np.array([0, 0, 0.09])
 ANKLE_HEIGHT, BALL_HEIGHT = (0.06, 0.085, 0.16), 0.02  # least, usual, most
 HEEL, BALL, TOES, HALF_WIDTH = 0.055, 0.16, 0.06, 0.045
 
@@ -40,19 +40,19 @@ def estimate_body(rest: Floats, roles: Roles, frames: dict[int, Floats]) -> Skin
 
     upwards = [*roles.spine, *roles.neck, roles.head]
     parts = [
-        blob(roles.hips, rest[[leg.upper for leg in roles.legs]].mean(0), PELVIS),
-        tube(roles.hips, upwards[0], TRUNK, TRUNK),
-        blob(roles.head, ahead(roles.head, HEAD_CENTRE), HEAD),
+        blob(roles.hips, rest[[leg.upper for leg in roles.legs]].mean(0), PELVIS_RADII),
+        tube(roles.hips, upwards[0], TRUNK_RADII, TRUNK_RADII),
+        blob(roles.head, ahead(roles.head, HEAD_CENTRE), HEAD_RADII),
     ]
     for bone, end in pairwise(upwards):
-        radii = NECK if bone in roles.neck else TRUNK
+        radii = NECK_RADIUS if bone in roles.neck else TRUNK_RADII
         parts.append(tube(bone, end, radii, radii))
-    for limbs, (root, middle, last) in ((roles.legs, LEG), (roles.arms, ARM)):
+    for limbs, (root, middle, last) in ((roles.legs, LEG_RADII), (roles.arms, ARM_RADII)):
         for limb in limbs:
             parts += [tube(limb.upper, limb.lower, root, middle), tube(limb.lower, limb.end, middle, last)]
             parts += [blob(limb.upper, rest[limb.upper], np.full(3, root))]
             parts += [blob(limb.lower, rest[limb.lower], np.full(3, middle))]
-    parts += [blob(arm.end, ahead(arm.end, HAND_CENTRE), HAND) for arm in roles.arms]
+    parts += [blob(arm.end, ahead(arm.end, HAND_CENTRE), HAND_RADII) for arm in roles.arms]
     parts += [part for leg in roles.legs for part in _foot(rest, leg, frames)]
 
     bones = np.concatenate([np.full(len(points), bone) for bone, points in parts])[:, None]

@@ -14,7 +14,7 @@ from .pose import AT_ONCE, Pose, motion_of
 from .rig import Rig, RigLimb
 
 MOST_TWIST = np.radians(110)
-LEAD = 300  # frames beside a piece of a long clip, for a twist that is bridged across its end
+TWIST_LEAD = 300  # frames beside a piece of a long clip, for a twist that is bridged across its end
 
 
 def evaluate(rig: Rig, controls: Controls, *, riders: bool = False) -> Pose:
@@ -36,8 +36,8 @@ def motion_of_controls(rig: Rig, controls: Controls, fps: float) -> Motion:
         return motion_of(evaluate(rig, controls, riders=True), fps)
     whole = Motion(np.empty((*shape, 3)), np.empty((*shape, 4)), fps)
     for start in range(0, shape[0], AT_ONCE):
-        first = max(0, start - LEAD)
-        piece = motion_of(evaluate(rig, controls[first : start + AT_ONCE + LEAD], riders=True), fps)
+        first = max(0, start - TWIST_LEAD)
+        piece = motion_of(evaluate(rig, controls[first : start + AT_ONCE + TWIST_LEAD], riders=True), fps)
         own, kept = slice(start, start + AT_ONCE), slice(start - first, start - first + AT_ONCE)
         whole.positions[own], whole.rotations[own] = piece.positions[kept], piece.rotations[kept]
     return whole
@@ -58,7 +58,7 @@ def add_trunk(pose: Pose, controls: Controls) -> None:
     if arms := [arm for arm in pose.rig.arms if arm.bones.shoulder >= 0 and arm.bones.shoulder not in pose.turns]:
         chest = quat.multiply(rotations["hips"], rotations["spine"])
         for arm in arms:
-            pose.attach(arm.bones.shoulder, roles.chest, quat.multiply(chest, rotations[f"shoulder.{arm.side}"]))
+            pose.attach(arm.bones.shoulder, roles.chest, quat.multiply(chest, rotations[arm.shoulder]))
 
 
 def _add_hips_to_head(pose: Pose, controls: Controls) -> None:
@@ -130,12 +130,12 @@ def add_digits(pose: Pose, limb: RigLimb, controls: Controls) -> None:
     rotations, end = controls.rotations, limb.bones.end
     control = rotations[limb.control]
     if limb.bones.toes:
-        roll = controls.scalars[f"foot_roll.{limb.side}"]
-        frame = quat.multiply(control, toe_rotation(roll), rotations[f"toe.{limb.side}"])
+        roll = controls.scalars[limb.foot_roll]
+        frame = quat.multiply(control, toe_rotation(roll), rotations[limb.toe])
         for toe in limb.bones.toes:
             pose.attach(toe, end, frame)
     for finger, chain in limb.bones.fingers.items():
-        frames = phalanx_frames(controls, f"{finger}.{limb.side}")
+        frames = phalanx_frames(controls, limb.finger(finger))
         for bone, parent, frame in zip(chain, (end, *chain), frames, strict=False):
             pose.attach(bone, parent, quat.multiply(control, frame))
 

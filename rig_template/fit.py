@@ -4,14 +4,25 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..character import Character, Motion, Skeleton, Skin, feet, hands, reference
-from ..character.calibration import calibrate_trunk
-from ..character.findings import explain
-from ..character.names import read_names
-from ..character.reading import read_biped
-from ..character.reference import Stance, limb_joints
-from ..character.rest import check_posed, with_usable_rest
-from ..character.roles import SIDES, Limb, Roles, roles_of
+from ..character import Character, Motion, Skeleton, Skin
+from ..character.reference import feet, hands
+from ..character.reference.calibration import calibrate_trunk
+from ..character.reference.frames import (
+    Stance,
+    find_stance,
+    hinge_in_clip,
+    limb_frames,
+    limb_joints,
+    trunk_frames,
+    usual_frame,
+    usual_hinge,
+)
+from ..character.reference.rest_pose import check_posed, with_usable_rest
+from ..character.role_names import SIDES
+from ..character.roles.biped import Limb, Roles, roles_of
+from ..character.roles.findings import explain
+from ..character.roles.name_hints import read_names
+from ..character.roles.search import match_biped
 from ..character.surface import NO_SKIN, Surface
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats, Ints, X, Y, Z, along_segment, length
@@ -20,7 +31,7 @@ from .rig import Rig, RigLimb, Root, Sole
 
 LEFTNESS = (1, -1)
 APPENDAGE = 0.3  # leg lengths: a chain of extra bones this long is a tail, a cape or hair, and holds no body up
-HELD = 1.5  # forearm lengths: what reaches this far from the wrist is in the hand, not of it
+HELD_PROP = 1.5  # forearm lengths: what reaches this far from the wrist is in the hand, not of it
 HIPS_ON_ORIGIN = 0.4  # leg lengths
 ANKLE_HEIGHTS = (0.02, 0.2)  # leg lengths over a floor that is stood on
 FLAT_FOOT = np.radians(10)
@@ -35,10 +46,10 @@ def fit_rig(character: Character, motion: Motion | None = None, clean_up: bool =
     with `clean_up`, also how its head and shoulders sit.
     """
     character = with_usable_rest(character, motion)
-    reading = read_biped(character)
-    roles = roles_of(character, reading)
+    match = match_biped(character)
+    roles = roles_of(character, match)
     check_posed(character, roles)
-    stance = reference.find_stance(character.skeleton, roles)
+    stance = find_stance(character.skeleton, roles)
     skeleton, roles = _with_both_hands(character, roles)
     carriers = _carriers(skeleton, roles)
     surface = _body_surface(character.skin, skeleton, roles, carriers, stance.leg_length)
@@ -85,7 +96,7 @@ def fit_rig(character: Character, motion: Motion | None = None, clean_up: bool =
         surface,
         estimated,
         on_origin,
-        explain(character, reading).doubts,
+        explain(character, match).doubts,
     )
 
 
@@ -112,8 +123,7 @@ def _with_both_hands(character: Character, roles: Roles) -> tuple[Skeleton, Role
 def _carriers(skeleton: Skeleton, roles: Roles) -> Ints:
     driven = {roles.hips, *roles.spine, *roles.neck, roles.head}
     for limb in roles.legs + roles.arms:
-        driven |= {limb.shoulder, limb.upper, limb.lower, limb.end, *limb.upper_twists, *limb.lower_twists, *limb.toes}
-        driven |= {bone for chain in limb.fingers.values() for bone in chain}
+        driven |= {limb.shoulder, *limb.below_root}
 
     def carrier(bone: int) -> int:
         while bone >= 0 and bone not in driven:
@@ -149,32 +159,32 @@ def _extras(surface: Surface, skeleton: Skeleton, roles: Roles, carriers: Ints, 
     for arm in roles.arms:
         elbow, wrist = skeleton.positions[[arm.lower, arm.end]]
         for bone in np.flatnonzero(riding & (carriers == arm.end)):
-            extras[bone] |= length(surface.of(bone)[0] - wrist).max(initial=0) > HELD * length(wrist - elbow)
+            extras[bone] |= length(surface.of(bone)[0] - wrist).max(initial=0) > HELD_PROP * length(wrist - elbow)
     return extras | (out >= APPENDAGE * leg_length)
 
 
 def _anatomical_frames(
     skeleton: Skeleton, roles: Roles, stance: Stance, surface: Surface, motion: Motion | None
 ) -> dict[int, Floats]:
-    frames = reference.trunk_frames(skeleton, roles, stance, surface.skin is not NO_SKIN)
+    frames = trunk_frames(skeleton, roles, stance, surface.skin is not NO_SKIN)
     clip = motion if surface.skin is NO_SKIN and not stance.modelled else None  # its rest pose is but a frame of that
     if clip is not None:
         frames |= _usual_head(skeleton, roles, frames, clip)
 
-    def limb_frames(limb: Limb, carrier: int, leftness: int) -> Floats:
+    def frames_of(limb: Limb, carrier: int, leftness: int) -> Floats:
         joints = limb_joints(skeleton.positions, limb)
-        seen = None if stance.neutral or motion is None else reference.hinge_in_clip(skeleton, limb, motion)
-        hinge = reference.usual_hinge(joints, frames[carrier], leftness) if seen is None else seen
-        return reference.limb_frames(joints, hinge, posed=not stance.neutral and seen is None)
+        seen = None if stance.neutral or motion is None else hinge_in_clip(skeleton, limb, motion)
+        hinge = usual_hinge(joints, frames[carrier], leftness) if seen is None else seen
+        return limb_frames(joints, hinge, posed=not stance.neutral and seen is None)
 
     for side, leg in enumerate(roles.legs):
-        thigh, shin = limb_frames(leg, roles.hips, 0)
+        thigh, shin = frames_of(leg, roles.hips, 0)
         frames |= {leg.upper: thigh, leg.lower: shin}
         frames |= feet.foot_frames(skeleton, roles.legs, side, stance, surface, shin, motion)
     for arm, leftness in zip(roles.arms, LEFTNESS, strict=True):
-        upper, lower = limb_frames(arm, roles.chest, leftness)
+        upper, lower = frames_of(arm, roles.chest, leftness)
         in_clip = clip is not None and arm.end < clip.positions.shape[1]
-        in_line = reference.usual_frame(skeleton, clip, arm.end, arm.lower, lower) if clip and in_clip else lower
+        in_line = usual_frame(skeleton, clip, arm.end, arm.lower, lower) if clip and in_clip else lower
         hand = hands.hand_frame(skeleton, arm, surface, in_line, leftness)
         frames |= {arm.upper: upper, arm.lower: lower, arm.end: hand}
         for chain in arm.fingers.values():
@@ -188,7 +198,7 @@ def _usual_head(skeleton: Skeleton, roles: Roles, frames: dict[int, Floats], mot
     for bone in (*roles.neck, roles.head):
         axes = np.abs(quat.to_matrix(quat.relative(skeleton.rotations[bone], frames[bone])))
         if axes.max(0).min() < 0.9999:
-            usual[bone] = reference.usual_frame(skeleton, motion, bone, roles.chest, frames[roles.chest])
+            usual[bone] = usual_frame(skeleton, motion, bone, roles.chest, frames[roles.chest])
     return usual
 
 

@@ -56,9 +56,9 @@ def place_limb(limb: RigLimb, controls: Controls, root: Floats, reach: Reach) ->
 
 def bone_frames(limb: RigLimb, reach: Reach, controls: Controls) -> tuple[Floats, Floats]:
     """(F, 4) the anatomical frames of the upper and the lower bone."""
-    half, roll = quat.about(X, reach.bend / 2), controls.scalars[f"{limb.pole}.detail"]
+    half, roll = quat.about(X, reach.bend / 2), controls.scalars[limb.limb_roll]
     rolled = quat.about(Z, roll)
-    twisted = rolled if limb.sole else quat.about(Z, roll + controls.scalars[f"forearm.{limb.side}.detail"])
+    twisted = rolled if limb.sole else quat.about(Z, roll + controls.scalars[limb.forearm_twist])
     upper = quat.multiply(reach.frame, quat.inverse(half), rolled)
     return upper, quat.multiply(reach.frame, half, twisted)
 
@@ -67,14 +67,14 @@ def control_to_joint(limb: RigLimb, controls: Controls) -> Floats:
     """(F, 3) from the control to the wrist or ankle."""
     joint = limb.joint_from_control
     if limb.sole:
-        joint = roll_point(limb.sole, controls.scalars[f"foot_roll.{limb.side}"], joint)
+        joint = roll_point(limb.sole, controls.scalars[limb.foot_roll], joint)
     return quat.rotate(controls.rotations[limb.control], joint)
 
 
 def end_frame(limb: RigLimb, controls: Controls) -> Floats:
     """(F, 4) the anatomical frame of the hand or foot."""
     control = controls.rotations[limb.control]
-    return quat.multiply(control, foot_rotation(controls.scalars[f"foot_roll.{limb.side}"])) if limb.sole else control
+    return quat.multiply(control, foot_rotation(controls.scalars[limb.foot_roll])) if limb.sole else control
 
 
 def reach_farther(limb: RigLimb, reach: Reach, shift: Floats) -> Reach:

@@ -1,6 +1,6 @@
 """Bones over a clip in rig space, and their conversion from and to a world-space `Motion`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -15,9 +15,12 @@ from .rig import Rig
 AT_ONCE = 6000  # frames: what takes much memory for each frame is done in pieces of this many
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Pose:
-    """Some of a rig's bones, by index. A bone's *turn* is its rotation away from rest, so its roll plays no part."""
+    """Some of a rig's bones, by index. It is built up bone by bone, with `place` and `attach`.
+
+    A bone's *turn* is its rotation away from rest, so its roll plays no part.
+    """
 
     rig: Rig
     positions: dict[int, Floats] = field(default_factory=dict)  # (F, 3) each
@@ -34,14 +37,15 @@ class Pose:
         positions = {bone: move(values) for bone, values in self.positions.items()}
         return Pose(self.rig, positions, {bone: turn(values) for bone, values in self.turns.items()})
 
-    def adopt(self, other: "Pose", bones: list[int]) -> None:
-        """Add these bones as they are in another pose."""
-        for ours, theirs in (
-            (self.positions, other.positions),
-            (self.turns, other.turns),
-            (self._matrices, other._matrices),
-        ):
-            ours.update({bone: theirs[bone] for bone in bones if bone in theirs})
+    def without(self, bones: Collection[int]) -> "Pose":
+        """A new pose that shares the arrays of all the other bones."""
+
+        def kept(table: dict[int, Floats]) -> dict[int, Floats]:
+            return {bone: values for bone, values in table.items() if bone not in bones}
+
+        pose = Pose(self.rig, kept(self.positions), kept(self.turns))
+        pose._matrices = kept(self._matrices)
+        return pose
 
     def frame(self, bone: int) -> Floats:
         """(F, 4) the bone's anatomical frame."""

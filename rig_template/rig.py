@@ -10,11 +10,14 @@ from functools import cached_property
 import numpy as np
 
 from ..character import Character
-from ..character.roles import Limb, Roles
+from ..character.role_names import SIDES
+from ..character.roles.biped import Limb, Roles
 from ..character.surface import Surface
 from ..geometry import quaternions as quat
 from ..geometry.matrices import times
 from ..geometry.vectors import Floats, Ints, Z, length
+from .parts import ELBOWS, FEET, HANDS, KNEES, Part
+from .tolerances import ESTIMATED, MEASURED, Tolerances
 
 USUAL_HEIGHT = 1.75  # leg lengths from the ankles to the head's joint
 
@@ -50,24 +53,48 @@ class Sole:
 
 @dataclass(frozen=True, eq=False)
 class RigLimb:
-    """An arm or a leg, with the names of its controls."""
+    """An arm or a leg, with the names of its controls. `controls` says what each of those holds."""
 
     bones: Limb
     side: str
     lengths: tuple[float, float]
     joint_from_control: Floats  # the wrist or ankle, in the frame of the control
-    twist_shares: dict[
-        int, float
-    ]  # how far a lower bone turns with the limb's end, or an upper one stays with its base
+    # By bone: how far a lower bone turns with the limb's end, or an upper one stays with its base.
+    twist_shares: dict[int, float]
     sole: Sole | None = None  # legs only
 
     @cached_property
-    def control(self) -> str:
-        return f"{'foot' if self.sole else 'hand'}.{self.side}"
+    def control(self) -> Part:
+        """The hand or the foot."""
+        return (FEET if self.sole else HANDS)[SIDES.index(self.side)]
 
     @cached_property
-    def pole(self) -> str:
-        return f"{'knee' if self.sole else 'elbow'}.{self.side}"
+    def pole(self) -> Part:
+        """The elbow or the knee."""
+        return (KNEES if self.sole else ELBOWS)[SIDES.index(self.side)]
+
+    @property
+    def limb_roll(self) -> str:
+        return f"{self.pole}.detail"
+
+    @property
+    def foot_roll(self) -> str:
+        return f"foot_roll.{self.side}"
+
+    @property
+    def toe(self) -> str:
+        return f"toe.{self.side}"
+
+    @property
+    def shoulder(self) -> str:
+        return f"shoulder.{self.side}"
+
+    @property
+    def forearm_twist(self) -> str:
+        return f"forearm.{self.side}.detail"
+
+    def finger(self, name: str) -> str:
+        return f"{name}.{self.side}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,9 +110,21 @@ class Rig:
     legs: tuple[RigLimb, RigLimb]
     arms: tuple[RigLimb, RigLimb]
     surface: Surface  # the skin, bound to driven bones only
-    estimated: bool  # `surface` is a guess, as the character has no skin, or none on its feet
+    estimated: bool  # `surface` is an estimated body, as the character has no skin, or none on its feet
     on_origin: bool  # the rest pose stands upright at the height of its object
     doubts: tuple[str, ...]  # sentences on roles that are unsure
+
+    @property
+    def tolerances(self) -> Tolerances:
+        return ESTIMATED if self.estimated else MEASURED
+
+    @property
+    def rest_floors(self) -> tuple[float, ...]:
+        """The heights of the floors that the character was made to stand on, the likeliest first."""
+        origin = (self.character.origin_height - self.root.position[2]) / self.root.scale
+        if self.estimated:  # its soles are a guess
+            return (origin,) if self.on_origin else ()
+        return 0.0, origin
 
     @cached_property
     def limbs(self) -> tuple[RigLimb, ...]:
@@ -104,7 +143,7 @@ class Rig:
 
     @cached_property
     def size(self) -> float:
-        """The length that tolerances scale with: a leg, or more on a body whose legs are short for it."""
+        """The *body size*, which tolerances scale with: one leg length, or more if the legs are short for the body."""
         return max(1.0, (1 + float(length(self.rest[self.roles.head] - self.hips_pivot))) / USUAL_HEIGHT)
 
     @cached_property

@@ -1,7 +1,21 @@
-"""Blender to arrays and back: armatures, skins, actions and files."""
+"""RigSpace inside Blender. The use cases are at the top; reading, writing, files and rigs are in the folders below.
 
-from .clip_files import read_clip_file
-from .retargeting import retarget_action
-from .runs import Outcome
+The public names are imported when they are first used, so that `files.worker` loads where there is no Blender.
+"""
+
+import importlib
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from .files.background import read_clip_file
+    from .keying import Outcome
+    from .retargeting import retarget_action
 
 __all__ = ["Outcome", "read_clip_file", "retarget_action"]
+_MODULES = {"Outcome": ".keying", "read_clip_file": ".files.background", "retarget_action": ".retargeting"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(importlib.import_module(_MODULES[name], __name__), name)

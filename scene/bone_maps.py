@@ -6,11 +6,11 @@ from typing import Any
 import bpy
 
 from ..character import Character, RetargetError
-from ..character.findings import explain
-from ..character.foreign_maps import vrm_nodes
-from ..character.map_files import map_as_text, map_from_text
+from ..character.bone_maps.files import map_as_text, map_from_text
+from ..character.bone_maps.foreign import vrm_nodes
 from ..character.role_names import BoneMap
-from .armatures import read_skeleton
+from ..character.roles.findings import explain
+from .read.armatures import read_skeleton
 
 CORRECTIONS, FILE_ROLES = "rigspace_bone_map", "rigspace_file_roles"  # custom properties that hold a map file's text
 

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 import bpy
 
 from .. import editing
-from ..character import Character
-from .characters import Clip
+from ..character import Character, Clip
 from .edits import Verb
 from .pins import ScenePin, nearest_frame, pins_on
 

@@ -8,27 +8,30 @@ import bpy
 import numpy as np
 
 from ..character import Character, RetargetError
-from ..character.roles import find_roles
+from ..character.clip import Clip
+from ..character.roles.biped import find_roles
 from ..editing import Edit
 from ..editing.result import same_frames
 from ..geometry.vectors import Bools, Floats
-from ..retarget.steps import Steps
-from . import actions, borrow, results
-from .characters import Clip, read_character, read_clip
-from .curves import read_keys
-from .keys import write_action
+from ..retarget.progress import Task
+from . import borrow
 from .live_rig.links import follows_rig, is_live_rig
-from .own_motion import copy_other_curves
-from .runs import undone_on_failure
-from .skins import attached_meshes
+from .read import actions
+from .read.characters import read_character, read_clip
+from .read.curves import read_keys
+from .read.skins import attached_meshes
+from .read.timing import is_animated, scene_fps
 from .target_checks import target_warnings
-from .timing import is_animated, scene_fps
-from .travel import at_home, check_connections, key_travel
 from .versions import active_curves
+from .write import results
+from .write.fcurves import copy_other_curves
+from .write.keys import write_action
+from .write.rollback import undone_on_failure
+from .write.travel import at_home, check_connections, key_travel
 
 Verb = Callable[[Character, list[Clip]], Edit]
-READING, SOLVING = 0.25, 0.9  # how much of the work is done after each
-SCALED = 0.01  # a bone's scale that is this far from 1 shows
+READ_SHARE, SOLVED_SHARE = 0.25, 0.9  # how much of the work is done after each
+VISIBLE_SCALE = 0.01  # a bone's scale that is this far from 1 shows
 
 
 @dataclass(frozen=True)
@@ -55,13 +58,13 @@ def why_no_clip(armature: bpy.types.Object) -> str:
     return "" if is_animated(armature) else f"'{armature.name}' plays nothing: give it an action, or pick a clip."
 
 
-def edit_steps(
+def edit_actions(
     context: bpy.types.Context,
     armature: bpy.types.Object,
     chosen: Sequence[bpy.types.Action | None],
     verb: Verb,
     name: str,
-) -> Steps[Edited]:
+) -> Task[Edited]:
     """Edit these actions, where None is what the armature plays. In `name`, {0} is the first one's, and so on.
 
     Closed at any step, or on a `RetargetError`, it leaves the scene as it was.
@@ -77,10 +80,10 @@ def edit_steps(
         read = []
         for action in chosen:
             read.append(_read(context, armature, character, action))
-            yield READING * len(read) / len(chosen)
+            yield READ_SHARE * len(read) / len(chosen)
         clips, curves = zip(*read, strict=True)
         edit = verb(character, list(clips))
-        yield SOLVING
+        yield SOLVED_SHARE
         go_home()
         with undone_on_failure(armature):
             edited = key_edit(context, armature, character, clips, edit, name.format(*(c.name for c in clips)), keyed)
@@ -110,7 +113,7 @@ def key_edit(
     warnings = [warning for clip in clips for warning in clip.warnings]
     warnings += [*edit.warnings, *target_warnings(armature, character, keyed)]
     action = write_action(armature, edit.motion, frames, "RigSpace draft", keyed)
-    action.name = results.free_name(name, action)
+    action.name = results.free_action_name(name, action)
     key_travel(armature, edit.travel, frames)
     for marker, frame in dict.fromkeys(_markers(clips, edit, frames)):
         action.pose_markers.new(marker).frame = frame
@@ -164,7 +167,7 @@ def _markers(clips: Sequence[Clip], edit: Edit, frames: Floats) -> Iterator[tupl
 
 def _losses(curves: list[bpy.types.FCurve], kept: bool) -> Iterator[str]:
     scales = [curve for curve in curves if curve.data_path.startswith("pose.") and curve.data_path.endswith(".scale")]
-    if any(np.abs(read_keys(curve)[:, 1] - 1).max(initial=0) > SCALED for curve in scales):
+    if any(np.abs(read_keys(curve)[:, 1] - 1).max(initial=0) > VISIBLE_SCALE for curve in scales):
         yield "The clip scales some bones, and the new action does not: copy those keys over if they matter."
     others = [curve.data_path for curve in curves if curve.data_path.rpartition(".")[2] not in borrow.TRANSFORMS]
     if others and not kept:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..character import RetargetError
 from ..geometry.vectors import Floats
-from ..retarget.pins import RADIUS, Pin
+from ..retarget.pins.pin import RADIUS, Pin
 from . import borrow
 
 

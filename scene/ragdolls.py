@@ -4,8 +4,8 @@ import bpy
 
 from ..retarget.mappers import Mapper, make_ragdoll
 from . import borrow
-from .armatures import add_bones
-from .characters import read_character
+from .read.characters import read_character
+from .write.bones import add_bones
 
 
 def add_ragdoll(

@@ -1,18 +1,66 @@
-"""Retargeting from one armature in the scene to another."""
+"""One click of Retarget: one clip or many, all solved before the first is keyed, so that it can stop at any step."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+import re
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import bpy
+import numpy as np
 
-from ..character import RetargetError
-from ..retarget import Options
-from ..retarget.steps import finish
-from .characters import Clip, read_character
-from .pins import ScenePin
-from .runs import Mapping, Outcome, Run, key_result, run_steps, solve_steps
-from .sources import Source
+from ..character import Character, Clip, RetargetError, limits
+from ..character.model import alike
+from ..retarget.mappers.kinds import Mapper
+from ..retarget.options import Options
+from ..retarget.pairing import FitCache
+from ..retarget.pipeline import solve
+from ..retarget.progress import Task, complete, within
+from ..retarget.request import BODY_GROUPS, Mode, Request
+from ..retarget.result import Result
+from . import borrow
+from .control_rigs.kinds import RigKind, rig_kind
+from .control_rigs.parts import release_controls
+from .key_reduction import reduce_keys
+from .keying import Outcome, key_result
+from .pins import ScenePin, pins_on
+from .read.characters import read_character
+from .read.own_motion import OwnMotion
+from .read.skins import attached_meshes
+from .read.sources import Source, frames_within, source_clips
 from .target_checks import why_not_ready
+from .write import results
+from .write.fcurves import copy_other_curves
+from .write.rollback import undone_on_failure
+from .write.travel import at_home
+
+NAME_PATTERN = "{clip} on {target}"
+SOLVING_SHARE = 0.85  # of the whole work
+
+
+@dataclass(frozen=True)
+class Run:
+    """What the sidebar's settings ask for. The fields that a `Request` has too mean the same there."""
+
+    source: Source
+    target: bpy.types.Object
+    options: Options = field(default_factory=Options)
+    groups: Collection[str] = BODY_GROUPS
+    name_pattern: str = NAME_PATTERN
+    to_nla: bool = False
+    tolerance: float | None = None  # millimetres, if keys are to be reduced
+    mode: Mode = Mode.RIG
+    mappers: Sequence[Mapper] | None = None
+    keep_own: bool = False  # bones that no mapper moves go on as they play
+    pins: Sequence[ScenePin] = ()
+
+    @property
+    def is_partial(self) -> bool:
+        return set(self.groups) != set(BODY_GROUPS)
+
+    @property
+    def needs_own_motion(self) -> bool:
+        return self.is_partial or self.keep_own
 
 
 def retarget_action(
@@ -21,20 +69,97 @@ def retarget_action(
     """Put what `source` plays on `target`, as a new action. A `RetargetError` leaves the scene as it was."""
     if reason := why_not_ready(context, source, target):
         raise RetargetError(reason)
-    return finish(run_steps(context, Run(Source(source), target, options or Options())))[0]
+    return complete(retarget_clips(context, Run(Source(source), target, options or Options())))[0]
 
 
-def apply_clip(
+def retarget_clips(context: bpy.types.Context, run: Run, last_fit: FitCache | None = None) -> Task[list[Outcome]]:
+    """Closed at any step, it leaves nothing behind. The scene must not be edited between them.
+
+    `last_fit` holds the target's fit from one run to the next, for as long as the target reads exactly the same.
+    """
+    last_fit = {} if last_fit is None else last_fit
+    things = [thing for thing in (run.source.place, run.target) if not isinstance(thing, Path)]
+    things += [mesh for thing in things for mesh in attached_meshes(thing)]
+    with borrow.out_of_edit_mode(context, things), at_home(run.target) as go_home:
+        character = read_character(context, run.target)
+        fits = {known: fit for known, fit in last_fit.items() if alike(known, character)}
+        character = next(iter(fits), character)
+        last_fit.clear()
+        world = np.array(run.target.matrix_world)
+        own = OwnMotion(run.target, *results.own_action(run.target, run.source.identity), world)
+        count, clips = source_clips(context, run.source, run.target)
+        solved: list[tuple[Clip, Result]] = []
+        for i, clip in enumerate(clips):
+            yield (start := SOLVING_SHARE * i / count)
+            with _naming(clip, count > 1):
+                request = _request(context, run, clip, character, own)
+                result = yield from within(solve(request, fits), start, start + SOLVING_SHARE / count)
+            solved.append((clip.cut(request.kept_frames), result))
+        if character in fits:
+            last_fit[character] = fits[character]
+        return (yield from within(_key_all(context, run, character, own, solved, go_home), SOLVING_SHARE, 1))
+
+
+def _request(context: bpy.types.Context, run: Run, clip: Clip, character: Character, own: OwnMotion) -> Request:
+    limits.check_frames(clip.character.name, len(clip.motion), len(character.skeleton))
+    kept = frames_within(clip.frames, run.source.span, clip.name)
+    return Request(
+        clip.character,
+        clip.motion,
+        character,
+        run.options,
+        run.mode,
+        run.mappers,
+        own_motion=own.motion(context, clip.frames[kept]) if run.needs_own_motion else None,
+        pins=pins_on(context, run.pins, clip.frames[kept]),
+        frames=kept if run.source.span else None,
+        groups=run.groups,
+    )
+
+
+def _key_all(
     context: bpy.types.Context,
-    clip: Clip,
-    target: bpy.types.Object,
-    action_name: str,
-    options: Options | None = None,
-    target_name: str = "",
-    mapping: Mapping | None = None,
-    pins: Sequence[ScenePin] = (),
-) -> Outcome:
-    """Key one clip on its own frames. Messages call the target `target_name`, if one is given."""
-    character = replace(read_character(context, target), name=target_name or target.name)
-    result = finish(solve_steps(clip, character, options or Options(), {}, mapping, pins=pins))
-    return key_result(target, character, clip, result, action_name)
+    run: Run,
+    character: Character,
+    own: OwnMotion,
+    solved: list[tuple[Clip, Result]],
+    go_home: Callable[[], None],
+) -> Task[list[Outcome]]:
+    target, outcomes = run.target, []
+    own_name, own_curves = own.action.name if own.action else "", own.curves() if run.needs_own_motion else []
+    with undone_on_failure(target):
+        for i, (clip, result) in enumerate(solved):
+            go_home()
+            outcome = key_result(target, character, clip, result, "RigSpace draft")
+            if run.tolerance is not None and rig_kind(target) is RigKind.PLAIN:
+                reducing = reduce_keys(context, target, run.tolerance, clip.frames)
+                yield from within(reducing, i / len(solved), (i + 1) / len(solved))
+            elif run.tolerance is not None:
+                warning = f"'{target.name}' keeps all its keys, as a tolerance cannot be held through its constraints."
+                outcome = replace(outcome, warnings=(*outcome.warnings, warning))
+            outcomes.append(outcome)
+            if run.is_partial:
+                release_controls(target, run.groups)
+            copy_other_curves(own_curves, target, with_travel="legs" not in run.groups)
+    for outcome in outcomes:
+        _file_away(run, outcome, own_name)
+    return outcomes
+
+
+def _file_away(run: Run, outcome: Outcome, own_name: str) -> None:
+    clip = outcome.clip
+    clip_name = clip.name + (" {:g}-{:g}".format(*run.source.span) if run.source.span else "")
+    words = {"{clip}": clip_name, "{source}": run.source.name, "{target}": run.target.name}
+    name = "".join(words.get(piece) or piece for piece in re.split(r"(\{\w+\})", run.name_pattern)).strip() or clip_name
+    which = f"{clip.name}\n{clip.frames[0]:g}\n{clip.frames[-1]:g}\n{run.name_pattern}"
+    results.settle(outcome.action, run.target, results.Origin(run.source.identity, which, own_name), name)
+    if run.to_nla:
+        results.push_to_nla(outcome.action, run.target, clip_name)
+
+
+@contextmanager
+def _naming(clip: Clip, needed: bool) -> Iterator[None]:
+    try:
+        yield
+    except RetargetError as error:
+        raise RetargetError(f"In '{clip.name}': {error}" if needed else str(error)) from error

@@ -7,10 +7,11 @@ import bpy
 import numpy as np
 
 from ..character import Character, RetargetError
+from ..formats.kinds import check_readable
 from ..geometry.vectors import Bools
-from . import borrow, files
+from . import borrow
 from .live_rig.links import follows_rig, is_live_rig
-from .timing import playing_curves, playing_strips, solo_tracks, strip_curves
+from .read.timing import playing_curves, playing_strips, solo_tracks, strip_curves
 
 
 def target_warnings(
@@ -55,7 +56,7 @@ def why_not_ready(
             return f"Pick an armature as the {role}."
         if isinstance(thing, Path):
             try:
-                files.check_readable(thing)
+                check_readable(thing)
             except RetargetError as error:
                 return str(error)
         elif thing.type != "ARMATURE":

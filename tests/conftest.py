@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+import rigspace
+
 EXIT_STATUS = pytest.StashKey[int]()
 
 
@@ -41,3 +43,11 @@ def pytest_unconfigure(config):
         sys.stdout.flush()
         sys.stderr.flush()
         os._exit(config.stash[EXIT_STATUS])
+
+
+@pytest.fixture
+def addon(empty_scene):
+    """`scene.rigspace`, with the add-on registered."""
+    rigspace.register()
+    yield empty_scene.rigspace
+    rigspace.unregister()

@@ -139,7 +139,7 @@ def script(archive: str, folder: Path) -> Script:
     region("UI").active_panel_category = "RigSpace"
     view().tag_redraw()
     state, middle = module("operators.memory").state, (region("WINDOW").x + 300, region("WINDOW").y + 300)
-    yield from until(lambda: len(state.surveys) == 2)
+    yield from until(lambda: len(state.inspections) == 2)
     with bpy.context.temp_override(window=window()):
         bpy.ops.ed.undo_push(message="Stage")
     yield from shoot(folder / "first-view.png", 335)

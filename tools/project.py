@@ -17,9 +17,10 @@ def run(*command: str | Path, cwd: Path = ROOT, env: dict[str, str] | None = Non
 
 
 def source_files() -> list[Path]:
-    """The add-on's modules, relative to the root."""
+    """The add-on's modules and their data, relative to the root."""
     folders = [ROOT.joinpath(*package.split(".")[1:]) for package in PYPROJECT["tool"]["setuptools"]["packages"]]
     for marker in (marker for folder in folders for marker in folder.glob("*/__init__.py")):
         if marker.parent not in folders and marker.parent.name not in ("tests", "benchmarks"):
             raise SetupError(f"Add {marker.parent.relative_to(ROOT)} to the packages in pyproject.toml.")
-    return sorted(file.relative_to(ROOT) for folder in folders for file in folder.glob("*.py"))
+    patterns = ["*.py", *PYPROJECT["tool"]["setuptools"]["package-data"]["*"]]
+    return sorted(file.relative_to(ROOT) for folder in folders for each in patterns for file in folder.glob(each))

@@ -11,24 +11,27 @@ from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig
 from .cones import Cone, Grid, fit_cone
 from .samples import sample_skin
+from .segments import CHIN, HEAD, TRUNK, Segment, SegmentKind, end_segment
 from .spheres import Spheres, chin_sphere, end_spheres, segment_spheres
 
-TRUNK, HEAD = Grid(16, 6, 32), Grid(2, 6, 20)
-LEG = Grid(8, 4, 16, flattest=1.5)  # it tapers away inside its neighbour, and so leaves no rim for a hand to catch on
+TRUNK_GRID, HEAD_GRID = Grid(16, 6, 32), Grid(2, 6, 20)
+# It tapers away inside its neighbour, and so leaves no rim for a hand to catch on.
+LEG_GRID = Grid(8, 4, 16, flattest=1.5)
 SAMPLES_A_CELL = 12
 BELOW_SHOULDERS = 0.15  # of the trunk's length: where its upper dome starts
 
 T = TypeVar("T")
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Body:
     """A part that has no skin is left out."""
 
     rig: Rig
-    cones: dict[str, Cone]  # trunk, head, thigh.L, shin.L, ...
-    spheres: dict[str, Spheres]  # upper_arm.L, elbow.L, forearm.L, hand.L, thigh.L, shin.L, foot.L, ..., chin
-    overlaps: dict[tuple[str, str], Floats] = field(default_factory=dict)  # in the rest pose, as far as measured
+    cones: dict[Segment, Cone]  # the trunk, the head, thighs and shins
+    spheres: dict[Segment, Spheres]  # the limbs and the chin
+    # A cache, by spheres and obstacle, of how deep each sphere lies in the rest pose.
+    overlaps: dict[tuple[Segment, Segment], Floats] = field(default_factory=dict)
 
 
 def fit_body(rig: Rig) -> Body:
@@ -40,11 +43,11 @@ def rest_pose(rig: Rig) -> Pose:
     return Pose(rig, {bone: rig.rest[bone][None] for bone in bones}, dict.fromkeys(bones, quat.identity(1)))
 
 
-def _present(parts: dict[str, T | None]) -> dict[str, T]:
+def _present(parts: dict[Segment, T | None]) -> dict[Segment, T]:
     return {name: part for name, part in parts.items() if part is not None}
 
 
-def _cones(rig: Rig) -> dict[str, Cone | None]:
+def _cones(rig: Rig) -> dict[Segment, Cone | None]:
     roles = rig.roles
     # The stub of an outstretched arm is no part of the trunk: it goes when the arm comes down.
     arms = tuple(bone for arm in roles.arms for bone in (arm.upper, *arm.upper_twists))
@@ -56,36 +59,37 @@ def _cones(rig: Rig) -> dict[str, Cone | None]:
     spine = (roles.hips, *roles.spine)
     shoulders = rig.rest[[arm.upper for arm in roles.arms]].mean(0)
     ends = np.stack([rig.hips_pivot, shoulders + BELOW_SHOULDERS * (rig.hips_pivot - shoulders)])
-    cones = {"trunk": fit(spine, (*spine, *roles.neck, *(arm.shoulder for arm in roles.arms)), ends, TRUNK)}
+    cones = {TRUNK: fit(spine, (*spine, *roles.neck, *(arm.shoulder for arm in roles.arms)), ends, TRUNK_GRID)}
     if (centre := rig.surface.centre(roles.head)) is not None:
         up = quat.rotate(rig.frames[roles.head], Z)
         half = 0.2 * np.std(rig.surface.of(roles.head)[0] @ up) + 1e-3
-        cones["head"] = fit((roles.head,), (roles.head,), centre + np.outer([-half, half], up), HEAD)
+        cones[HEAD] = fit((roles.head,), (roles.head,), centre + np.outer([-half, half], up), HEAD_GRID)
     for leg in rig.legs:
         bones = leg.bones
-        for name, start, twists, end in (
-            ("thigh", bones.upper, bones.upper_twists, bones.lower),
-            ("shin", bones.lower, bones.lower_twists, bones.end),
+        for segment, start, twists, end in (
+            (Segment("thigh", leg.side), bones.upper, bones.upper_twists, bones.lower),
+            (Segment("shin", leg.side), bones.lower, bones.lower_twists, bones.end),
         ):
             ends = np.array([[0.9, 0.1], [0.1, 0.9]]) @ rig.rest[[start, end]]
-            cones[f"{name}.{leg.side}"] = fit((start,), (start, *twists), ends, LEG)
+            cones[segment] = fit((start,), (start, *twists), ends, LEG_GRID)
     return cones
 
 
-def _limbs(rig: Rig) -> dict[str, Spheres | None]:
-    spheres = {"chin": chin_sphere(rig)}
+def _limbs(rig: Rig) -> dict[Segment, Spheres | None]:
+    spheres = {CHIN: chin_sphere(rig)}
     for limb in rig.limbs:
         bones = limb.bones
         upper, lower = (
             ((bones.upper, *bones.upper_twists), bones.lower),
             ((bones.lower, *bones.lower_twists), bones.end),
         )
+        strings: dict[SegmentKind, tuple[tuple[tuple[int, ...], int], tuple[float, ...]]]
         # The limbs' roots are left out: they lie in the trunk, or against each other, in any pose.
         if limb.sole:
             strings = {"thigh": (upper, (0.5, 0.7, 0.9)), "shin": (lower, (0.1, 0.3, 0.5, 0.7, 0.9))}
         else:
             strings = {"upper_arm": (upper, (0.58, 0.75, 0.92)), "elbow": (lower, (0.08, 0.25, 0.42))}
             strings["forearm"] = lower, (0.58, 0.75, 0.92)
-        spheres |= {f"{name}.{limb.side}": segment_spheres(rig, *part, at) for name, (part, at) in strings.items()}
-        spheres[limb.control] = end_spheres(rig, limb)
+        spheres |= {Segment(kind, limb.side): segment_spheres(rig, *part, at) for kind, (part, at) in strings.items()}
+        spheres[end_segment(limb)] = end_spheres(rig, limb)
     return spheres

@@ -9,16 +9,16 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, dot, length, ramp, unit
 from .gauge import FAR
 from .posed import PosedBody
-from .touches import EASING, PRESS, TOUCHING, middle_of, size_ratio
+from .segments import BOTH_HANDS, LEFT_HAND
+from .touches import PRESS, TOUCH_SECONDS, middle_of, size_ratio
 
-# Leg lengths, from "not at all" to "surely".
-NEAR = (0.3, 0.06)
+# Body sizes, from "not at all" to "surely".
+HANDS_NEAR = (0.3, 0.06)
 APPROACH = (0.3, 0.12)
-MEETING_GUESSED = (0.17, 0.11)  # between the middles of the palms
+PALMS_MEET = (0.17, 0.11)  # leg lengths between their middles, where the gap between their skins cannot be trusted
 IN_STEP = (0.5, 0.2)  # the hands' speed against each other, over their own: two hands on one thing move together
-HOLDING = (0.5, 0.35)  # the farthest apart that they do so
+WIDEST_SHARED_GRIP = (0.5, 0.35)  # the farthest apart that they do so
 INTERLOCKED = 0.03  # hands that overlap more along the line between them are meant to: fingers lace, a fist is cupped
-HANDS = ("hand.L", "hand.R")
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,41 +33,46 @@ class Clasp:
 
 
 def find_clasp(source: PosedBody, target: PosedBody, fps: float, clean_up: bool) -> Clasp | None:
-    if not all(hand in each.body.spheres for hand in HANDS for each in (source, target)):
+    if not all(hand in each.body.spheres for hand in BOTH_HANDS for each in (source, target)):
         return None
     rig = source.body.rig
-    left, right = (middle_of(source, hand) for hand in HANDS)
+    left, right = (middle_of(source, hand) for hand in BOTH_HANDS)
     palms = [quat.rotate(source.pose.frame(arm.end), X) for arm in rig.roles.arms]
     # Palms that face each other part along their normal, even where the source's have passed through each other.
-    facing = ramp(-dot(*palms), 0.5, 0.85) * ramp(length(left - right), *NEAR)
-    line = unit(curves.smooth(left - right + 0.15 * facing[:, None] * (palms[1] - palms[0]), EASING, fps))
+    facing = ramp(-dot(*palms), 0.5, 0.85) * ramp(length(left - right), *HANDS_NEAR)
+    line = unit(curves.smooth(left - right + 0.15 * facing[:, None] * (palms[1] - palms[0]), TOUCH_SECONDS, fps))
     gap, along = closest_gap(source) / rig.size, gap_along(source, line)
 
-    touching = ramp(length(left - right), *MEETING_GUESSED) if rig.estimated else ramp(gap, *TOUCHING)
-    approach = touching if rig.estimated else np.maximum(touching, 0.7 * ramp(gap, *APPROACH))
-    speeds = [curves.smooth(length(curves.velocity(each, fps)), 3 * EASING, fps) for each in (left - right, left)]
-    in_step = ramp(speeds[0] / (speeds[1] + 1e-6), *IN_STEP) * ramp(length(left - right) / rig.size, *HOLDING)
-    near = np.maximum(ramp(gap, *NEAR) ** 2, in_step * ramp(speeds[1], 0.1, 0.3))
+    trust = rig.tolerances.gap_trust
+    touching = trust * ramp(gap, *rig.tolerances.touching_gap) + (1 - trust) * ramp(length(left - right), *PALMS_MEET)
+    approach = np.maximum(touching, trust * 0.7 * ramp(gap, *APPROACH))
+    speeds = [
+        curves.smooth(length(curves.velocity(each, fps)), 3 * TOUCH_SECONDS, fps) for each in (left - right, left)
+    ]
+    in_step = ramp(speeds[0] / (speeds[1] + 1e-6), *IN_STEP) * ramp(
+        length(left - right) / rig.size, *WIDEST_SHARED_GRIP
+    )
+    near = np.maximum(ramp(gap, *HANDS_NEAR) ** 2, in_step * ramp(speeds[1], 0.1, 0.3))
 
-    ratio = size_ratio(source.body, target.body, HANDS[0])
+    ratio = size_ratio(source.body, target.body, LEFT_HAND)
     between = np.clip(gap, 0, None)[:, None] * line
     apart = between + (left - right - between) * ratio
     least = np.minimum(along, 0) * ratio
     if clean_up:
-        least *= ramp(-along, INTERLOCKED / 2, INTERLOCKED) * (1 - facing) * (not rig.estimated)
+        least *= ramp(-along, INTERLOCKED / 2, INTERLOCKED) * (1 - facing) * trust
         least -= PRESS
         # A clap is over in a frame. The frames beside it close by as much, or it would come late and leave early.
-        closing = curves.widen(touching * (np.maximum(gap, 0) + PRESS), EASING, fps)
-        gap = np.maximum(gap - curves.smooth(closing, EASING / 2, fps), -PRESS)
+        closing = curves.widen(touching * (np.maximum(gap, 0) + PRESS), TOUCH_SECONDS, fps)
+        gap = np.maximum(gap - curves.smooth(closing, TOUCH_SECONDS / 2, fps), -PRESS)
         gap += touching * (-PRESS - gap)
-    return Clasp(curves.smooth(near, EASING, fps), touching, approach, apart, line, gap * rig.size, least)
+    return Clasp(curves.smooth(near, TOUCH_SECONDS, fps), touching, approach, apart, line, gap * rig.size, least)
 
 
 def _pairs(posed: PosedBody, within: float) -> tuple[np.ndarray, Floats, Floats, Floats]:
     """The frames on which the hands may be that near; on those, each one's (N, S, 3) spheres; and the sums of radii."""
-    left, right = (posed.centres(hand) for hand in HANDS)
-    radii = np.add.outer(*(posed.body.spheres[hand].radii for hand in HANDS))
-    middles = [middle_of(posed, hand).T[:, None] for hand in HANDS]
+    left, right = (posed.centres(hand) for hand in BOTH_HANDS)
+    radii = np.add.outer(*(posed.body.spheres[hand].radii for hand in BOTH_HANDS))
+    middles = [middle_of(posed, hand).T[:, None] for hand in BOTH_HANDS]
     spread = sum(components.length(each - middle).max(0) for each, middle in zip((left, right), middles, strict=True))
     near = np.flatnonzero(components.length(middles[0] - middles[1])[0] < spread + radii.max() + within)
     left, right = (np.ascontiguousarray((each[..., near] - middles[0][..., near]).T) for each in (left, right))
@@ -80,7 +85,7 @@ def _squared_distances(left: Floats, right: Floats) -> Floats:
 
 def closest_gap(posed: PosedBody) -> Floats:
     """(F,) between the hands' skins."""
-    near, left, right, radii = _pairs(posed, NEAR[0] * posed.body.rig.size)
+    near, left, right, radii = _pairs(posed, HANDS_NEAR[0] * posed.body.rig.size)
     gaps = np.full(len(posed.pose), FAR)
     gaps[near] = (np.sqrt(np.maximum(_squared_distances(left, right), 0)) - radii).min((1, 2))
     return gaps

@@ -1,6 +1,6 @@
 """What must keep out of what, and how far in each may go."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -10,20 +10,17 @@ from ..geometry.components import length
 from ..geometry.vectors import Floats
 from .body import Body, rest_pose
 from .posed import Gap, PosedBody, Watch
+from .segments import Segment, SegmentKind
 from .spheres import Spheres
 from .touches import PRESS, touchable
 
-ARM = ("upper_arm", "elbow", "forearm", "hand")
-LIMBS_AGAINST = [("thigh", "thigh"), ("shin", "shin"), ("foot", "foot"), ("shin", "thigh"), ("thigh", "shin")]
-LIMBS_AGAINST += [
-    ("foot", "shin"),
-    ("shin", "foot"),
-    ("forearm", "forearm"),
-    ("elbow", "forearm"),
-    ("forearm", "elbow"),
-]
+# Which part of a left limb keeps out of which part of the right one.
+LIMBS_AGAINST: list[tuple[SegmentKind, SegmentKind]] = [
+    ("thigh", "thigh"), ("shin", "shin"), ("foot", "foot"), ("shin", "thigh"), ("thigh", "shin"),
+    ("foot", "shin"), ("shin", "foot"), ("forearm", "forearm"), ("elbow", "forearm"), ("forearm", "elbow"),
+]  # fmt: skip
 GIVE = 0.12  # the share of their thickness by which two limbs may press into each other
-FARTHEST_MOVE = 0.3  # leg lengths
+FARTHEST_MOVE = 0.3  # body sizes
 WATCHED = 0.03  # leg lengths: a wider gap is not measured
 
 
@@ -31,8 +28,8 @@ WATCHED = 0.03  # leg lengths: a wider gap is not measured
 class Clearance:
     """A string of spheres against a cone, or against the other side's spheres."""
 
-    spheres: str
-    obstacle: str
+    spheres: Segment
+    obstacle: Segment
     is_cone: bool
     allowed: Floats | float  # the gap of each sphere, or pair of them, that counts as none
     give: float  # how far the spheres may press in
@@ -44,10 +41,10 @@ class Clearance:
 
     @property
     def of_legs(self) -> bool:
-        return not self.spheres.startswith(ARM)
+        return not self.spheres.of_arm
 
 
-def measure(posed: PosedBody, clearances: list[Clearance], others: Iterable[Watch] = ()) -> dict[Watch, Gap]:
+def measure_gaps(posed: PosedBody, clearances: list[Clearance], others: Iterable[Watch] = ()) -> dict[Watch, Gap]:
     """The gap at each clearance's watch, and at those others."""
     gaps = posed.gaps([*(each.watch for each in clearances if each.is_cone), *others])
     return gaps | {each.watch: _between_limbs(posed, each.watch) for each in clearances if not each.is_cone}
@@ -67,35 +64,39 @@ def within_reach(posed: PosedBody, clearances: list[Clearance]) -> list[Clearanc
 
 def find_clearances(source: PosedBody, target: PosedBody, margin: float, clean_up: bool, arms: bool) -> list[Clearance]:
     """Parts that overlap in the rest pose may go on doing so. No more room is asked for than the source has."""
-    body = target.body
-    wanted = [(f"{a}.L", f"{b}.R", False) for a, b in LIMBS_AGAINST if {f"{a}.L", f"{b}.R"} <= body.spheres.keys()]
-    wanted += [(name, cone, True) for name in body.spheres if name.startswith(ARM) for cone in touchable(body, name)]
-    asked = [
-        Clearance(name, obstacle, is_cone, 0.0, _give(body.spheres[name], name) * is_cone, np.full(1, margin * is_cone))
-        for name, obstacle, is_cone in wanted
-        if arms or not name.startswith(ARM)
-    ]
+    asked = [each for each in _all_clearances(target.body, margin) if arms or each.of_legs]
+    margin_counts = margin > 0 and source.body.rig.tolerances.gap_trust > 0
     compared = [
         each
         for each in asked
         if each.spheres in source.body.spheres
         and each.obstacle in (source.body.cones if each.is_cone else source.body.spheres)
-        and (not clean_up or (each.is_cone and margin > 0 and not source.body.rig.estimated))
+        and (not clean_up or (each.is_cone and margin_counts))
     ]
-    theirs = _allowing_rest(source.body, compared)
-    gaps = measure(source, list(theirs.values()))
+    on_source = _allowing_rest(source.body, compared)
+    gaps = measure_gaps(source, list(on_source.values()))
     clearances = []
-    for each, ours in _allowing_rest(body, asked).items():
+    for each, on_target in _allowing_rest(target.body, asked).items():
         least = np.full(len(target.pose), each.least)
-        if each in theirs:
-            least = np.minimum(least, np.maximum(gaps[theirs[each].watch].size, 0 if clean_up else -np.inf))
-        clearances.append(replace(ours, least=least - each.give * (least <= 0)))
+        if each in on_source:
+            least = np.minimum(least, np.maximum(gaps[on_source[each].watch].size, 0 if clean_up else -np.inf))
+        clearances.append(replace(on_target, least=least - each.give * (least <= 0)))
     return clearances
 
 
-def _give(spheres: Spheres, name: str) -> float:
+def _all_clearances(body: Body, margin: float) -> Iterator[Clearance]:
+    for left, right in ((Segment(a, "L"), Segment(b, "R")) for a, b in LIMBS_AGAINST):
+        if left in body.spheres and right in body.spheres:
+            yield Clearance(left, right, is_cone=False, allowed=0.0, give=0.0, least=np.zeros(1))
+    for segment, spheres in body.spheres.items():
+        for cone in touchable(body, segment) if segment.of_arm else ():
+            give = _give(spheres, segment)
+            yield Clearance(segment, cone, is_cone=True, allowed=0.0, give=give, least=np.full(1, margin))
+
+
+def _give(spheres: Spheres, segment: Segment) -> float:
     """How far an arm may press into the body. Most of all the upper arm does, against the flank."""
-    return max(PRESS, GIVE * float(spheres.radii.mean()) * (2 if name.startswith("upper_arm") else 1))
+    return max(PRESS, GIVE * float(spheres.radii.mean()) * (2 if segment.kind == "upper_arm" else 1))
 
 
 def _allowing_rest(body: Body, clearances: list[Clearance]) -> dict[Clearance, Clearance]:

@@ -17,7 +17,7 @@ from ..geometry import components
 from ..geometry import quaternions as quat
 from ..geometry.matrices import times
 from ..geometry.vectors import Floats, Ints, arctangent, length, percentiles
-from ..rig_template.probes import Patch, bind_points
+from ..rig_template.patches import Patch, bind_points
 from ..rig_template.rig import Rig
 from .samples import Samples
 

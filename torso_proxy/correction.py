@@ -6,28 +6,33 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry.vectors import Floats, Ints, ramp
-from ..rig_template.displacement import displace
-from ..rig_template.figure import Figure
 from ..rig_template.limbs import reach_farther
+from ..rig_template.parts import Part
 from ..rig_template.pose import Pose
-from ..rig_template.solver import Demand, Freedom, key_frames, key_rate, solve
-from . import demands
+from ..rig_template.rig import Rig
+from ..rig_template.state import RigState
+from ..solver.displacement import DisplacedState, displace
+from ..solver.freedoms import TURN_NECK, Cost, Freedoms, bend_of, swing_of, turn_of
+from ..solver.gauss_newton import key_frames, key_rate, solve_displacement
+from ..solver.residuals import Residual
 from .body import Body
 from .clasp import Clasp, closest_gap, find_clasp, gap_along
-from .clearance import Clearance, find_clearances, measure, within_reach
+from .clearance import Clearance, find_clearances, measure_gaps, within_reach
 from .gauge import FAR
 from .posed import PosedBody, Watch
+from .residuals import keep_clasped, keep_clear, keep_contacts, keep_recognisable, keep_touching, keep_wrists
+from .segments import CHIN, Segment, end_segment
 from .touches import Touch, find_touches
 
 # Costs are relative to swinging a limb by one radian.
-SWING, BEND = Freedom(3, 1.0, 0.08), Freedom(1, 0.4, 0.08)
-SHOULDER, HAND, NECK = Freedom(3, 0.8, 0.14), Freedom(3, 2.0, 0.08), Freedom(3, 2.0, 0.12)
-STANCE = Freedom(3, 1.0, 0.25)
+SWING_COST, BEND_COST = Cost(1.0, 0.08), Cost(0.4, 0.08)
+SHOULDER_COST, HAND_COST, NECK_COST = Cost(0.8, 0.14), Cost(2.0, 0.08), Cost(2.0, 0.12)
+STANCE_COST = Cost(1.0, 0.25)
 HARMLESS = 1e-3  # leg lengths
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class BodyGoals:
     """What the source asks of the target's body, on the solver's key frames."""
 
     keys: Ints
@@ -38,104 +43,114 @@ class Plan:
 
 
 def _posed(
-    source: Body, pose: Pose, target: Body, figure: Figure, keys: Ints, fingers: bool
+    source: Body, pose: Pose, target: Body, state: RigState, keys: Ints, fingers: bool
 ) -> tuple[PosedBody, PosedBody]:
-    return PosedBody(source, pose[keys]), PosedBody(target, figure.on_frames(keys).with_digits(fingers))
+    return PosedBody(source, pose[keys]), PosedBody(target, state.on_frames(keys).with_digits(fingers))
 
 
-def widen_stance(
-    source: Body, pose: Pose, target: Body, figure: Figure, fps: float, clean_up: bool, strength: float
-) -> Figure:
+def separate_legs(
+    source: Body, pose: Pose, target: Body, state: RigState, fps: float, clean_up: bool, strength: float
+) -> RigState:
     """Swing thick legs apart. It comes before the contacts are settled, as a planted foot can no longer step aside."""
-    theirs, ours = _posed(source, pose, target, figure, key_frames(len(pose), fps), fingers=False)
-    clearances = _unmet(find_clearances(theirs, ours, 0.0, clean_up, arms=False), ours)
+    source_posed, target_posed = _posed(source, pose, target, state, key_frames(len(pose), fps), fingers=False)
+    clearances = _unmet(find_clearances(source_posed, target_posed, 0.0, clean_up, arms=False), target_posed)
     if not clearances:
-        return figure
+        return state
 
-    def wanted(moved: Figure) -> Iterator[Demand]:
-        posed = ours.moved(moved.pose)
-        gaps = measure(posed, clearances)
+    def residuals_of(moved: DisplacedState) -> Iterator[Residual]:
+        posed = target_posed.moved(moved.pose)
+        gaps = measure_gaps(posed, clearances)
         for clearance in clearances:
-            yield from demands.keep_clear(moved, posed, clearance, gaps[clearance.watch])
+            yield from keep_clear(moved, posed, clearance, gaps[clearance.watch])
 
-    displacement = solve(figure, {leg.pole: STANCE for leg in target.rig.legs}, wanted, fps)
-    return displace(figure, {name: strength * values for name, values in displacement.items()})
+    displacement = solve_displacement(state, {swing_of(leg): STANCE_COST for leg in target.rig.legs}, residuals_of, fps)
+    return displace(state, {dof: strength * values for dof, values in displacement.items()})
 
 
-def plan_body(
-    source: Body, pose: Pose, target: Body, figure: Figure, fps: float, clean_up: bool, margin: float
-) -> Plan:
+def find_body_goals(
+    source: Body, pose: Pose, target: Body, state: RigState, fps: float, clean_up: bool, margin: float
+) -> BodyGoals:
     keys, rate = key_frames(len(pose), fps), key_rate(fps)
-    theirs, ours = _posed(source, pose, target, figure, keys, fingers=True)
-    clearances = within_reach(ours, find_clearances(theirs, ours, margin, clean_up, arms=True))
-    return Plan(
-        keys, ours, clearances, find_touches(theirs, ours, rate, clean_up), find_clasp(theirs, ours, rate, clean_up)
+    source_posed, target_posed = _posed(source, pose, target, state, keys, fingers=True)
+    clearances = within_reach(target_posed, find_clearances(source_posed, target_posed, margin, clean_up, arms=True))
+    return BodyGoals(
+        keys,
+        target_posed,
+        clearances,
+        find_touches(source_posed, target_posed, rate, clean_up),
+        find_clasp(source_posed, target_posed, rate, clean_up),
     )
 
 
-def correct_body(figure: Figure, plan: Plan, pinned: dict[str, Floats], fps: float, strength: float) -> Figure:
-    """`pinned` tells, by part and frame, how firmly a contact holds it."""
-    rig, on_keys = figure.rig, {part: weights[plan.keys] for part, weights in pinned.items()}
-    legs = _unmet([each for each in plan.clearances if each.of_legs], plan.target)
-    clearances = legs + [each for each in plan.clearances if not each.of_legs]
-    touched = {touch.spheres for touch in plan.touches}
+def correct_body(state: RigState, goals: BodyGoals, held: dict[Part, Floats], fps: float, strength: float) -> RigState:
+    """`held` tells, by part and frame, how firmly a contact holds it."""
+    rig, on_keys = state.rig, {part: weights[goals.keys] for part, weights in held.items()}
+    legs = _unmet([each for each in goals.clearances if each.of_legs], goals.target)
+    clearances = legs + [each for each in goals.clearances if not each.of_legs]
+    freedoms = _freedoms(rig, {touch.spheres for touch in goals.touches}, legs_overlap=bool(legs))
 
-    freedoms = {"neck": NECK} if "chin" in touched else {}
-    for limb in rig.limbs:
-        if not limb.sole or legs or limb.control in touched:
-            freedoms |= {limb.pole: SWING, f"{limb.pole}.bend": BEND}
-        if not limb.sole:
-            freedoms |= {limb.control: HAND} | ({f"shoulder.{limb.side}": SHOULDER} if limb.bones.shoulder >= 0 else {})
-
-    def wanted(moved: Figure) -> Iterator[Demand]:
-        posed = plan.target.moved(moved.pose)
-        gaps = measure(posed, clearances, (touch.watch for touch in plan.touches if touch.is_met))
+    def residuals_of(moved: DisplacedState) -> Iterator[Residual]:
+        posed = goals.target.moved(moved.pose)
+        gaps = measure_gaps(posed, clearances, (touch.watch for touch in goals.touches if touch.is_met))
         for clearance in clearances:
-            yield from demands.keep_clear(moved, posed, clearance, gaps[clearance.watch])
-        for touch in plan.touches:
-            yield from demands.keep_touching(moved, posed, touch, gaps.get(touch.watch))
-        if plan.clasp:
-            yield from demands.keep_clasped(moved, posed, plan.clasp)
-        yield from demands.keep_contacts(moved, plan.target.pose, on_keys)
-        yield from demands.keep_wrists(moved)
-        yield from demands.keep_recognisable(moved)
+            yield from keep_clear(moved, posed, clearance, gaps[clearance.watch])
+        for touch in goals.touches:
+            yield from keep_touching(moved, posed, touch, gaps.get(touch.watch))
+        if goals.clasp:
+            yield from keep_clasped(moved, posed, goals.clasp)
+        yield from keep_contacts(moved, goals.target.pose, on_keys)
+        yield from keep_wrists(moved)
+        yield from keep_recognisable(moved)
 
-    displacement = solve(figure, freedoms, wanted, fps)
-    moved = displace(figure, {name: strength * values for name, values in displacement.items()})
-    return _with_ends_back(moved, figure, pinned)
+    displacement = solve_displacement(state, freedoms, residuals_of, fps)
+    moved = displace(state, {dof: strength * values for dof, values in displacement.items()})
+    return _with_ends_back(moved, state, held)
+
+
+def _freedoms(rig: Rig, touching: set[Segment], legs_overlap: bool) -> Freedoms:
+    """The arms always move; the neck and the legs only if something asks it of them."""
+    freedoms = {TURN_NECK: NECK_COST} if CHIN in touching else {}
+    for leg in rig.legs:
+        if legs_overlap or end_segment(leg) in touching:
+            freedoms |= {swing_of(leg): SWING_COST, bend_of(leg): BEND_COST}
+    for arm in rig.arms:
+        freedoms |= {swing_of(arm): SWING_COST, bend_of(arm): BEND_COST, turn_of(arm.control): HAND_COST}
+        if arm.bones.shoulder >= 0:
+            freedoms[turn_of(arm.shoulder)] = SHOULDER_COST
+    return freedoms
 
 
 def _unmet(clearances: list[Clearance], posed: PosedBody) -> list[Clearance]:
-    gaps = measure(posed, clearances)
+    gaps = measure_gaps(posed, clearances)
     return [each for each in clearances if (gaps[each.watch].size < each.least - HARMLESS).any()]
 
 
-def _with_ends_back(moved: Figure, start: Figure, pinned: dict[str, Floats]) -> Figure:
-    """Between the solver's keys a pinned hand or foot strays by a hair."""
+def _with_ends_back(moved: DisplacedState, start: RigState, held: dict[Part, Floats]) -> RigState:
+    """Between the solver's keys a held hand or foot strays by a hair."""
     reaches = dict(moved.reaches)
     for limb in moved.rig.limbs:
-        if limb.control in pinned and limb.pole in moved.displacement:
+        if limb.control in held and swing_of(limb) in moved.displacement:
             strayed = moved.end_of(limb) - start.end_of(limb)
-            back = -strayed * ramp(pinned[limb.control], 0.3, 0.9)[:, None]
+            back = -strayed * ramp(held[limb.control], 0.3, 0.9)[:, None]
             reaches[limb.control] = reach_farther(limb, reaches[limb.control], back)
-    return moved.reaching(reaches)
+    return moved.with_reaches(reaches)
 
 
-def body_faults(plan: Plan, pose: Pose) -> dict[str, Floats]:
+def body_faults(goals: BodyGoals, pose: Pose) -> dict[str, Floats]:
     """On the key frames: how deep an arm is in the body and one limb in another, and how wide a touch gapes.
 
     What flesh is allowed to give does not count. A touch's gap is NaN where none is due.
     """
-    posed = plan.target.moved(pose)
+    posed = goals.target.moved(pose)
     in_body, in_limb, misses = [np.zeros(len(pose))], [np.zeros(len(pose))], [np.full(len(pose), np.nan)]
-    due = {Watch(each.spheres, each.cone, FAR * (each.touching > 0.9)): each for each in plan.touches if each.is_met}
-    gaps = measure(posed, plan.clearances, due)
-    for each in plan.clearances:
+    due = {Watch(each.spheres, each.cone, FAR * (each.touching > 0.9)): each for each in goals.touches if each.is_met}
+    gaps = measure_gaps(posed, goals.clearances, due)
+    for each in goals.clearances:
         (in_body if each.is_cone else in_limb).append(-each.give - gaps[each.watch].size)
     for watch, touch in due.items():
         gap = gaps[watch].size
         misses.append(np.where(touch.touching > 0.9, np.maximum(gap - np.maximum(touch.gap, 0), 0), np.nan))
-    if clasp := plan.clasp:
+    if clasp := goals.clasp:
         gap = closest_gap(posed)
         in_limb.append(np.minimum(clasp.least - gap_along(posed, clasp.line), -gap))
         misses.append(np.where(clasp.touching > 0.9, np.maximum(gap - np.maximum(clasp.gap, 0), 0), np.nan))

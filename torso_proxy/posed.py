@@ -13,9 +13,10 @@ from ..geometry.vectors import Floats
 from ..rig_template.pose import Pose
 from .body import Body
 from .gauge import FAR, Gauge
+from .segments import TRUNK, Segment
 from .shells import Shell
 
-SOFTNESS = 0.004  # leg lengths: spheres within about this of the deepest share its demand
+SOFTNESS = 0.004  # leg lengths: spheres within about this of the deepest share its residual
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,19 +43,21 @@ class Gap:
 class Watch:
     """A string of spheres whose gap to a cone, or to another string, is wanted."""
 
-    spheres: str
-    obstacle: str
+    spheres: Segment
+    obstacle: Segment
     within: Floats | float  # on each frame or on all: a wider gap is given as `FAR`
     allowed: Floats | float = 0.0  # the gap of each sphere that counts as none
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class PosedBody:
+    """It keeps what it has skinned and measured, since a solve asks for much the same on every step."""
+
     body: Body
     pose: Pose
     skinned: "PosedBody | None" = None  # the same body as it was skinned, if its limbs have moved since
-    gauges: dict[tuple[str, ...], Gauge] = field(default_factory=dict, init=False)
-    _centres: dict[str, Floats] = field(default_factory=dict, init=False)
+    _gauges: dict[tuple[Segment, ...], Gauge] = field(default_factory=dict, init=False)
+    _centres: dict[Segment, Floats] = field(default_factory=dict, init=False)
     _turns: dict[int, Floats | None] = field(default_factory=dict, init=False)
 
     def moved(self, pose: Pose) -> "PosedBody":
@@ -62,10 +65,10 @@ class PosedBody:
         return PosedBody(self.body, pose, self)
 
     @cached_property
-    def shells(self) -> dict[str, Shell]:
+    def shells(self) -> dict[Segment, Shell]:
         return {name: Shell(cone, self.pose) for name, cone in self.body.cones.items()}
 
-    def centres(self, spheres: str) -> Floats:
+    def centres(self, spheres: Segment) -> Floats:
         """(3, S, F) of a string of spheres."""
         if spheres not in self._centres:
             own = self.body.spheres[spheres]
@@ -99,12 +102,12 @@ class PosedBody:
 
         Without `every_sphere`, the gaps that cannot be the least of their string may be rough.
         """
-        by_cone: dict[str, list[Watch]] = {}
+        by_cone: dict[Segment, list[Watch]] = {}
         for watch in watches:
             by_cone.setdefault(watch.obstacle, []).append(watch)
         return dict(pair for cone, own in by_cone.items() for pair in self._gaps_at_cone(cone, own, every_sphere))
 
-    def _gaps_at_cone(self, cone: str, watches: list[Watch], every_sphere: bool) -> Iterator[tuple[Watch, Gap]]:
+    def _gaps_at_cone(self, cone: Segment, watches: list[Watch], every_sphere: bool) -> Iterator[tuple[Watch, Gap]]:
         radii = {name: self.body.spheres[name].radii for name in sorted({watch.spheres for watch in watches})}
         ends = list(accumulate(map(len, radii.values())))
         strings = {name: slice(end - len(own), end) for (name, own), end in zip(radii.items(), ends, strict=True)}
@@ -115,12 +118,14 @@ class PosedBody:
             allowed[own] = np.minimum(allowed[own], watch.allowed)
 
         centres = np.concatenate([self.centres(name) for name in strings], 1)
-        if cone != "trunk":
+        if cone != TRUNK:
             centres = self.carried(self.body.cones[cone].bones[0], centres, back=True)
         skinned, key = self.skinned or self, (cone, *strings)
-        if key not in skinned.gauges:
-            skinned.gauges[key] = Gauge(skinned.shells[cone], centres, np.concatenate(list(radii.values())))
-        sizes, normals = skinned.gauges[key].gaps(centres, within, allowed, [] if every_sphere else [*strings.values()])
+        if key not in skinned._gauges:
+            skinned._gauges[key] = Gauge(skinned.shells[cone], centres, np.concatenate(list(radii.values())))
+        sizes, normals = skinned._gauges[key].gaps(
+            centres, within, allowed, [] if every_sphere else [*strings.values()]
+        )
         for watch in watches:
             own = strings[watch.spheres]
             seen = np.where(sizes[own] < watch.within, sizes[own], FAR)

@@ -11,7 +11,7 @@ from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig, RigLimb
 from .samples import sample_skin
 
-SAMPLES = 1200
+SKIN_SAMPLES = 1200
 FEWEST = 4  # samples that it takes to fit a sphere
 THINNEST = 0.004  # leg lengths
 
@@ -47,7 +47,7 @@ def _spheres(bone: int, found: list[tuple[int, Floats, float]]) -> Spheres | Non
 
 def segment_spheres(rig: Rig, bones: tuple[int, ...], end: int, stations: tuple[float, ...]) -> Spheres | None:
     """Spheres at these shares of the way along a limb's segment, given its bone and twist bones."""
-    points = sample_skin(rig.surface, bones, SAMPLES).points
+    points = sample_skin(rig.surface, bones, SKIN_SAMPLES).points
     start, span = rig.rest[bones[0]], rig.rest[end] - rig.rest[bones[0]]
     along, found = along_segment(points, start, rig.rest[end]), []
     for station in stations:
@@ -61,16 +61,16 @@ def segment_spheres(rig: Rig, bones: tuple[int, ...], end: int, stations: tuple[
 def end_spheres(rig: Rig, limb: RigLimb) -> Spheres | None:
     """A hand or a foot: a sheet of spheres as thick as it is, and one in each phalanx."""
     end, surface = limb.bones.end, rig.surface
-    points = sample_skin(surface, (end, *limb.bones.toes), SAMPLES).points
-    if end >= len(rig.character.skeleton) and not rig.estimated:  # the hand is the far end of the forearm's skin
-        points = sample_skin(surface, (limb.bones.lower,), SAMPLES).points
+    points = sample_skin(surface, (end, *limb.bones.toes), SKIN_SAMPLES).points
+    if end >= len(rig.character.skeleton) and not len(points):  # the hand is the far end of the forearm's skin
+        points = sample_skin(surface, (limb.bones.lower,), SKIN_SAMPLES).points
         points = points[along_segment(points, rig.rest[limb.bones.lower], rig.rest[end]) > 1]
     found = _sheet(rig, end, points, thin_axis=2 if limb.sole else 0)
-    for chain in () if rig.estimated else limb.bones.fingers.values():
+    for chain in limb.bones.fingers.values():
         for bone in chain:
             own = surface.of(bone)[0]
             if len(chain) == 1 or len(limb.bones.fingers) < 4:  # a mitten
-                found += _sheet(rig, bone, sample_skin(surface, (bone,), SAMPLES // 4).points, thin_axis=0)
+                found += _sheet(rig, bone, sample_skin(surface, (bone,), SKIN_SAMPLES // 4).points, thin_axis=0)
             elif len(own) >= FEWEST:
                 found.append(_phalanx(rig, bone, own, is_last=bone == chain[-1]))
     return _spheres(end, found)

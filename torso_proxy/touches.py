@@ -10,28 +10,27 @@ from ..geometry.vectors import Floats, angle_between, cross, length, ramp, unit
 from .body import Body, rest_pose
 from .gauge import FAR
 from .posed import PosedBody, Watch
+from .segments import BOTH_HANDS, CHIN, TRUNK, Segment, limb_ending_in
 from .shells import Shell
 
-# Leg lengths, from "not at all" to "surely".
-NEAR = (0.16, 0.03)
-TOUCHING, TOUCHING_GUESSED = (0.055, 0.03), (0.09, 0.04)
+# Body sizes, from "not at all" to "surely".
+NEAR_BODY = (0.16, 0.03)
+PUT_THERE = (0.055, 0.11)  # how much nearer than at rest a foot or the chin has come
 CLOSED = (0.07, 0.02)  # a gap that clean-up closes
 NEARER = 0.05  # a part that is this much farther off than another has no say
 PRESS = 0.005  # skin that touches gives a little
 RESTING_SPEED = (0.5, 0.2)  # a second, over the body
-PLACED = np.radians([25, 60])  # a limb bent this far has put its end there; a straighter one only hangs near
-PLACED_GUESSED = np.radians([50, 75])
 FAINT = 0.05  # a touch that is less sure than this pulls on nothing
-EASING = 0.06  # seconds
-TOUCHERS = ("hand.L", "hand.R", "foot.L", "foot.R", "chin")
+TOUCH_SECONDS = 0.06  # seconds
+TOUCHERS = (*BOTH_HANDS, Segment("foot", "L"), Segment("foot", "R"), CHIN)
 
 
 @dataclass(frozen=True, eq=False)
 class Touch:
     """A hand, a foot or the chin near one cone, over F frames."""
 
-    spheres: str
-    cone: str
+    spheres: Segment
+    cone: Segment
     near: Floats  # (F,) 0 to 1
     touching: Floats  # (F,) 0 to 1
     gap: Floats  # (F,) that the target is to have
@@ -45,24 +44,24 @@ class Touch:
         return bool(self.touching.max() > FAINT)
 
 
-def touchable(body: Body, spheres: str) -> list[str]:
-    """The cones that a string of spheres can meet."""
-    part, _, side = spheres.partition(".")
-    wanted = {"chin": ["trunk"], "foot": ["trunk", "thigh.R" if side == "L" else "thigh.L"], "thigh": [], "shin": []}
-    return [cone for cone in wanted.get(part, body.cones) if cone in body.cones]
+def touchable(body: Body, spheres: Segment) -> list[Segment]:
+    """The cones that the spheres of an arm, a foot or the chin can meet."""
+    if spheres.of_arm:
+        return list(body.cones)
+    other_thigh = Segment("thigh", "R" if spheres.side == "L" else "L")
+    return [cone for cone in ([TRUNK] if spheres == CHIN else [TRUNK, other_thigh]) if cone in body.cones]
 
 
-def middle_of(posed: PosedBody, spheres: str) -> Floats:
+def middle_of(posed: PosedBody, spheres: Segment) -> Floats:
     """(F, 3) the middle of the palm or the foot, whatever the fingers do."""
     return np.einsum("s,asf->af", posed.body.spheres[spheres].middle_shares, posed.centres(spheres)).T
 
 
-def size_ratio(source: Body, target: Body, spheres: str) -> float:
+def size_ratio(source: Body, target: Body, spheres: Segment) -> float:
     """How much larger the target's hand or foot is."""
-    theirs, ours = (body.spheres[spheres] for body in (source, target))
+    strings = [body.spheres[spheres] for body in (source, target)]
     extents = [
-        np.linalg.norm(each.centres[:, None] - each.centres, axis=2).max() + 2 * each.radii.mean()
-        for each in (theirs, ours)
+        np.linalg.norm(each.centres[:, None] - each.centres, axis=2).max() + 2 * each.radii.mean() for each in strings
     ]
     return float(np.clip(extents[1] / extents[0], 0.5, 3))
 
@@ -72,61 +71,65 @@ def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: boo
     resting, touches = PosedBody(source.body, rest_pose(rig)), []
     touchers = [name for name in TOUCHERS if name in source.body.spheres and name in target.body.spheres]
     pairs = [(name, cone) for name in touchers for cone in touchable(source.body, name) if cone in target.body.cones]
-    measured = source.gaps(Watch(*pair, NEAR[0] * rig.size) for pair in pairs)
+    measured = source.gaps(Watch(*pair, NEAR_BODY[0] * rig.size) for pair in pairs)
     for spheres in touchers:
         gaps = {watch.obstacle: gap.size for watch, gap in measured.items() if watch.spheres == spheres}
         for cone, gap in gaps.items():
-            if gap.min() > NEAR[0] * rig.size:
+            if gap.min() > NEAR_BODY[0] * rig.size:
                 continue
             near, touching = _nearness(source, spheres, cone, gap, fps)
-            if not spheres.startswith("hand"):  # a chin that is near the chest at rest has not been put there
+            if spheres.kind != "hand":  # a chin that is near the chest at rest has not been put there
                 (at_rest,) = resting.gaps([Watch(spheres, cone, FAR)]).values()
-                near = touching = touching * ramp(at_rest.size[0] - gap, TOUCHING[0], 2 * TOUCHING[0])
+                near = touching = touching * ramp(at_rest.size[0] - gap, *PUT_THERE)
             near = near * ramp(gap - np.min(list(gaps.values()), 0), NEARER, 0)
             if max(near.max(), touching.max()) < 0.01:
                 continue
             wanted = gap
             if clean_up:
-                wanted = np.maximum(gap, 0) * (1 - touching if rig.estimated else ramp(gap / rig.size, *CLOSED))
+                trust = rig.tolerances.gap_trust
+                wanted = np.maximum(gap, 0) * (trust * ramp(gap / rig.size, *CLOSED) + (1 - trust) * (1 - touching))
                 wanted -= PRESS * touching
             # The hand has to be on its way before the touch, to be there when it starts.
-            near, touching = (curves.smooth(curves.widen(each, EASING, fps), EASING, fps) for each in (near, touching))
+            near, touching = (
+                curves.smooth(curves.widen(each, TOUCH_SECONDS, fps), TOUCH_SECONDS, fps) for each in (near, touching)
+            )
             place, turn = _matching_place(source, target, spheres, cone, gap, fps)
-            watch = Watch(spheres, cone, 2 * NEAR[0] * target.body.rig.size * (touching > FAINT))
+            watch = Watch(spheres, cone, 2 * NEAR_BODY[0] * target.body.rig.size * (touching > FAINT))
             touches.append(Touch(spheres, cone, near, touching * (gap < FAR), wanted, place, turn, watch))
     return touches
 
 
-def _nearness(source: PosedBody, spheres: str, cone: str, gap: Floats, fps: float) -> tuple[Floats, Floats]:
+def _nearness(source: PosedBody, spheres: Segment, cone: Segment, gap: Floats, fps: float) -> tuple[Floats, Floats]:
     """(F,) from 0 to 1: how much the place matters, and whether it is touched."""
-    rig, pose = source.body.rig, source.pose
+    rig, pose, tolerances = source.body.rig, source.pose, source.body.rig.tolerances
     placed = np.ones(len(gap))
-    for limb in (limb for limb in rig.limbs if limb.control == spheres):
+    if limb := limb_ending_in(rig, spheres):
         root, hinge, end = (pose.positions[bone] for bone in (limb.bones.upper, limb.bones.lower, limb.bones.end))
-        placed = ramp(angle_between(hinge - root, end - hinge), *(PLACED_GUESSED if rig.estimated else PLACED))
-    touching = ramp(gap / rig.size, *TOUCHING)
-    if rig.estimated:  # a guessed skin cannot tell a touch from a near miss, but a hand that stays put can
-        bone = source.body.cones[cone].bones[0]
-        local = quat.unrotate(pose.turns[bone], middle_of(source, spheres) - pose.positions[bone])
-        speed = curves.widen(length(curves.smooth(curves.velocity(local, fps), EASING, fps)), 2 * EASING, fps)
-        touching = ramp(gap, *TOUCHING_GUESSED) * ramp(speed, *RESTING_SPEED) * placed
-    return ramp(gap / rig.size, *NEAR) * np.maximum(0.1 + 0.9 * placed, touching), touching
+        placed = ramp(angle_between(hinge - root, end - hinge), *tolerances.placing_bend)
+    # Where a gap cannot tell a touch from a near miss, a hand that was put there and stays put can.
+    bone = source.body.cones[cone].bones[0]
+    local = quat.unrotate(pose.turns[bone], middle_of(source, spheres) - pose.positions[bone])
+    speed = curves.widen(length(curves.smooth(curves.velocity(local, fps), TOUCH_SECONDS, fps)), 2 * TOUCH_SECONDS, fps)
+    touching = ramp(gap / (rig.size if tolerances.gap_trust else 1), *tolerances.touching_gap)
+    for evidence in (ramp(speed, *RESTING_SPEED), placed):
+        touching = touching * np.maximum(evidence, tolerances.gap_trust)
+    return ramp(gap / rig.size, *NEAR_BODY) * np.maximum(0.1 + 0.9 * placed, touching), touching
 
 
 def _matching_place(
-    source: PosedBody, target: PosedBody, spheres: str, cone: str, gap: Floats, fps: float
+    source: PosedBody, target: PosedBody, spheres: Segment, cone: Segment, gap: Floats, fps: float
 ) -> tuple[Floats, Floats]:
     """Unskin the source's point, find its place on the cone, and rebuild it over that place on the target's."""
-    middle, ours_now = middle_of(source, spheres), middle_of(target, spheres)
+    middle, target_middle = middle_of(source, spheres), middle_of(target, spheres)
     shells = source.shells[cone], target.shells[cone]
     rows, columns, _ = shells[0].place_under(np.arange(len(gap)), middle.T)
-    (theirs, their_normal), (ours, our_normal) = (_place(shell, rows, columns) for shell in shells)
-    turn = quat.between(their_normal, our_normal)
+    (on_source, source_normal), (on_target, target_normal) = (_place(shell, rows, columns) for shell in shells)
+    turn = quat.between(source_normal, target_normal)
     # The gap keeps its size; the rest of the way to the hand's middle goes with the size of the hand.
-    kept = np.clip(gap, 0, NEAR[0])[:, None] * their_normal
-    offset = kept + (middle - theirs - kept) * size_ratio(source.body, target.body, spheres)
-    shift = curves.smooth(ours + quat.rotate(turn, offset) - ours_now, EASING, fps)
-    return ours_now + shift, curves.smooth(quat.to_rotvec(turn), EASING, fps)
+    kept = np.clip(gap, 0, NEAR_BODY[0])[:, None] * source_normal
+    offset = kept + (middle - on_source - kept) * size_ratio(source.body, target.body, spheres)
+    shift = curves.smooth(on_target + quat.rotate(turn, offset) - target_middle, TOUCH_SECONDS, fps)
+    return target_middle + shift, curves.smooth(quat.to_rotvec(turn), TOUCH_SECONDS, fps)
 
 
 def _place(shell: Shell, rows: Floats, columns: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,7 @@ from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, length
 from .posed import Posed
 
-KINDS: dict[str, type["Mapper"]] = {}
+MAPPER_KINDS: dict[str, type["Mapper"]] = {}
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ class Mapper:
 
     def __init_subclass__(cls) -> None:
         if "kind" in vars(cls):
-            KINDS[cls.kind] = cls
+            MAPPER_KINDS[cls.kind] = cls
 
     def __post_init__(self) -> None:
         for side in ("source", "target"):
@@ -61,13 +61,17 @@ class Direct(Mapper):
     translate: bool = False
 
     def apply(self, source: Posed, target: Posed) -> None:
-        (theirs,), (ours,) = self.source, self.target
+        (source_bone,), (target_bone,) = self.source, self.target
         rest_gap = (
-            quat.between(_rest_span(target, [ours]), _rest_span(source, [theirs])) if self.align else quat.IDENTITY
+            quat.between(_rest_span(target, [target_bone]), _rest_span(source, [source_bone]))
+            if self.align
+            else quat.IDENTITY
         )
-        target.set_turn(ours, quat.multiply(source.turn(theirs), rest_gap))
+        target.set_turn(target_bone, quat.multiply(source.turn(source_bone), rest_gap))
         if self.translate:
-            target._move(ours, target._carried(ours) + source.position(theirs) - source._carried(theirs))
+            target._move(
+                target_bone, target._carried(target_bone) + source.position(source_bone) - source._carried(source_bone)
+            )
 
 
 @dataclass(frozen=True)
@@ -80,28 +84,33 @@ class Chain(Mapper):
     spread: bool = False  # all its bones take on the other's curve
 
     def apply(self, source: Posed, target: Posed) -> None:
-        theirs, ours = source.chain(self.source), target.chain(self.target)
-        rest_gap = quat.between(_rest_span(target, ours), _rest_span(source, theirs))
+        source_bones, target_bones = source.chain(self.source), target.chain(self.target)
+        rest_gap = quat.between(_rest_span(target, target_bones), _rest_span(source, source_bones))
         if self.spread:
-            self._spread(source, theirs, target, ours)
+            self._spread(source, source_bones, target, target_bones)
         else:  # first for its twist
-            target.set_turn(ours[0], quat.multiply(source.turn(theirs[0]), rest_gap if self.align else quat.IDENTITY))
-        wanted = _span(source, theirs)
+            target.set_turn(
+                target_bones[0], quat.multiply(source.turn(source_bones[0]), rest_gap if self.align else quat.IDENTITY)
+            )
+        wanted = _span(source, source_bones)
         if not self.align:
-            whole = quat.slerp(source.turn(theirs[0]), source.turn(theirs[-1]), 0.5)
+            whole = quat.slerp(source.turn(source_bones[0]), source.turn(source_bones[-1]), 0.5)
             wanted = quat.rotate(quat.multiply(whole, quat.inverse(rest_gap), quat.inverse(whole)), wanted)
-        target.set_turn(ours[0], quat.multiply(quat.between(_span(target, ours), wanted), target.turn(ours[0])))
+        target.set_turn(
+            target_bones[0],
+            quat.multiply(quat.between(_span(target, target_bones), wanted), target.turn(target_bones[0])),
+        )
 
-    def _spread(self, source: Posed, theirs: list[str], target: Posed, ours: list[str]) -> None:
+    def _spread(self, source: Posed, source_bones: list[str], target: Posed, target_bones: list[str]) -> None:
         """Each bone lies along the stretch of the other chain that is as far along it."""
-        their_stations, our_stations = _stations(source, theirs), _stations(target, ours)
-        points = np.stack([*map(source.position, theirs), source.end(theirs[-1])], 1)
-        resting = np.stack([*map(source.rest_position, theirs), source.rest_end(theirs[-1])])
-        middles = (their_stations[1:] + their_stations[:-1]) / 2
-        for bone, stretch in zip(ours, pairwise(our_stations), strict=True):
-            start, stop = np.array([np.interp(stretch, their_stations, row) for row in np.eye(len(resting))]).T
-            at = float(np.interp(np.mean(stretch), middles, np.arange(len(theirs))))
-            turn = quat.slerp(source.turn(theirs[int(at)]), source.turn(theirs[int(np.ceil(at))]), at % 1)
+        source_stations, target_stations = _stations(source, source_bones), _stations(target, target_bones)
+        points = np.stack([*map(source.position, source_bones), source.end(source_bones[-1])], 1)
+        resting = np.stack([*map(source.rest_position, source_bones), source.rest_end(source_bones[-1])])
+        middles = (source_stations[1:] + source_stations[:-1]) / 2
+        for bone, stretch in zip(target_bones, pairwise(target_stations), strict=True):
+            start, stop = np.array([np.interp(stretch, source_stations, row) for row in np.eye(len(resting))]).T
+            at = float(np.interp(np.mean(stretch), middles, np.arange(len(source_bones))))
+            turn = quat.slerp(source.turn(source_bones[int(at)]), source.turn(source_bones[int(np.ceil(at))]), at % 1)
             rest_chord = (stop - start) @ resting
             turn = quat.multiply(quat.between(quat.rotate(turn, rest_chord), (stop - start) @ points), turn)
             target.set_turn(
@@ -154,10 +163,10 @@ def as_record(mapper: Mapper) -> dict[str, Any]:
 
 def from_record(record: object, where: str) -> Mapper:
     """`where` names the record, to start a sentence."""
-    kind = KINDS.get(str(record.get("kind")).strip().lower()) if isinstance(record, dict) else None
+    kind = MAPPER_KINDS.get(str(record.get("kind")).strip().lower()) if isinstance(record, dict) else None
     if not isinstance(record, dict) or kind is None:
         raise RetargetError(
-            f'{where} has no known "kind": give one of {", ".join(KINDS)}, or run the script that adds it.'
+            f'{where} has no known "kind": give one of {", ".join(MAPPER_KINDS)}, or run the script that adds it.'
         )
     values, defaults = (
         {key: value for key, value in record.items() if key != "kind"},

@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from ...character import Character, Motion, RetargetError
-from ...character.build import Build, find_build
-from ...character.rest import with_usable_rest
+from ...character.anatomy import Anatomy, find_anatomy
+from ...character.reference.rest_pose import with_usable_rest
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, length
 from ...rig_template.rig import Rig
 from .kinds import Direct, Mapper
-from .placing import heading_of, placement, scale_between, shared_frame
+from .placing import placement, rest_heading, scale_between, shared_frame
 from .posed import Posed, at_rest, posed
 from .proposals import any_named_alike, propose_for
 
@@ -25,63 +25,87 @@ def map_motion(
     own: Motion | None = None,
 ) -> Motion:
     """The target's motion by these mappers, or by proposed ones. Bones that none moves play `own`, or stay at rest."""
-    return mapped(find_build(with_usable_rest(source, motion)), motion, find_build(target), mappers, own, 1.0)
+    return mapped(find_anatomy(with_usable_rest(source, motion)), motion, find_anatomy(target), mappers, own, 1.0)
 
 
 def mapped(
-    theirs: Build, motion: Motion, ours: Build, mappers: Sequence[Mapper] | None, own: Motion | None, grounding: float
+    source_anatomy: Anatomy,
+    motion: Motion,
+    target_anatomy: Anatomy,
+    mappers: Sequence[Mapper] | None,
+    own: Motion | None,
+    grounding: float,
 ) -> Motion:
     """`grounding` is how firmly the target is kept on its floor, from 0 to 1."""
-    if own is not None and own.positions.shape[:2] != (len(motion), len(ours.character.skeleton)):
-        raise RetargetError(
-            f"The own motion of '{ours.character.name}' does not fit: give it the clip's frames, of all its bones."
-        )
-    mappers = [each for each in (propose_for(theirs, ours) if mappers is None else mappers) if each.enabled]
+    if own is not None and own.positions.shape[:2] != (len(motion), len(target_anatomy.character.skeleton)):
+        name = target_anatomy.character.name
+        raise RetargetError(f"The own motion of '{name}' does not fit: give it the clip's frames, of all its bones.")
+    mappers = [
+        each for each in (propose_for(source_anatomy, target_anatomy) if mappers is None else mappers) if each.enabled
+    ]
     if not mappers:
-        raise RetargetError(f"No mapper leads from '{theirs.character.name}' to '{ours.character.name}': add some.")
-    source, target = posed(theirs, motion), posed(ours, own or at_rest(ours, len(motion), motion.fps))
+        raise RetargetError(
+            f"No mapper leads from '{source_anatomy.character.name}' to '{target_anatomy.character.name}': add some."
+        )
+    source, target = (
+        posed(source_anatomy, motion),
+        posed(target_anatomy, own or at_rest(target_anatomy, len(motion), motion.fps)),
+    )
     check(mappers, source, target)
 
     shared = shared_frame(mappers, source, target)
-    scale = 1.0 if shared is not None else scale_between(theirs, ours)
-    at_rest_turn = quat.multiply(ours.frame, quat.inverse(theirs.frame)) if shared is None else shared
-    heading = quat.multiply(heading_of(ours), quat.inverse(heading_of(theirs))) if shared is None else shared
+    scale = 1.0 if shared is not None else scale_between(source_anatomy, target_anatomy)
+    at_rest_turn = quat.multiply(target_anatomy.frame, quat.inverse(source_anatomy.frame)) if shared is None else shared
+    heading = (
+        quat.multiply(rest_heading(target_anatomy), quat.inverse(rest_heading(source_anatomy)))
+        if shared is None
+        else shared
+    )
     seen = source._seen(at_rest_turn, heading, scale)
     for mapper in _in_order(mappers, target):
         with _naming(mapper):
             mapper.apply(seen, target)
 
     carriers = [each.target[0] for each in mappers if isinstance(each, Direct) and each.translate]
-    if shared is None and (top := next((bone for bone in carriers if ours.hips in target._below(bone)), None)):
+    if shared is None and (
+        top := next((bone for bone in carriers if target_anatomy.hips in target._below(bone)), None)
+    ):
         target._move(top, target.position(top) + placement(source, target, heading, scale, grounding, motion.fps))
     return target._motion(motion.fps)
 
 
-def beside_the_rig(theirs: Rig, motion: Motion, ours: Rig, result: Motion, mappers: Sequence[Mapper] | None) -> Motion:
+def beside_the_rig(
+    source_rig: Rig, motion: Motion, target_rig: Rig, result: Motion, mappers: Sequence[Mapper] | None
+) -> Motion:
     """Extra bones follow as seen from the part that carries them. Those that only ride in the source are left alone."""
-    if mappers is None and not any_named_alike(theirs.character, _stirring(theirs, motion), ours.character):
+    if mappers is None and not any_named_alike(
+        source_rig.character, _stirring(source_rig, motion), target_rig.character
+    ):
         return result
-    builds = find_build(theirs.character), find_build(ours.character)
+    anatomies = find_anatomy(source_rig.character), find_anatomy(target_rig.character)
     mappers = [
-        each for each in (propose_for(*builds, extras_only=True) if mappers is None else mappers) if each.enabled
+        each for each in (propose_for(*anatomies, extras_only=True) if mappers is None else mappers) if each.enabled
     ]
     if not mappers:
         return result
     source, target, stirring = (
-        posed(builds[0], motion),
-        posed(builds[1], result),
-        _stirring(theirs, motion, riders_only=False),
+        posed(anatomies[0], motion),
+        posed(anatomies[1], result),
+        _stirring(source_rig, motion, riders_only=False),
     )
     check(mappers, source, target)
     for mapper in _in_order(mappers, target):
         with _naming(mapper):
             if stirring & set(source._below(mapper.source[0])):
-                (rest, now), (our_rest, our_now) = (
-                    _carrier(theirs, source, mapper.source[0]),
-                    _carrier(ours, target, mapper.target[0]),
+                (source_rest, source_now), (target_rest, target_now) = (
+                    _carrier(source_rig, source, mapper.source[0]),
+                    _carrier(target_rig, target, mapper.target[0]),
                 )
-                turns = quat.multiply(our_rest, quat.inverse(rest)), quat.multiply(our_now, quat.inverse(now))
-                mapper.apply(source._seen(*turns, ours.root.scale / theirs.root.scale), target)
+                turns = (
+                    quat.multiply(target_rest, quat.inverse(source_rest)),
+                    quat.multiply(target_now, quat.inverse(source_now)),
+                )
+                mapper.apply(source._seen(*turns, target_rig.root.scale / source_rig.root.scale), target)
     return target._motion(motion.fps)
 
 
@@ -127,10 +151,10 @@ def _stirring(rig: Rig, motion: Motion, riders_only: bool = True) -> set[int]:
 
 def _carrier(rig: Rig, side: Posed, bone: str) -> tuple[Floats, Floats]:
     """The anatomical frame in the world, at rest and over the clip, of the driven bone that this one hangs from."""
-    skeleton, parent = rig.character.skeleton, side._build.parents[side._index(bone)]
+    skeleton, parent = rig.character.skeleton, side._anatomy.parents[side._index(bone)]
     carrier = int(rig.carriers[parent]) if parent >= 0 else -1
     while carrier >= 0 and carrier not in rig.frames:
-        carrier = side._build.parents[carrier]
+        carrier = side._anatomy.parents[carrier]
     if carrier < 0:
         return rig.root.rotation, rig.root.rotation
     frame = quat.multiply(rig.root.rotation, rig.frames[carrier])

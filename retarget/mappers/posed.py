@@ -1,7 +1,7 @@
 """A skeleton over a clip, as a mapper reads and moves it."""
 
 from ...character import Motion, RetargetError
-from ...character.build import Build
+from ...character.anatomy import Anatomy
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats
 
@@ -12,12 +12,12 @@ class Posed:
     A mapper sees the source as if it stood where the target does, facing the same way and of the same size.
     """
 
-    def __init__(self, build: Build, rest: Floats, ends: Floats, positions: Floats, turns: Floats) -> None:
-        self._build, self._rest, self._ends = build, rest, ends
+    def __init__(self, anatomy: Anatomy, rest: Floats, ends: Floats, positions: Floats, turns: Floats) -> None:
+        self._anatomy, self._rest, self._ends = anatomy, rest, ends
         self._positions, self._turns = positions, turns  # (J, F, 3) and (J, F, 4)
-        self._indices = {name: i for i, name in enumerate(build.character.skeleton.names)}
+        self._indices = {name: i for i, name in enumerate(anatomy.character.skeleton.names)}
         self._children: dict[int, list[int]] = {}
-        for bone, parent in build.parents.items():
+        for bone, parent in anatomy.parents.items():
             self._children.setdefault(parent, []).append(bone)
 
     def position(self, bone: str) -> Floats:
@@ -46,11 +46,11 @@ class Posed:
 
     def chain(self, bones: tuple[str, ...]) -> list[str]:
         """These bones with those between them. Each has to hang from the one before."""
-        names, chain = self._build.character.skeleton.names, [self._index(bone) for bone in bones[:1]]
+        names, chain = self._anatomy.character.skeleton.names, [self._index(bone) for bone in bones[:1]]
         for bone in bones[1:]:
             upwards = [self._index(bone)]
             while upwards[-1] not in (chain[-1], -1):
-                upwards.append(self._build.parents[upwards[-1]])
+                upwards.append(self._anatomy.parents[upwards[-1]])
             if upwards[-1] < 0:
                 raise RetargetError(f"'{bone}' of '{self._name}' does not hang from '{names[chain[-1]]}'")
             chain += upwards[-2::-1]
@@ -59,7 +59,7 @@ class Posed:
     def _carried(self, bone: str) -> Floats:
         """(F, 3) where its parent alone would put it."""
         index = self._index(bone)
-        if (parent := self._build.parents[index]) < 0 or self._build.hips in self._below(bone):
+        if (parent := self._anatomy.parents[index]) < 0 or self._anatomy.hips in self._below(bone):
             return self._rest[index]  # the travel of a root above the hips counts as theirs
         return self._positions[parent] + quat.rotate(self._turns[parent], self._rest[index] - self._rest[parent])
 
@@ -68,7 +68,7 @@ class Posed:
 
     def _depth(self, bone: str) -> int:
         index, depth = self._index(bone), 0
-        while (index := self._build.parents[index]) >= 0:
+        while (index := self._anatomy.parents[index]) >= 0:
             depth += 1
         return depth
 
@@ -85,26 +85,26 @@ class Posed:
 
     @property
     def _name(self) -> str:
-        return self._build.character.name
+        return self._anatomy.character.name
 
     def _motion(self, fps: float) -> Motion:
-        rotations = quat.multiply(self._turns.swapaxes(0, 1), self._build.character.skeleton.rotations)
+        rotations = quat.multiply(self._turns.swapaxes(0, 1), self._anatomy.character.skeleton.rotations)
         return Motion(self._positions.swapaxes(0, 1), rotations, fps)
 
     def _seen(self, at_rest: Floats, moving: Floats, scale: float) -> "Posed":
         """Scaled, with the rest pose turned by one (4,) rotation and the clip by (4,) or (F, 4) others."""
         rest, ends = (scale * quat.rotate(at_rest, points) for points in (self._rest, self._ends))
         turns = quat.multiply(moving, self._turns, quat.inverse(at_rest))
-        return Posed(self._build, rest, ends, scale * quat.rotate(moving, self._positions), turns)
+        return Posed(self._anatomy, rest, ends, scale * quat.rotate(moving, self._positions), turns)
 
 
-def posed(build: Build, motion: Motion) -> Posed:
-    skeleton = build.character.skeleton
+def posed(anatomy: Anatomy, motion: Motion) -> Posed:
+    skeleton = anatomy.character.skeleton
     turns = quat.multiply(motion.rotations, quat.inverse(skeleton.rotations)).swapaxes(0, 1)
-    return Posed(build, skeleton.positions, build.ends, motion.positions.swapaxes(0, 1).copy(), turns.copy())
+    return Posed(anatomy, skeleton.positions, anatomy.ends, motion.positions.swapaxes(0, 1).copy(), turns.copy())
 
 
-def at_rest(build: Build, count: int, fps: float) -> Motion:
-    skeleton = build.character.skeleton
+def at_rest(anatomy: Anatomy, count: int, fps: float) -> Motion:
+    skeleton = anatomy.character.skeleton
     positions, rotations = skeleton.positions[None].repeat(count, 0), skeleton.rotations[None].repeat(count, 0)
     return Motion(positions, rotations, fps)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from ...character import Character, Skeleton
-from ...character.build import find_build
-from ...character.roles import find_roles
+from ...character.anatomy import find_anatomy
+from ...character.roles.biped import find_roles
 from ...geometry import quaternions as quat
 from ...geometry.vectors import X, Z, length
 from .kinds import Chain, Direct, Mapper, UpperBack
@@ -15,7 +15,7 @@ def make_ragdoll(character: Character, clavicles: bool = False) -> tuple[Charact
 
     With `clavicles` it has two more, and so follows a shrug.
     """
-    roles, build, skeleton = find_roles(character), find_build(character), character.skeleton
+    roles, anatomy, skeleton = find_roles(character), find_anatomy(character), character.skeleton
     bones: dict[str, tuple[str, int, int]] = {}  # each one's parent, and the first and last bone that it stands for
     mappers: list[Mapper] = []
 
@@ -34,8 +34,8 @@ def make_ragdoll(character: Character, clavicles: bool = False) -> tuple[Charact
     neck = (*roles.neck, roles.head)[0]
     if chest == "chest" and not clavicles:
         triangle = (roles.chest, neck, roles.arms[0].upper, roles.arms[1].upper)
-        ours = "chest", "neck" if roles.neck else "head", "upper_arm.L", "upper_arm.R"
-        mappers[-1] = UpperBack(tuple(skeleton.names[bone] for bone in triangle), ours)
+        own_bones = "chest", "neck" if roles.neck else "head", "upper_arm.L", "upper_arm.R"
+        mappers[-1] = UpperBack(tuple(skeleton.names[bone] for bone in triangle), own_bones)
     add("head", add("neck", chest, roles.neck), (roles.head,))
     for parent, parts, pair in (
         (chest, ("upper_arm", "forearm", "hand"), roles.arms),
@@ -48,12 +48,12 @@ def make_ragdoll(character: Character, clavicles: bool = False) -> tuple[Charact
 
     names = tuple(bones)
     heads = skeleton.positions[[first for _, first, _ in bones.values()]]
-    tails = build.ends[[last for _, _, last in bones.values()]]
+    tails = anatomy.ends[[last for _, _, last in bones.values()]]
     tails = np.where(
-        length(tails - heads)[:, None] > 0, tails, heads + 0.1 * build.leg_length * quat.rotate(build.frame, Z)
+        length(tails - heads)[:, None] > 0, tails, heads + 0.1 * anatomy.leg_length * quat.rotate(anatomy.frame, Z)
     )
     rotations = quat.multiply(
-        quat.from_axes(quat.rotate(build.frame, X), tails - heads), quat.about(X, np.pi / 2)
+        quat.from_axes(quat.rotate(anatomy.frame, X), tails - heads), quat.about(X, np.pi / 2)
     )  # Y along each
     parents = np.array([names.index(parent) if parent else -1 for parent, _, _ in bones.values()])
     return Character(

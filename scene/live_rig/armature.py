@@ -8,36 +8,36 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from .blueprint import COLLECTIONS, DETAIL, MECHANISM, Blueprint, Bone
+from .blueprint import COLLECTIONS, DETAIL, MECHANISM, Blueprint, RigBone
 from .links import PART
 from .shapes import Shape, shapes_of
 
-LEFT, RIGHT, CENTRE, ROOT = (0.3, 0.7, 1.0), (1.0, 0.35, 0.35), (1.0, 0.95, 0.2), (0.85, 0.6, 1.0)
+LEFT, RIGHT, CENTRE, ROOT_COLOUR = (0.3, 0.7, 1.0), (1.0, 0.35, 0.35), (1.0, 0.95, 0.2), (0.85, 0.6, 1.0)
 DETAILS, SELECTED, ACTIVE = (0.4, 0.9, 0.5), (0.7, 1.0, 1.0), (1.0, 1.0, 1.0)
 WIRE_WIDTH = 2.0  # pixels
 TARGET_OF = {"subtarget": "target", "pole_subtarget": "pole_target", "space_subtarget": "space_object"}
 
 
-def fill_armature(context: bpy.types.Context, rig: bpy.types.Object, plan: Blueprint) -> None:
+def fill_armature(context: bpy.types.Context, rig: bpy.types.Object, blueprint: Blueprint) -> None:
     """Give an empty armature, which is in no scene yet, its bones. It is put at the origin of rig space, unscaled."""
-    root = plan.rig.root
+    root = blueprint.rig.root
     rig.location, rig.rotation_euler = root.position, Quaternion(root.rotation).to_euler()
     for name in COLLECTIONS:
         rig.data.collections.new(name).is_visible = name not in (DETAIL, MECHANISM)
     with _editing(context, rig):
-        for bone in plan.bones.values():
+        for bone in blueprint.bones.values():
             _add_bone(rig.data, bone, root.scale)
-    for bone in plan.bones.values():
+    for bone in blueprint.bones.values():
         _set_up(rig, bone)
 
     made: dict[Shape, bpy.types.Object] = {}
-    for name, shape in shapes_of(plan).items():
+    for name, shape in shapes_of(blueprint).items():
         if shape not in made:
             made[shape] = _wire_object(f"WGT-{name}", shape, root.scale)
         bone = rig.pose.bones[name]
         bone.custom_shape, bone.use_custom_shape_bone_size = made[shape], False
         bone.custom_shape_transform = rig.pose.bones.get(shape.drawn_on)
-        bone.custom_shape_wire_width = WIRE_WIDTH if plan.bones[name].free else 1.0
+        bone.custom_shape_wire_width = WIRE_WIDTH if blueprint.bones[name].free else 1.0
         bone.bone.show_wire = True
     rig.display_type, rig.show_in_front = "WIRE", True  # a hat or a shield may cover what clears the skin
 
@@ -61,7 +61,7 @@ def _editing(context: bpy.types.Context, rig: bpy.types.Object) -> Iterator[None
         bpy.data.scenes.remove(scene)
 
 
-def _add_bone(data: bpy.types.Armature, bone: Bone, scale: float) -> None:
+def _add_bone(data: bpy.types.Armature, bone: RigBone, scale: float) -> None:
     edit = data.edit_bones.new(bone.name)
     edit.tail = (0, bone.length * scale, 0)
     edit.matrix = Matrix.LocRotScale(Vector(bone.head * scale), Quaternion(bone.axes), None)
@@ -71,7 +71,7 @@ def _add_bone(data: bpy.types.Armature, bone: Bone, scale: float) -> None:
     data.collections[bone.collection].assign(edit)
 
 
-def _set_up(rig: bpy.types.Object, bone: Bone) -> None:
+def _set_up(rig: bpy.types.Object, bone: RigBone) -> None:
     posed = rig.pose.bones[bone.name]
     posed.rotation_mode = "XYZ" if "rotation_euler" in bone.free else "QUATERNION"
     turning = bone.free.get("rotation_euler") or bone.free.get("rotation_quaternion", ())
@@ -87,7 +87,7 @@ def _set_up(rig: bpy.types.Object, bone: Bone) -> None:
         sided = {".L": LEFT, ".R": RIGHT}.get(bone.name[-2:], CENTRE)
         posed.bone.color.palette = "CUSTOM"
         colours = posed.bone.color.custom
-        colours.normal = {DETAIL: DETAILS, "Root": ROOT}.get(bone.collection, sided)
+        colours.normal = {DETAIL: DETAILS, "Root": ROOT_COLOUR}.get(bone.collection, sided)
         colours.select, colours.active = SELECTED, ACTIVE
 
 

@@ -7,19 +7,20 @@ import bpy
 import numpy as np
 
 from ...character import RetargetError
-from ...geometry import channels
 from ...geometry import quaternions as quat
+from ...geometry import rotation_modes
 from ...geometry.sparse_curves import Track
 from ...geometry.vectors import Floats, length
-from ...retarget.steps import Steps, within
+from ...retarget.progress import Task, within
 from .. import borrow
-from ..armatures import rotation_of
-from ..reduction import reduction_steps
-from ..skins import attached_meshes
-from ..timing import ON_GRID, clip_frames, is_animated
-from ..tracks import AT_REST, Tracks, copy_curve, rotation_channel, settled, write_tracks
-from ..travel import HOME
+from ..key_reduction import reduce_keys
+from ..read.armatures import rotation_of
+from ..read.skins import attached_meshes
+from ..read.timing import ON_GRID, clip_frames, is_animated
 from ..versions import HAS_SLOTS, active_curves, assign_action
+from ..write.fcurves import copy_curve
+from ..write.tracks import AT_REST, Tracks, rotation_channel, settled, write_tracks
+from ..write.travel import HOME
 from .character import switched_off, users_constraints, why_not_keyable
 from .links import RECORD, own_constraints
 from .remove import discard, pair_of, release, why_not_removable
@@ -45,11 +46,11 @@ def why_not_bakeable(thing: bpy.types.Object | None) -> str:
     return why_not_keyable(character)
 
 
-def bake_steps(context: bpy.types.Context, thing: bpy.types.Object, tolerance: float | None = None) -> Steps[Baked]:
+def bake_rig(context: bpy.types.Context, thing: bpy.types.Object, tolerance: float | None = None) -> Task[Baked]:
     """Give a character, named by itself or its rig, the rig's motion as a new action, and remove the rig.
 
     Its earlier action stays in the file, and lends the new one every curve that the rig had no say in.
-    `tolerance` is that of `reduction_steps`. A failure leaves the scene as it was.
+    `tolerance` is that of `reduce_keys`. A failure leaves the scene as it was.
     """
     if reason := why_not_bakeable(thing):
         raise RetargetError(reason)
@@ -61,7 +62,7 @@ def bake_steps(context: bpy.types.Context, thing: bpy.types.Object, tolerance: f
 
 def _bake(
     context: bpy.types.Context, character: bpy.types.Object, rig: bpy.types.Object, tolerance: float | None
-) -> Steps[Baked]:
+) -> Task[Baked]:
     frames = _frames(context.scene, character, rig)
     sampled = 1.0 if tolerance is None else 0.4
     tracks = yield from within(_sample(context, character, rig, frames), 0, sampled)
@@ -75,7 +76,7 @@ def _bake(
         kept = 1.0
         if tolerance is not None:
             with switched_off([*users_constraints(character), *own_constraints(character)]):
-                thinning = reduction_steps(context, character, tolerance, frames, {bone for bone, _ in tracks})
+                thinning = reduce_keys(context, character, tolerance, frames, {bone for bone, _ in tracks})
                 kept = yield from within(thinning, sampled, 1)
         undo.pop_all()
     if earlier and not earlier.users and not earlier.library:
@@ -98,7 +99,7 @@ def _frames(scene: bpy.types.Scene, character: bpy.types.Object, rig: bpy.types.
 
 def _sample(
     context: bpy.types.Context, character: bpy.types.Object, rig: bpy.types.Object, frames: Floats
-) -> Steps[Tracks]:
+) -> Task[Tracks]:
     """The channels that would put the following bones where Blender shows them."""
     names = list(dict.fromkeys(bone.name for bone, _ in own_constraints(character)))
     bases = np.empty((len(frames), len(names), 4, 4))
@@ -139,7 +140,7 @@ def _sample(
 def _rotations(rotations: Floats, mode: str) -> Floats:
     if mode == "QUATERNION":
         return quat.continuous(rotations * np.copysign(1, rotations[0, 0]))
-    return channels.to_axis_angle(rotations) if mode == "AXIS_ANGLE" else channels.to_euler(rotations, mode)
+    return rotation_modes.to_axis_angle(rotations) if mode == "AXIS_ANGLE" else rotation_modes.to_euler(rotations, mode)
 
 
 def _write(action: bpy.types.Action, character: bpy.types.Object, tracks: Tracks, frames: Floats) -> None:

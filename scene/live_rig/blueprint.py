@@ -24,7 +24,7 @@ ALONG_HAND = quat.from_axes(Y, X)
 
 
 @dataclass(eq=False)
-class Bone:
+class RigBone:
     name: str
     parent: str
     head: Floats
@@ -36,7 +36,7 @@ class Bone:
     settings: dict[str, Any] = field(default_factory=dict)  # of the edit bone
     pose_settings: dict[str, Any] = field(default_factory=dict)
 
-    def constrain(self, kind: str, target: str, **settings: Any) -> "Bone":
+    def constrain(self, kind: str, target: str, **settings: Any) -> "RigBone":
         self.constraints.append({"type": kind, "subtarget": target} | settings)
         return self
 
@@ -70,7 +70,7 @@ class Blueprint:
     rig: Rig
     home: Pose  # one frame: the armature's rest pose
     connected: Bools  # (J,) Blender will not move these bones of the character off their parents
-    bones: dict[str, Bone] = field(default_factory=dict)  # parents first
+    bones: dict[str, RigBone] = field(default_factory=dict)  # parents first
     dials: list[Dial] = field(default_factory=list)
     holders: dict[int, str] = field(default_factory=dict)  # for each driven bone, the rig's bone that moves as it does
     leaders: dict[int, str] = field(default_factory=dict)  # for each bone that follows, the offset control it copies
@@ -82,21 +82,21 @@ class Blueprint:
     def frame(self, bone: int) -> Floats:
         return self.home.frame(bone)[0]
 
-    def add(self, name: str, parent: str, head: Floats, axes: Floats, collection: str = MECHANISM) -> Bone:
-        self.bones[name] = Bone(name, parent, head, axes, collection)
+    def add(self, name: str, parent: str, head: Floats, axes: Floats, collection: str = MECHANISM) -> RigBone:
+        self.bones[name] = RigBone(name, parent, head, axes, collection)
         if parent and "scale" in self.bones[parent].free:  # there scale is a dial, not a size
             self.bones[name].settings["inherit_scale"] = "NONE"
         return self.bones[name]
 
-    def socket(self, name: str, parent: str, head: Floats, turning_as: str) -> Bone:
+    def socket(self, name: str, parent: str, head: Floats, turning_as: str) -> RigBone:
         """A bone that rides on one bone and turns as another does."""
         return self.add(f"MCH-{name}", parent, head, self.bones[turning_as].axes).constrain("COPY_ROTATION", turning_as)
 
-    def dial(self, bone: Bone, channel: str, axes: tuple[int, ...], *functions: Callable[[Any], Floats]) -> None:
+    def dial(self, bone: RigBone, channel: str, axes: tuple[int, ...], *functions: Callable[[Any], Floats]) -> None:
         bone.free[channel] = axes
         self.dials.append(Dial(bone.name, channel, *functions))
 
-    def moves(self, bone: Bone) -> None:
+    def moves(self, bone: RigBone) -> None:
         """Let the bone's location, along the axes of `root`, be the position of the control of its name."""
         scale = self.rig.root.scale
         bone.settings["use_local_location"] = False
@@ -109,7 +109,7 @@ class Blueprint:
             lambda locations: locations / scale + bone.head,
         )
 
-    def slides(self, bone: Bone, axes: Floats, shifts: Callable[[Controls], Floats]) -> None:
+    def slides(self, bone: RigBone, axes: Floats, shifts: Callable[[Controls], Floats]) -> None:
         """Let the location be a shift, given as in the rest pose of the character, where the bone has these `axes`."""
         scale = self.rig.root.scale
         self.dial(
@@ -123,7 +123,7 @@ class Blueprint:
 
     def turns(
         self,
-        bone: Bone,
+        bone: RigBone,
         at_home: Floats = quat.IDENTITY,
         along: Floats = quat.IDENTITY,
         column: tuple[str, int] | None = None,

@@ -6,18 +6,19 @@ import bpy
 import numpy as np
 
 from ...character import RetargetError
+from ...character.clip import Clip
+from ...editing.key_reduction import allowance_for
 from ...geometry.vectors import Floats
-from ...retarget.key_reduction import allowance_for
-from ...retarget.steps import Steps, within
+from ...retarget.progress import Task, within
 from ...rig_template.fit import fit_rig
 from ...rig_template.pose import pose_of
 from .. import borrow
-from ..characters import Clip, read_clip
-from ..reduction import scene_units
-from ..skins import attached_meshes
-from ..timing import clip_frames, is_animated
-from ..tracks import AT_REST, Tracks, share_kept, write_tracks
+from ..key_reduction import scene_units
+from ..read.characters import read_clip
+from ..read.skins import attached_meshes
+from ..read.timing import clip_frames, is_animated
 from ..versions import assign_action
+from ..write.tracks import AT_REST, Tracks, share_kept, write_tracks
 from .armature import fill_armature
 from .blueprint import Blueprint
 from .character import follow, refuse_held_body, switched_off, users_constraints, why_not_buildable
@@ -33,9 +34,7 @@ class Built:
     keys_kept: float  # from 0 to 1
 
 
-def build_steps(
-    context: bpy.types.Context, character: bpy.types.Object, tolerance: float | None = None
-) -> Steps[Built]:
+def build_rig(context: bpy.types.Context, character: bpy.types.Object, tolerance: float | None = None) -> Task[Built]:
     """Make the character follow a new live rig that plays what it played. A failure leaves the scene as it was.
 
     With a `tolerance` in millimetres, the controls get only the keys that it takes to stay within it.
@@ -44,24 +43,22 @@ def build_steps(
     if reason := why_not_buildable(context, character):
         raise RetargetError(reason)
     with borrow.out_of_edit_mode(context, [character, *attached_meshes(character)]):
-        return (yield from _build(context, character, tolerance))
+        clip = _read(context, character)
+        fitted = fit_rig(clip.character, clip.motion if len(clip.motion) > 1 else None)
+        refuse_held_body(character, fitted)
+        yield 0.1
 
-
-def _build(context: bpy.types.Context, character: bpy.types.Object, tolerance: float | None) -> Steps[Built]:
-    clip = _read(context, character)
-    fitted = fit_rig(clip.character, clip.motion if len(clip.motion) > 1 else None)
-    refuse_held_body(character, fitted)
-    yield 0.1
-
-    pose = pose_of(fitted, clip.motion)
-    plan = lay_out(pose, np.array([character.data.bones[name].use_connect for name in clip.character.skeleton.names]))
-    controls = controls_for(plan, pose, clip.motion.fps)
-    tracks = tracks_of(plan, controls)
-    yield 0.2
-    if tolerance is not None:
-        allowance = allowance_for(fitted, clip.motion, scene_units(context.scene, tolerance))
-        tracks = yield from within(reduced(plan, controls, tracks, allowance), 0.2, 0.95)
-    return Built(_add_to_scene(context, character, plan, tracks, clip), share_kept(tracks))
+        pose = pose_of(fitted, clip.motion)
+        blueprint = lay_out(
+            pose, np.array([character.data.bones[name].use_connect for name in clip.character.skeleton.names])
+        )
+        controls = controls_for(blueprint, pose, clip.motion.fps)
+        tracks = tracks_of(blueprint, controls)
+        yield 0.2
+        if tolerance is not None:
+            allowance = allowance_for(fitted, clip.motion, scene_units(context.scene, tolerance))
+            tracks = yield from within(reduced(blueprint, controls, tracks, allowance), 0.2, 0.95)
+        return Built(_add_to_scene(context, character, blueprint, tracks, clip), share_kept(tracks))
 
 
 def _read(context: bpy.types.Context, character: bpy.types.Object) -> Clip:
@@ -73,7 +70,7 @@ def _read(context: bpy.types.Context, character: bpy.types.Object) -> Clip:
 
 
 def _add_to_scene(
-    context: bpy.types.Context, character: bpy.types.Object, plan: Blueprint, tracks: Tracks, clip: Clip
+    context: bpy.types.Context, character: bpy.types.Object, blueprint: Blueprint, tracks: Tracks, clip: Clip
 ) -> bpy.types.Object:
     name, frames = f"{character.name} rig", clip.frames
     rig = bpy.data.objects.new(name, bpy.data.armatures.new(name))
@@ -81,14 +78,14 @@ def _add_to_scene(
     rig[RECORD] = {"version": FORMAT_VERSION, "first_frame": float(frames[0]), "frame_step": _step(frames)}
     deleted = rig_of(character)
     try:
-        fill_armature(context, rig, plan)
+        fill_armature(context, rig, blueprint)
         for (bone, channel), track in tracks.items():
             setattr(rig.pose.bones[bone], channel, track.values[0])
         if len(frames) > 1 or is_animated(character, by_others=False):
             _key(rig, tracks, clip)
         _collection_for(context, character).objects.link(rig)
         release(character)  # from a rig that the user has deleted
-        follow(character, rig, {clip.character.skeleton.names[bone]: lead for bone, lead in plan.leaders.items()})
+        follow(character, rig, {clip.character.skeleton.names[bone]: lead for bone, lead in blueprint.leaders.items()})
     except BaseException:
         if rig_of(character) == rig:
             release(character)
@@ -115,6 +112,6 @@ def _key(rig: bpy.types.Object, tracks: Tracks, clip: Clip) -> None:
 def _collection_for(context: bpy.types.Context, character: bpy.types.Object) -> bpy.types.Collection:
     """Beside the character, if that can be seen and changed."""
     scene = context.scene.collection
-    ours = [each for each in character.users_collection if each in scene.children_recursive]
-    usable = [each for each in ours if not (each.library or each.override_library) and character.visible_get()]
+    in_scene = [each for each in character.users_collection if each in scene.children_recursive]
+    usable = [each for each in in_scene if not (each.library or each.override_library) and character.visible_get()]
     return usable[0] if usable else scene

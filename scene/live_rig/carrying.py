@@ -19,7 +19,7 @@ from ...rig_template.limbs import Reach, control_to_joint
 from ...rig_template.pose import Pose
 from ...rig_template.rig import RigLimb
 from .blueprint import Blueprint
-from .poles import pole_position
+from .poles import swung_pole_position
 
 LEAST_STRETCH = 0.05
 
@@ -36,11 +36,11 @@ def stretch_of(pose: Pose, inverted: Controls) -> Controls:
     return controls
 
 
-def carried(plan: Blueprint, controls: Controls) -> Pose:
-    rig = plan.rig
+def carried(blueprint: Blueprint, controls: Controls) -> Pose:
+    rig = blueprint.rig
     pose = evaluate_trunk(rig, controls)
     for limb in rig.limbs:
-        _add_stretched(pose, limb, controls, pole_position(plan, pose, limb, controls))
+        _add_stretched(pose, limb, controls, swung_pole_position(blueprint, pose, limb, controls))
         _twist(pose, limb, limb.bones.lower, limb.bones.lower_twists, limb.bones.end)
         _twist(pose, limb, limb.bones.upper, limb.bones.upper_twists, rig.roles.base_of(limb.bones))
         add_digits(pose, limb, controls)
@@ -48,7 +48,7 @@ def carried(plan: Blueprint, controls: Controls) -> Pose:
         if carrier >= 0 and carrier != bone:
             pose.attach(bone, carrier)
     for bone in np.flatnonzero(rig.carriers < 0).tolist():
-        tug = plan.towed.get(bone)
+        tug = blueprint.towed.get(bone)
         shift = np.zeros((len(pose), 3)) if tug is None else pose.positions[tug] - rig.rest[tug]
         pose.positions[bone], pose.turns[bone] = rig.rest[bone] + shift, quat.identity(len(pose))
     return pose

@@ -11,8 +11,8 @@ from ...rig_template.rig import Rig
 from .. import borrow
 from .links import MARK, is_live_rig, rig_of
 
-UNEVEN = 1.01
-HOLDING = {
+MOST_UNEVEN_SCALE = 1.01
+OVERRULING = {
     "IK",
     "SPLINE_IK",
     "COPY_TRANSFORMS",
@@ -36,7 +36,7 @@ def why_not_buildable(context: bpy.types.Context, character: bpy.types.Object | 
     if rig is not None and rig.users_scene:
         return f"'{name}' already follows '{rig.name}': bake or remove that rig first."
     scales = np.linalg.svd(np.array(character.matrix_world)[:3, :3], compute_uv=False)
-    if scales.max() > UNEVEN * scales.min():
+    if scales.max() > MOST_UNEVEN_SCALE * scales.min():
         return f"'{name}' is scaled unevenly, so its limbs change length as they turn: apply its scale."
     return why_not_keyable(character)
 
@@ -69,7 +69,7 @@ def refuse_held_body(character: bpy.types.Object, rig: Rig) -> None:
     limbs = [bone for limb in roles.legs + roles.arms for bone in (limb.upper, limb.lower, limb.end)]
     body = {skeleton.names[bone] for bone in (roles.hips, *roles.spine, *limbs) if bone < len(skeleton)}
     for bone, each in users_constraints(character):
-        if bone.name in body and each.type in HOLDING and each.influence > 0 and each.is_valid:
+        if bone.name in body and each.type in OVERRULING and each.influence > 0 and each.is_valid:
             raise RetargetError(
                 f"'{character.name}' has constraints that would overrule the rig, such as '{each.name}' on "
                 f"'{bone.name}': bake them to keys and turn them off."

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from ...character.limits import LONGEST_NAME
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Bools, Floats, Z, length
 from ...rig_template.controls import OFFSETS, Controls
@@ -10,28 +11,27 @@ from ...rig_template.pose import Pose
 from ...rig_template.rig import Rig
 from .blueprint import DETAIL, Blueprint
 from .digits import add_fingers, add_toes
-from .limbs import add_limb
-from .trunk import add_trunk
+from .limbs import add_limb_bones
+from .trunk import add_trunk_bones
 
 OWN_MOTION = 1e-4  # leg lengths or radians, against a bone's parent
-LONGEST_NAME = 63  # bytes
 
 
 def lay_out(pose: Pose, connected: Bools) -> Blueprint:
     """The rig for a character that plays `pose`."""
     rig = pose.rig
-    plan = Blueprint(rig, _home_pose(rig), connected)
-    add_trunk(plan)
+    blueprint = Blueprint(rig, _home_pose(rig), connected)
+    add_trunk_bones(blueprint)
     for leg in rig.legs:
-        add_limb(plan, leg)
-        add_toes(plan, leg)
+        add_limb_bones(blueprint, leg)
+        add_toes(blueprint, leg)
     for arm in rig.arms:
-        add_limb(plan, arm)
-        add_fingers(plan, arm)
-    _tow_parents(plan)
+        add_limb_bones(blueprint, arm)
+        add_fingers(blueprint, arm)
+    _tow_parents(blueprint)
     for bone in np.flatnonzero(_following(pose)).tolist():
-        _add_offset(plan, bone)
-    return plan
+        _add_offset(blueprint, bone)
+    return blueprint
 
 
 def rest_axes(rig: Rig) -> Floats:
@@ -52,8 +52,7 @@ def _home_pose(rig: Rig) -> Pose:
     hips = rig.hips_pivot - min(sole[2] for sole in soles) * Z
     pose = evaluate_trunk(rig, Controls({"hips": hips[None]}, rotations))
     for limb in roles.legs + roles.arms:
-        digits = [*limb.toes, *(bone for chain in limb.fingers.values() for bone in chain)]
-        for bone in (limb.upper, limb.lower, limb.end, *limb.upper_twists, *limb.lower_twists, *digits):
+        for bone in limb.below_root:
             pose.attach(bone, roles.base_of(limb))
     return pose
 
@@ -75,32 +74,32 @@ def _following(pose: Pose) -> Bools:
     return follows
 
 
-def _tow_parents(plan: Blueprint) -> None:
+def _tow_parents(blueprint: Blueprint) -> None:
     """A connected bone can travel only if its parent does, as hips on a root bone."""
-    parents, carriers = plan.rig.character.skeleton.parents, plan.rig.carriers
-    for bone in reversed(np.flatnonzero(plan.connected & (parents >= 0)).tolist()):
+    parents, carriers = blueprint.rig.character.skeleton.parents, blueprint.rig.carriers
+    for bone in reversed(np.flatnonzero(blueprint.connected & (parents >= 0)).tolist()):
         parent = int(parents[bone])
-        if carriers[parent] < 0 and (carriers[bone] >= 0 or bone in plan.towed):
-            plan.towed[parent] = plan.towed.get(bone, bone)
+        if carriers[parent] < 0 and (carriers[bone] >= 0 or bone in blueprint.towed):
+            blueprint.towed[parent] = blueprint.towed.get(bone, bone)
 
 
-def _add_offset(plan: Blueprint, bone: int) -> None:
+def _add_offset(blueprint: Blueprint, bone: int) -> None:
     """The control that a bone of the character copies. It holds what no other control can say."""
-    rig, home, carrier = plan.rig, plan.home, int(plan.rig.carriers[bone])
+    rig, home, carrier = blueprint.rig, blueprint.home, int(blueprint.rig.carriers[bone])
     axes = rest_axes(rig)[bone]
     parent, head, turn = "root", rig.rest[bone], quat.IDENTITY
     if carrier >= 0:
-        parent, head, turn = plan.holders[carrier], home.carry(carrier, head)[0], home.turns[carrier][0]
-    elif bone in plan.towed:
-        tug = plan.towed[bone]
+        parent, head, turn = blueprint.holders[carrier], home.carry(carrier, head)[0], home.turns[carrier][0]
+    elif bone in blueprint.towed:
+        tug = blueprint.towed[bone]
         tow = home.carry(int(rig.carriers[tug]), rig.rest[tug])[0]
-        parent = plan.socket(f"tow.{bone}", plan.holders[int(rig.carriers[tug])], tow, "root").name
+        parent = blueprint.socket(f"tow.{bone}", blueprint.holders[int(rig.carriers[tug])], tow, "root").name
         head = head + tow - rig.rest[tug]
 
     name = f"offset.{rig.character.skeleton.names[bone]}"
     if len(name.encode()) > LONGEST_NAME:
         name = f"offset{bone}.{name.encode()[-50:].decode(errors='ignore')}"
-    offset = plan.add(name, parent, head, quat.multiply(turn, axes), DETAIL)
-    plan.turns(offset, along=axes, column=(OFFSETS, bone))
-    plan.slides(offset, axes, lambda controls: controls.positions[OFFSETS][:, bone])
-    plan.leaders[bone] = name
+    offset = blueprint.add(name, parent, head, quat.multiply(turn, axes), DETAIL)
+    blueprint.turns(offset, along=axes, column=(OFFSETS, bone))
+    blueprint.slides(offset, axes, lambda controls: controls.positions[OFFSETS][:, bone])
+    blueprint.leaders[bone] = name

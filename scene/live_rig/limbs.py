@@ -6,7 +6,7 @@ from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, X, Y, length
 from ...rig_template.evaluate import MOST_TWIST
 from ...rig_template.rig import RigLimb
-from .blueprint import ALONG_HAND, ALONG_LIMB, DETAIL, LOCAL, Blueprint, Bone
+from .blueprint import ALONG_HAND, ALONG_LIMB, DETAIL, LOCAL, Blueprint, RigBone
 from .poles import add_pole
 
 # Blender's IK cannot bend a straight chain, and starts every solve from the rest pose.
@@ -18,27 +18,27 @@ def collection_of(limb: RigLimb) -> str:
     return f"{'Leg' if limb.sole else 'Arm'}.{limb.side}"
 
 
-def add_limb(plan: Blueprint, limb: RigLimb) -> None:
+def add_limb_bones(blueprint: Blueprint, limb: RigLimb) -> None:
     bones = limb.bones
-    frame, along = plan.frame(bones.end), quat.IDENTITY if limb.sole else ALONG_HAND
-    origin = plan.joint(bones.end) - quat.rotate(frame, limb.joint_from_control)
-    control = plan.add(limb.control, "root", origin, quat.multiply(frame, along), collection_of(limb))
-    plan.moves(control)
-    plan.turns(control, frame, along)
+    frame, along = blueprint.frame(bones.end), quat.IDENTITY if limb.sole else ALONG_HAND
+    origin = blueprint.joint(bones.end) - quat.rotate(frame, limb.joint_from_control)
+    control = blueprint.add(limb.control, "root", origin, quat.multiply(frame, along), collection_of(limb))
+    blueprint.moves(control)
+    blueprint.turns(control, frame, along)
 
-    carrier = _add_foot_roll(plan, limb, control) if limb.sole else control
-    goal = plan.add(f"MCH-{limb.control}.goal", carrier.name, plan.joint(bones.end), control.axes)
-    upper, lower = _add_ik(plan, limb, goal)
-    _add_segments(plan, limb, upper, lower)
+    carrier = _add_foot_roll(blueprint, limb, control) if limb.sole else control
+    goal = blueprint.add(f"MCH-{limb.control}.goal", carrier.name, blueprint.joint(bones.end), control.axes)
+    upper, lower = _add_ik(blueprint, limb, goal)
+    _add_segments(blueprint, limb, upper, lower)
     # Out of reach, the hand or foot stays on its limb.
-    end = plan.add(f"MCH-{limb.control}", goal.name, goal.head, goal.axes)
-    plan.holders[bones.end] = end.constrain("COPY_LOCATION", lower.name, head_tail=1.0).name
+    end = blueprint.add(f"MCH-{limb.control}", goal.name, goal.head, goal.axes)
+    blueprint.holders[bones.end] = end.constrain("COPY_LOCATION", lower.name, head_tail=1.0).name
 
-    _add_twists(plan, limb, bones.lower, bones.lower_twists, bones.end)
-    _add_twists(plan, limb, bones.upper, bones.upper_twists, plan.rig.roles.base_of(bones))
+    _add_twists(blueprint, limb, bones.lower, bones.lower_twists, bones.end)
+    _add_twists(blueprint, limb, bones.upper, bones.upper_twists, blueprint.rig.roles.base_of(bones))
 
 
-def _add_foot_roll(plan: Blueprint, leg: RigLimb, foot: Bone) -> Bone:
+def _add_foot_roll(blueprint: Blueprint, leg: RigLimb, foot: RigBone) -> RigBone:
     """Four hinges in a row, each of which takes one direction of the roll. Returns the last."""
     assert leg.sole
     sole = leg.sole
@@ -47,8 +47,8 @@ def _add_foot_roll(plan: Blueprint, leg: RigLimb, foot: Bone) -> Bone:
         return foot.head + quat.rotate(foot.axes, point)
 
     behind = sole.heel + ROLL_BEHIND_HEEL * length(sole.heel - sole.ball) * Y + leg.joint_from_control
-    roll = plan.add(f"foot_roll.{leg.side}", foot.name, on_foot(behind), foot.axes, collection_of(leg))
-    plan.dial(
+    roll = blueprint.add(leg.foot_roll, foot.name, on_foot(behind), foot.axes, collection_of(leg))
+    blueprint.dial(
         roll,
         "rotation_euler",
         (0, 1),
@@ -63,40 +63,40 @@ def _add_foot_roll(plan: Blueprint, leg: RigLimb, foot: Bone) -> Bone:
         ("heel", sole.heel, "x", (-np.pi, 0)),
         ("ball", sole.ball, "x", (0, np.pi)),
     ):
-        hinge = plan.add(f"MCH-{name}.{leg.side}", hinge.name, on_foot(point), foot.axes)
+        hinge = blueprint.add(f"MCH-{name}.{leg.side}", hinge.name, on_foot(point), foot.axes)
         hinge.convert(roll.name, f"{axis}_rot", span, axis, 1.0)
     return hinge
 
 
-def _add_ik(plan: Blueprint, limb: RigLimb, goal: Bone) -> tuple[Bone, Bone]:
+def _add_ik(blueprint: Blueprint, limb: RigLimb, goal: RigBone) -> tuple[RigBone, RigBone]:
     bones = limb.bones
-    root, middle, frame = plan.joint(bones.upper), plan.joint(bones.lower), plan.frame(bones.upper)
-    pole = add_pole(plan, limb, goal.name, collection_of(limb))
+    root, middle, frame = blueprint.joint(bones.upper), blueprint.joint(bones.lower), blueprint.frame(bones.upper)
+    pole = add_pole(blueprint, limb, goal.name, collection_of(limb))
     place = pole.head
     axes = quat.multiply(frame, ALONG_LIMB)
-    base = plan.holders[plan.rig.roles.base_of(bones)]
-    upper = _add_ik_bone(plan, limb, 0, base, root, axes)
-    lower = _add_ik_bone(plan, limb, 1, upper.name, middle, quat.multiply(axes, quat.about(X, IK_REST_BEND)))
-    plan.slides(
-        upper, quat.multiply(plan.rig.frames[bones.upper], ALONG_LIMB), lambda c: c.positions[f"{limb.pole}.base"]
+    base = blueprint.holders[blueprint.rig.roles.base_of(bones)]
+    upper = _add_ik_bone(blueprint, limb, 0, base, root, axes)
+    lower = _add_ik_bone(blueprint, limb, 1, upper.name, middle, quat.multiply(axes, quat.about(X, IK_REST_BEND)))
+    blueprint.slides(
+        upper, quat.multiply(blueprint.rig.frames[bones.upper], ALONG_LIMB), lambda c: c.positions[f"{limb.pole}.base"]
     )
     lower.settings["use_connect"] = True
     lower.pose_settings |= {"lock_ik_y": True, "lock_ik_z": True}
     lower.constrain("IK", goal.name, pole_subtarget=pole.name, pole_angle=-np.pi / 2, chain_count=2, use_stretch=False)
 
-    line = plan.add(f"VIS-{limb.pole}", upper.name, middle, quat.between(Y, place - middle), collection_of(limb))
+    line = blueprint.add(f"VIS-{limb.pole}", upper.name, middle, quat.between(Y, place - middle), collection_of(limb))
     line.length = float(length(place - middle))
     line.settings["hide_select"] = True
-    line.constrain("STRETCH_TO", pole.name, rest_length=line.length * plan.rig.root.scale, volume="NO_VOLUME")
+    line.constrain("STRETCH_TO", pole.name, rest_length=line.length * blueprint.rig.root.scale, volume="NO_VOLUME")
     return upper, lower
 
 
-def _add_ik_bone(plan: Blueprint, limb: RigLimb, index: int, parent: str, head: Floats, axes: Floats) -> Bone:
+def _add_ik_bone(blueprint: Blueprint, limb: RigLimb, index: int, parent: str, head: Floats, axes: Floats) -> RigBone:
     """Its scale is a detail control, so that a limb which the clip stretches still reaches its hand or foot."""
     name = f"{limb.pole}.stretch"
-    bone = plan.add(f"{limb.pole}.{('upper', 'lower')[index]}", parent, head, axes, DETAIL)
+    bone = blueprint.add(f"{limb.pole}.{('upper', 'lower')[index]}", parent, head, axes, DETAIL)
     bone.length = limb.lengths[index]
-    plan.dial(
+    blueprint.dial(
         bone,
         "scale",
         (1,),
@@ -107,23 +107,25 @@ def _add_ik_bone(plan: Blueprint, limb: RigLimb, index: int, parent: str, head: 
     return bone
 
 
-def _add_segments(plan: Blueprint, limb: RigLimb, upper: Bone, lower: Bone) -> None:
+def _add_segments(blueprint: Blueprint, limb: RigLimb, upper: RigBone, lower: RigBone) -> None:
     """The IK's two bones, rolled by their detail controls."""
-    rolls = [_add_roll(plan, f"{limb.pole}.detail", upper)]
+    rolls = [_add_roll(blueprint, limb.limb_roll, upper)]
     for bone, name, ik in ((limb.bones.upper, "upper", upper), (limb.bones.lower, "lower", lower)):
         if ik is lower and not limb.sole:
-            rolls.append(_add_roll(plan, f"forearm.{limb.side}.detail", lower))
-        segment = plan.add(f"MCH-{limb.pole}.{name}", lower.name, ik.head, quat.multiply(plan.frame(bone), ALONG_LIMB))
+            rolls.append(_add_roll(blueprint, limb.forearm_twist, lower))
+        segment = blueprint.add(
+            f"MCH-{limb.pole}.{name}", lower.name, ik.head, quat.multiply(blueprint.frame(bone), ALONG_LIMB)
+        )
         segment.constrain("COPY_LOCATION", ik.name).constrain("COPY_ROTATION", ik.name)
         for roll in rolls:
             segment.constrain("COPY_TRANSFORMS", roll, mix_mode="AFTER", **LOCAL)
-        plan.holders[bone] = segment.name
+        blueprint.holders[bone] = segment.name
 
 
-def _add_roll(plan: Blueprint, name: str, segment: Bone) -> str:
+def _add_roll(blueprint: Blueprint, name: str, segment: RigBone) -> str:
     middle = segment.head + quat.rotate(segment.axes, segment.length / 2 * Y)
-    plan.dial(
-        plan.add(name, segment.name, middle, segment.axes, DETAIL),
+    blueprint.dial(
+        blueprint.add(name, segment.name, middle, segment.axes, DETAIL),
         "rotation_euler",
         (1,),
         lambda controls: controls.scalars[name],
@@ -133,16 +135,16 @@ def _add_roll(plan: Blueprint, name: str, segment: Bone) -> str:
     return name
 
 
-def _add_twists(plan: Blueprint, limb: RigLimb, main: int, twists: tuple[int, ...], neighbour: int) -> None:
+def _add_twists(blueprint: Blueprint, limb: RigLimb, main: int, twists: tuple[int, ...], neighbour: int) -> None:
     """Each of a segment's bones turns about its axis by a share of the way to the neighbouring bone."""
-    segment = plan.bones[plan.holders[main]]
-    plan.holders.update(dict.fromkeys(twists, segment.name))
+    segment = blueprint.bones[blueprint.holders[main]]
+    blueprint.holders.update(dict.fromkeys(twists, segment.name))
     sharing = [bone for bone in (main, *twists) if limb.twist_shares.get(bone)]
     if not sharing:
         return
-    goal = plan.add(f"{segment.name}.twisted", plan.holders[neighbour], segment.head, segment.axes)
+    goal = blueprint.add(f"{segment.name}.twisted", blueprint.holders[neighbour], segment.head, segment.axes)
     for i, bone in enumerate(sharing):
-        twist = plan.add(f"{segment.name}.twist.{i + 1}", segment.name, plan.joint(bone), segment.axes)
+        twist = blueprint.add(f"{segment.name}.twist.{i + 1}", segment.name, blueprint.joint(bone), segment.axes)
         twist.convert(
             goal.name,
             "y_rot",
@@ -153,4 +155,4 @@ def _add_twists(plan: Blueprint, limb: RigLimb, main: int, twists: tuple[int, ..
             target_space="CUSTOM",
             space_subtarget=segment.name,
         )
-        plan.holders[bone] = twist.name
+        blueprint.holders[bone] = twist.name

@@ -11,7 +11,7 @@ from ...geometry.vectors import Floats, X, Y, Z, length
 from ...rig_template.rig import RigLimb
 from .blueprint import DETAIL, Blueprint
 
-GAP = 0.025  # between skin and wire, of the rig's size, as are the other lengths here
+GAP = 0.025  # between skin and wire, in body sizes, as are the other lengths here
 SLAB = 0.05  # skin this near a ring's plane has to fit inside it
 POLE_RADIUS, DETAIL_RADIUS = 0.04, 0.025
 SQUARISH = 4.0  # the exponent of a superellipse
@@ -24,17 +24,19 @@ class Shape:
     drawn_on: str = ""  # if that is not the control itself
 
 
-def shapes_of(plan: Blueprint) -> dict[str, Shape]:
+def shapes_of(blueprint: Blueprint) -> dict[str, Shape]:
     """By bone. Bones with the same shape share one `Shape`."""
-    shapes = dict(_trunk(plan))
-    pole = Shape(_ball(POLE_RADIUS * plan.rig.size))
-    for limb in plan.rig.limbs:
-        shapes |= dict(_foot(plan, limb) if limb.sole else _arm(plan, limb))
-        line = plan.bones[f"VIS-{limb.pole}"]
+    shapes = dict(_trunk(blueprint))
+    pole = Shape(_ball(POLE_RADIUS * blueprint.rig.size))
+    for limb in blueprint.rig.limbs:
+        shapes |= dict(_foot(blueprint, limb) if limb.sole else _arm(blueprint, limb))
+        line = blueprint.bones[f"VIS-{limb.pole}"]
         shapes |= {limb.pole: pole, line.name: Shape([np.outer([0, line.length], Y)])}
-    large, small = (Shape(_ball(DETAIL_RADIUS * plan.rig.size * share)) for share in (1, 0.3))
-    fingers = {plan.holders[bone] for arm in plan.rig.roles.arms for chain in arm.fingers.values() for bone in chain}
-    for bone in plan.bones.values():
+    large, small = (Shape(_ball(DETAIL_RADIUS * blueprint.rig.size * share)) for share in (1, 0.3))
+    fingers = {
+        blueprint.holders[bone] for arm in blueprint.rig.roles.arms for chain in arm.fingers.values() for bone in chain
+    }
+    for bone in blueprint.bones.values():
         if bone.collection == DETAIL and "scale" in bone.free:
             shapes[bone.name] = Shape([line + 0.75 * bone.length * Y for line in large.lines])
         elif bone.collection == DETAIL:
@@ -42,14 +44,14 @@ def shapes_of(plan: Blueprint) -> dict[str, Shape]:
     return shapes
 
 
-def _trunk(plan: Blueprint) -> Iterator[tuple[str, Shape]]:
-    roles, size = plan.rig.roles, plan.rig.size
+def _trunk(blueprint: Blueprint) -> Iterator[tuple[str, Shape]]:
+    roles, size = blueprint.rig.roles, blueprint.rig.size
     gap, slab = GAP * size, SLAB * size
     thighs = [bone for leg in roles.legs for bone in (leg.upper, *leg.upper_twists)]
     clavicles = [arm.shoulder for arm in roles.arms if arm.shoulder >= 0]
     body = [roles.hips, *roles.spine, *roles.neck, roles.head, *thighs, *clavicles]
 
-    hips = _ring(_near(_skin(plan, "hips", body), 0, slab), gap, SQUARISH)
+    hips = _ring(_near(_skin(blueprint, "hips", body), 0, slab), gap, SQUARISH)
     rims = [hips - gap * Z, hips + gap * Z]
     yield "hips", Shape([*rims, *np.stack(rims, 1)[6::12]])
 
@@ -61,89 +63,89 @@ def _trunk(plan: Blueprint) -> Iterator[tuple[str, Shape]]:
     )
 
     # The chest's ring lies under the armpits, and is drawn on the bone that bends there.
-    chest = 0.35 * plan.bones["hips"].head + 0.65 * np.mean([plan.joint(arm.upper) for arm in roles.arms], 0)
-    below = [bone for bone in roles.spine if _local(plan, plan.holders[bone], chest)[2] >= 0]
-    holder = plan.holders[(below or roles.spine)[-1]] if roles.spine else "spine"
-    height = _local(plan, holder, chest)[2]
-    ring = _ring(_near(_skin(plan, holder, body), height, slab), gap) + height * Z
+    chest = 0.35 * blueprint.bones["hips"].head + 0.65 * np.mean([blueprint.joint(arm.upper) for arm in roles.arms], 0)
+    below = [bone for bone in roles.spine if _local(blueprint, blueprint.holders[bone], chest)[2] >= 0]
+    holder = blueprint.holders[(below or roles.spine)[-1]] if roles.spine else "spine"
+    height = _local(blueprint, holder, chest)[2]
+    ring = _ring(_near(_skin(blueprint, holder, body), height, slab), gap) + height * Z
     yield "spine", Shape([ring, ring + 0.6 * gap * Z], holder)
 
     # The neck's ring lies where the body is narrowest, dipping under the chin as a collar does.
-    skin, collars = _skin(plan, "neck", body), []
-    heights = np.linspace(0, max(_local(plan, "neck", plan.joint(roles.head))[2], slab), 6)
+    skin, collars = _skin(blueprint, "neck", body), []
+    heights = np.linspace(0, max(_local(blueprint, "neck", blueprint.joint(roles.head))[2], slab), 6)
     for height, dip in product(heights, quat.about(X, np.radians([0, 15, 30]))):
         ring = _ring(_near(quat.unrotate(dip, skin - height * Z), 0, slab / 3), 0.6 * gap)
         collars.append(quat.rotate(dip, ring) + height * Z)
     yield "neck", Shape([min(collars, key=lambda ring: float(length(np.diff(ring, axis=0)).sum()))])
 
-    skin = _skin(plan, "head", [roles.head])
+    skin = _skin(blueprint, "head", [roles.head])
     top = skin[:, 2].max()
     crown = _ring(skin[skin[:, 2] >= top - 0.5 * np.ptp(skin[:, 2])], 0) + (top + 0.5 * gap) * Z
     front = crown[36]
     yield "head", Shape([crown, np.array([crown[33], front - 2 * gap * Y, crown[39]])])
 
 
-def _arm(plan: Blueprint, arm: RigLimb) -> Iterator[tuple[str, Shape]]:
-    bones, gap = arm.bones, GAP * plan.rig.size
-    skin = _skin(plan, arm.control, [bones.end])
+def _arm(blueprint: Blueprint, arm: RigLimb) -> Iterator[tuple[str, Shape]]:
+    bones, gap = arm.bones, GAP * blueprint.rig.size
+    skin = _skin(blueprint, arm.control, [bones.end])
     low, high = skin.min(0) - 0.4 * gap, skin.max(0) + 0.4 * gap
     corners = np.array(list(product(*zip(low, high, strict=True))))
     yield arm.control, Shape([corners[[0, 1, 3, 2, 0, 4, 5, 7, 6, 4]], *corners[[[1, 5], [2, 6], [3, 7]]]])
 
     for finger, chain in bones.fingers.items():
-        name = f"{finger}.{arm.side}"
-        skin = _skin(plan, name, list(chain))
+        name = arm.finger(finger)
+        skin = _skin(blueprint, name, list(chain))
         reach = float(length(skin).max())
-        back, tip = (_skin(plan, name, [chain[0]])[:, 2].min() - 0.5 * gap) * Z, 1.15 * reach * Y
+        back, tip = (_skin(blueprint, name, [chain[0]])[:, 2].min() - 0.5 * gap) * Z, 1.15 * reach * Y
         yield name, Shape([np.array([back, back + tip]), back + tip + 0.08 * reach * (_curve(2) + Y)])
 
     if bones.shoulder >= 0:
-        name = f"shoulder.{arm.side}"
-        joint = _local(plan, name, plan.joint(bones.upper))
-        skin = _skin(plan, name, [bones.shoulder, bones.upper, *bones.upper_twists, plan.rig.roles.chest])
+        name = arm.shoulder
+        joint = _local(blueprint, name, blueprint.joint(bones.upper))
+        skin = _skin(blueprint, name, [bones.shoulder, bones.upper, *bones.upper_twists, blueprint.rig.roles.chest])
         skin = _near(skin, 0.9 * joint[0], 1.5 * gap, axis=0)
         arch = _arch(skin[skin[:, 2] >= min(joint[2], skin[:, 2].max())], 1, joint[2], gap)[4:-4] + 0.9 * joint[0] * X
         yield name, Shape([np.vstack([arch - 0.7 * gap * X, arch[::-1] + 0.7 * gap * X, arch[:1] - 0.7 * gap * X])])
 
 
-def _foot(plan: Blueprint, leg: RigLimb) -> Iterator[tuple[str, Shape]]:
-    bones, gap = leg.bones, GAP * plan.rig.size
-    skin = _skin(plan, leg.control, [bones.end, *bones.toes])
+def _foot(blueprint: Blueprint, leg: RigLimb) -> Iterator[tuple[str, Shape]]:
+    bones, gap = leg.bones, GAP * blueprint.rig.size
+    skin = _skin(blueprint, leg.control, [bones.end, *bones.toes])
     yield leg.control, Shape([_ring(skin, 0.5 * gap, SQUARISH) + 0.1 * gap * Z])  # just clear of a floor
 
     # An arrow that bows out behind the heel, the way it turns.
-    name = f"foot_roll.{leg.side}"
+    name = leg.foot_roll
     radius = 0.25 * float(np.ptp(skin[:, 1]))
     angles = np.linspace(-0.9, 0.9, 13)
     middle = radius * (np.outer(np.cos(angles) - 0.6, Y) + np.outer(np.sin(angles), Z))
-    middle += max(0.0, _skin(plan, name, [bones.end])[:, 1].max()) * Y
+    middle += max(0.0, _skin(blueprint, name, [bones.end])[:, 1].max()) * Y
     side = np.outer([0, 0.45, *[0.2] * 7, 0.45, 0], radius * X)
     points = middle[[0, 3, *range(3, 10), 9, 12]]
     yield name, Shape([points + side, points - side])
 
     if bones.toes:
-        name = f"toe.{leg.side}"
-        skin = _skin(plan, name, [bones.end, *bones.toes])
+        name = leg.toe
+        skin = _skin(blueprint, name, [bones.end, *bones.toes])
         along = 0.3 * skin[:, 1].min()
         yield name, Shape([_arch(_near(skin, along, gap, axis=1), 0, skin[:, 2].min(), 0.5 * gap) + along * Y])
 
 
-def _local(plan: Blueprint, name: str, points: Floats) -> Floats:
-    return quat.unrotate(plan.bones[name].axes, points - plan.bones[name].head)
+def _local(blueprint: Blueprint, name: str, points: Floats) -> Floats:
+    return quat.unrotate(blueprint.bones[name].axes, points - blueprint.bones[name].head)
 
 
-def _skin(plan: Blueprint, name: str, bones: list[int]) -> Floats:
+def _skin(blueprint: Blueprint, name: str, bones: list[int]) -> Floats:
     """(N, 3) the skin of these bones in the axes of the rig's bone `name`; a small ball, for bones that have none."""
-    skin, parts = plan.rig.surface.skin, []
+    skin, parts = blueprint.rig.surface.skin, []
     for bone in bones:
         # Midpoints of edges too, so that a coarse mesh has some points near any plane.
-        corners = skin.vertices[skin.triangles[(plan.rig.surface.owners[skin.triangles] == bone).all(1)]]
+        corners = skin.vertices[skin.triangles[(blueprint.rig.surface.owners[skin.triangles] == bone).all(1)]]
         middles = (corners + np.roll(corners, 1, axis=1)).reshape(-1, 3) / 2
-        parts.append(plan.home.carry(bone, np.vstack([plan.rig.surface.of(bone)[0], middles])))
+        parts.append(blueprint.home.carry(bone, np.vstack([blueprint.rig.surface.of(bone)[0], middles])))
     points = np.vstack(parts)
     if not len(points):
-        points = plan.joint(bones[0]) + np.vstack(_ball(1.5 * GAP * plan.rig.size))
-    return _local(plan, name, points)
+        points = blueprint.joint(bones[0]) + np.vstack(_ball(1.5 * GAP * blueprint.rig.size))
+    return _local(blueprint, name, points)
 
 
 def _near(points: Floats, level: float, reach: float, axis: int = 2) -> Floats:

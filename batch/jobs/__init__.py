@@ -1,0 +1,1 @@
+"""Single jobs from files to a file: those of `retarget`, `edit` and `inspect`, and the steps of a batch."""

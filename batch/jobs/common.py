@@ -1,0 +1,26 @@
+"""What the jobs that write one clip share."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from ...character import RetargetError
+from ...formats.kinds import check_readable, check_writable
+
+
+@dataclass(frozen=True)
+class WrittenClip:
+    name: str
+    frames: int
+    fps: float
+    notes: list[str]  # the report's figures, or what an edit did
+    warnings: list[str]
+
+
+def check_paths(inputs: list[Path], output: Path, report: Path | None) -> None:
+    for path in inputs:
+        check_readable(path)
+    check_writable(output)
+    if report and (report.suffix.lower() != ".json" or report.is_dir()):
+        raise RetargetError(f"'{report}' cannot take the report: name a .json file.")
+    if output.exists() and any(output.samefile(path) for path in inputs):
+        raise RetargetError(f"'{output}' is one of the inputs, and would be lost: write to another file.")

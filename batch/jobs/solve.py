@@ -1,0 +1,102 @@
+"""The job that solves one pair, on this machine or on a cluster. It needs no Blender."""
+
+import zlib
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...character import Character, limits
+from ...retarget import Options
+from ...retarget.mappers.files import mappers_from
+from ...retarget.pairing import FitCache
+from ...retarget.pipeline import solve
+from ...retarget.progress import complete
+from ...retarget.quality.report import FIGURES, Report
+from ...retarget.request import Mode, Request
+from ..output import npz
+from ..output.sketch import sketch
+from .scratch_files import load, save
+
+MOST_CACHED_BYTES = 200_000_000  # of the scratch files of the targets that a worker keeps fitted
+
+
+class WorkerCache:
+    """What a worker keeps from one pair to the next. No result may depend on it."""
+
+    def __init__(self) -> None:
+        self.fits: FitCache = {}
+        self._targets: dict[str, tuple[Character, int]] = {}
+        self._clip: tuple[str, Any, Character] | None = None
+
+    def clip(self, fields: Path, source: Path) -> tuple[dict[str, Any], Character]:
+        """Each clip gets a new copy of its character: a source's fit takes in the clip that it was made with."""
+        if not self._clip or self._clip[0] != fields.name:
+            self._clip = fields.name, load(fields), load(source)
+        return self._clip[1:]
+
+    def target(self, path: Path) -> Character:
+        if path.name not in self._targets:
+            size = path.stat().st_size
+            # Targets come round in turn, so the latest is the one that is needed last.
+            while self._targets and size + sum(each for _, each in self._targets.values()) > MOST_CACHED_BYTES:
+                self._targets.popitem()
+            self._targets[path.name] = load(path), size
+        kept = {character for character, _ in self._targets.values()} | {self._clip and self._clip[2]}
+        self.fits = {character: fit for character, fit in self.fits.items() if character in kept}
+        return self._targets[path.name][0]
+
+
+_cache = WorkerCache()
+
+
+def solve_pair(
+    fields: Path,
+    source: Path,
+    target: Path,
+    output: Path,
+    options: dict[str, Any],
+    mode: str = "rig",
+    mappers: tuple[list[Any], str] | None = None,
+    companions: dict[str, str] | None = None,
+) -> tuple[dict[str, Any], bytes]:
+    """Writes an `.npz` that names its `companions`, or without them a scratch file. Returns its facts and its picture.
+
+    `mappers` are the records of a bone map, and its name.
+    """
+    clip, performer = _cache.clip(fields, source)
+    character, motion, frames = _cache.target(target), clip["motion"], clip["frames"]
+    limits.check_frames(performer.name, len(motion), len(character.skeleton))
+    listed = mappers_from(*mappers, performer, character) if mappers else None
+    request = Request(performer, motion, character, Options(**options), Mode(mode), listed)
+    result = complete(solve(request, _cache.fits))
+    if companions:
+        npz.write_pair(output, result, frames, companions)
+    else:
+        save(result, output)
+
+    report = result.report(frames)
+    scores = _scores(report)
+    worst = max(scores, key=lambda name: scores[name])
+    facts = {
+        "frames": len(motion),
+        "fps": float(motion.fps),
+        "score": round(scores[worst], 4),
+        "worst_figure": worst,
+        "flagged": any(measure.flagged for measure in report.values()),
+        "figures": {
+            name: {"mean": round(each.mean, 4), "worst": round(each.worst, 4), "worst_frame": round(each.worst_frame)}
+            for name, each in report.items()
+        },
+        "warnings": [*clip["warnings"], *result.warnings],
+    }
+    picture = sketch(motion, result, int(np.abs(frames - report[worst].worst_frame).argmin()))
+    return facts | (companions or {}), zlib.compress(picture.encode())
+
+
+def _scores(report: Report) -> dict[str, float]:
+    """Each figure as a share of the limit that it comes nearest to: over 1, it is flagged."""
+    return {
+        name: max(each.mean / FIGURES[name].mean_limit, each.worst / FIGURES[name].worst_limit)
+        for name, each in report.items()
+    }

@@ -1,0 +1,60 @@
+"""The index of an output folder, as JSON for programs and as CSV for spreadsheets."""
+
+import csv
+import json
+from typing import Any
+
+from ...retarget.quality.report import FIGURES
+from ..plan import COMPANIONS
+from .folder import SHARED, Folder
+from .state_db import Record
+
+FORMAT, FORMAT_VERSION = "rigspace-index", 1
+FIGURE_COLUMNS = [f"{name}_{part}" for name in FIGURES for part in ("mean", "worst")]
+COLUMNS = [
+    *("file", "status", "source", "clip", "target", "frames", "fps", "score", "worst_figure", "flagged"),
+    *FIGURE_COLUMNS,
+    *("error", "warnings", *COMPANIONS, "sha256", "source_sha256", "source_map_sha256", "target_sha256"),
+    *("target_map_sha256", "mode", "options", "rigspace", "code", "blender", "index_version"),
+]
+FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def tidy(folder: Folder) -> None:
+    """Forget the pairs whose files are gone, and delete the shared files that no pair names any more."""
+    gone, named = [], set()
+    for record in folder.state.records():
+        if record["status"] == "done" and not (folder.root / record["file"]).is_file():
+            gone.append(record["file"])
+        else:
+            named |= {record.get(key) for key in COMPANIONS}
+    for path in gone:
+        folder.state.forget_pair(path)
+    for path in (path for kind in SHARED for path in folder.state.files_below(kind) if path not in named):
+        folder.withdraw(path)
+
+
+def write_index(folder: Folder) -> None:
+    with folder.writing("index.json") as file:
+        file.write(f'{{"format": "{FORMAT}", "version": {FORMAT_VERSION}, "pairs": [')
+        for number, record in enumerate(folder.state.records()):
+            file.write(f"{',' * bool(number)}\n{json.dumps(record)}")
+        file.write("\n]}\n")
+    with folder.writing("index.csv", "utf-8-sig") as file:  # without the mark, Excel misreads all but ASCII
+        # Quoted, so that a spreadsheet that splits at semicolons finds no formula in the middle of a name.
+        table = csv.writer(file, quoting=csv.QUOTE_NONNUMERIC)
+        table.writerow(COLUMNS)
+        table.writerows(map(_row, folder.state.records()))
+
+
+def _row(record: Record) -> list[Any]:
+    figures = record.get("figures", {})
+    cells = record | {f"{name}_{part}": value for name, each in figures.items() for part, value in each.items()}
+    cells |= {"warnings": " ".join(record.get("warnings", ())), "options": json.dumps(record["options"])}
+    cells |= {"index_version": FORMAT_VERSION}
+    return [as_text(cell) if isinstance(cell, str) else cell for cell in map(cells.get, COLUMNS)]
+
+
+def as_text(cell: str) -> str:
+    """An apostrophe keeps a spreadsheet from running it as a formula."""
+    return f"'{cell}" if cell.lstrip().startswith(FORMULA_STARTS) or cell.startswith(("\t", "\r", "\n")) else cell

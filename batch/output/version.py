@@ -1,0 +1,25 @@
+"""Which RigSpace this is."""
+
+import hashlib
+import tomllib
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+ROOT = Path(__file__).parents[2]
+SOLVING_FOLDERS = ("batch", "character", "geometry", "inversion", "retarget", "rig_template", "solver", "torso_proxy")
+
+
+@cache
+def version() -> str:
+    manifest = ROOT / "blender_manifest.toml"  # an extension has no metadata, and a pip install no manifest
+    if manifest.is_file():
+        return str(tomllib.loads(manifest.read_text(encoding="utf-8"))["version"])
+    return metadata.version("rigspace")
+
+
+@cache
+def code_digest() -> str:
+    """Tells apart two checkouts of one version, by the code that solves a pair."""
+    files = [file for folder in SOLVING_FOLDERS for file in sorted((ROOT / folder).rglob("*.py"), key=Path.as_posix)]
+    return hashlib.sha256("".join(file.read_text(encoding="utf-8") for file in files).encode()).hexdigest()[:12]

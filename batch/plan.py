@@ -1,0 +1,129 @@
+"""The pairs that a command asks for: what each is called, what it is made from, and whether it is there already."""
+
+import hashlib
+import json
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from .inputs import Input
+from .output.folder import MOTIONS, Folder
+from .output.names import folded, free_name, safe_name
+from .output.state_db import Record
+from .output.version import code_digest, version
+
+COMPANIONS = ("character", "source_motion", "source_character")  # in a record: the files that an npz pair shares
+
+
+@dataclass(frozen=True)
+class Pair:
+    source: Input
+    key: str  # of the clip, for its file's name; empty for a source's only clip
+    clip: str | None  # its name; none if the source could not be opened
+    target: Input
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a command asks for, apart from its files."""
+
+    kind: str
+    options: dict[str, Any]
+    mode: str = "rig"
+    pattern: str = ""
+    force: bool = False
+
+
+class Plan:
+    def __init__(self, folder: Folder, sources: list[Input], targets: list[Input], order: Order) -> None:
+        self.folder, self.sources, self.targets, self.order = folder, sources, targets, order
+        self.names = _name_inputs(folder, "source", sources) | _name_inputs(folder, "target", targets)
+        folder.state.forget_failures()  # they are tried again, or no longer asked for
+
+    def known_clips(self, source: Input) -> dict[str, str] | None:
+        """Their names by key, if an earlier run has looked into this very file."""
+        return self.folder.state.clips(self.names[source], _stamp(source.sha256, self.order.pattern))
+
+    def note_clips(self, source: Input, clips: dict[str, str]) -> None:
+        """Pairs of clips that the file no longer has leave the index. Their files stay."""
+        state = self.folder.state
+        for path, key, record in state.pairs_of(self.names[source]):
+            if key not in clips and record["source_sha256"] != source.sha256:
+                state.forget_pair(path)
+        state.note_clips(self.names[source], _stamp(source.sha256, self.order.pattern), clips)
+
+    def pairs(self, source: Input) -> list[Pair]:
+        """One for each target, if the source's clips are not known."""
+        known = self.known_clips(source)
+        clips = [("", None)] if known is None else known.items()
+        return [Pair(source, key, name, target) for key, name in clips for target in self.targets]
+
+    def path(self, pair: Pair) -> str:
+        parts = (MOTIONS, self.names[pair.target], self.names[pair.source], pair.key)
+        return "/".join(filter(None, parts)) + f".{self.order.kind}"
+
+    def is_done(self, pair: Pair) -> bool:
+        record = None if self.order.force else self.folder.state.pair(self.path(pair), self._stamp_of(pair))
+        if not record or record["status"] != "done":
+            return False
+        written = self.folder.state.file(record["file"])
+        # After a kill between a file and its record, the two may be from different runs.
+        return bool(written and written.sha256 == record["sha256"]) and all(
+            self.folder.is_intact(record[key]) for key in ("file", *COMPANIONS) if key in record
+        )
+
+    def note_done(self, pair: Pair, draft: Path, facts: Record, picture: bytes) -> None:
+        digest = self.folder.publish(draft, self.path(pair))
+        self._note(pair, {"status": "done", "sha256": digest} | facts, picture)
+
+    def note_failed(self, pair: Pair, reason: str) -> None:
+        self._note(pair, {"status": "failed", "error": reason}, None)
+
+    def _note(self, pair: Pair, outcome: Record, picture: bytes | None) -> None:
+        path = self.path(pair)
+        record: Record = {"file": path, "clip": pair.clip}
+        for side, each in (("source", pair.source), ("target", pair.target)):
+            record |= {side: each.path.as_posix(), f"{side}_sha256": each.sha256}
+            record |= {f"{side}_map_sha256": each.map_sha256}
+        record |= outcome | {"mode": self.order.mode, "options": self.order.options}
+        record |= {"rigspace": version(), "code": code_digest()}
+        self.folder.state.note_pair(path, self.names[pair.source], pair.key, self._stamp_of(pair), record, picture)
+
+    def _stamp_of(self, pair: Pair) -> str:
+        hashes = [(each.sha256, each.map_sha256) for each in (pair.source, pair.target)]
+        return _stamp(hashes, self.order.mode, self.order.options)
+
+
+def _stamp(*ingredients: Any) -> str:
+    return hashlib.sha256(json.dumps([version(), *ingredients], sort_keys=True).encode()).hexdigest()[:32]
+
+
+def _name_inputs(folder: Folder, side: str, inputs: list[Input]) -> dict[Input, str]:
+    """An input keeps its name from run to run, whatever others come and go, and also when it has been moved."""
+    earlier = folder.state.inputs(side)
+    by_place = {place: name for name, (place, _) in earlier.items()}
+    places = {each: _place(each.path, folder.root) for each in inputs}
+    names = {each: by_place[place] for each, place in places.items() if place in by_place}
+    unclaimed: dict[str | None, list[str]] = {}
+    for name in sorted(earlier.keys() - names.values()):
+        unclaimed.setdefault(earlier[name][1], []).append(name)
+    taken = set(map(folded, earlier))
+    for each in inputs:
+        if each not in names:
+            plain, same = safe_name(each.label), unclaimed.get(each.sha256, [])
+            if moved := [name for name in same if plain in (name, name.rpartition("-")[0])]:
+                same.remove(moved[0])
+            names[each] = moved[0] if moved else free_name(each.label, each.label + each.path.suffix, taken)
+            taken.add(folded(names[each]))
+        if earlier.get(names[each]) != (places[each], each.sha256):
+            folder.state.note_input(side, names[each], places[each], each.sha256)
+    return names
+
+
+def _place(path: Path, root: Path) -> str:
+    """From the output folder, so that a project can be moved as a whole."""
+    with suppress(ValueError):  # on another drive
+        return Path(os.path.relpath(path.resolve(), root.resolve())).as_posix()
+    return path.resolve().as_posix()

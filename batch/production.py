@@ -1,0 +1,178 @@
+"""Making the pairs that a plan lacks: read the targets, then read, solve and write, a few sources at a time."""
+
+import shutil
+from collections import Counter
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .inputs import Input
+from .jobs.scratch_files import new_path
+from .output.folder import SOURCE_CHARACTERS, SOURCES, TARGET_CHARACTERS, sha256_of
+from .output.state_db import Record
+from .plan import Pair, Plan
+from .progress import Progress
+from .workers.dispatch import JobQueue, QueuedJob, work_through
+from .workers.executors import Executor
+from .workers.pool import BLENDER_JOBS, SOLVING_JOBS, Job
+
+AHEAD = 4  # pairs that are kept ready for each place in the solvers' executor, so that it never waits for an import
+ScratchFiles = dict[str, Any]  # a reading job's answer
+
+
+class Production:
+    def __init__(self, plan: Plan, here: Executor, solvers: Executor, progress: Progress) -> None:
+        self._plan, self._progress, self._scratch = plan, progress, plan.folder.scratch
+        self._as_arrays = plan.order.kind == "npz"
+        self._targets: dict[Input, ScratchFiles] = {}
+        self._refused: dict[Input, str] = {}  # targets, each with its reason
+        self._unfinished: Counter[Path] = Counter()  # pairs, by the folder of their source's scratch files
+        self._writing = JobQueue(here)
+        self._solving = JobQueue(solvers, lambda: len(self._writing.jobs) > here.width())
+        self._reading = JobQueue(here, lambda: len(self._solving.jobs) > AHEAD * solvers.width())
+
+    def run(self) -> None:
+        plan = self._plan
+        wanted = {pair.target for source in plan.sources for pair in self._missing(source)}
+        for target in (each for each in plan.targets if each in wanted):
+            job = self._reading_job("read_target", target, self._scratch)
+            self._reading.jobs.append(QueuedJob(job, partial(self._has_target, target), partial(self._refuse, target)))
+        work_through([self._reading], partial(self._progress.show, "reading the characters"))
+
+        # The largest first: the batch then ends on short jobs, with no core left idle for long.
+        sources = [each for each in sorted(plan.sources, key=lambda each: -each.size) if self._needs_reading(each)]
+        self._progress.expect(sources)
+        for source in sources:
+            folder = new_path(self._scratch, "")
+            job = self._reading_job("read_source", source, folder, pattern=plan.order.pattern)
+            done, failed = partial(self._has_source, source, folder), partial(self._lacks_source, source, folder)
+            self._reading.jobs.append(QueuedJob(job, done, failed))
+        work_through([self._writing, self._reading, self._solving], self._show)
+
+    def _show(self) -> None:
+        self._progress.show("" if self._solving.executor.width() else "waiting for a worker")
+
+    def _missing(self, source: Input) -> list[Pair]:
+        return [pair for pair in self._plan.pairs(source) if not self._plan.is_done(pair)]
+
+    def _needs_reading(self, source: Input) -> bool:
+        """If it does not, its pairs are counted here."""
+        if any(pair.target in self._targets for pair in self._missing(source)):
+            return True
+        self._to_solve(source)
+        return False
+
+    def _to_solve(self, source: Input) -> list[Pair]:
+        """Its other pairs are counted: those that are there already, and those of targets that were refused."""
+        pairs = []
+        for pair in self._plan.pairs(source):
+            if self._plan.is_done(pair):
+                self._progress.kept += 1
+            elif pair.target in self._targets:
+                pairs.append(pair)
+            else:
+                gone = "Its file was changed while the batch ran: run the command again."
+                self._fail([pair], self._refused.get(pair.target, gone), quietly=pair.target in self._refused)
+        return pairs
+
+    def _reading_job(self, function: str, each: Input, folder: Path, **more: Any) -> Job:
+        settings = {"bone_map": each.bone_map, "as_arrays": self._as_arrays, "mode": self._plan.order.mode}
+        return Job(BLENDER_JOBS, function, (each.path,), folder, settings | more)
+
+    def _has_target(self, target: Input, files: ScratchFiles) -> None:
+        self._targets[target] = files
+        self._share(files, TARGET_CHARACTERS, self._plan.names[target])
+
+    def _refuse(self, target: Input, reason: str) -> None:
+        self._refused[target] = reason
+        self._progress.say(f"Failed: every clip on {target.path}: {reason}")
+
+    def _has_source(self, source: Input, folder: Path, clips: list[ScratchFiles]) -> None:
+        name = self._plan.names[source]
+        self._plan.note_clips(source, {clip["key"]: clip["name"] for clip in clips})
+        for clip in (each for each in clips if "error" not in each):
+            self._share(clip["body"], SOURCE_CHARACTERS, name)
+            self._share(clip, SOURCES, "/".join(filter(None, (name, clip["key"]))))
+        by_key: dict[str, list[Pair]] = {}
+        for pair in self._to_solve(source):
+            by_key.setdefault(pair.key, []).append(pair)
+        lengths = []
+        for clip in clips:
+            pairs = by_key.get(clip["key"], [])
+            if "error" in clip:
+                self._fail(pairs, clip["error"])
+            else:
+                self._solving.jobs.extend(self._solving_job(pair, clip) for pair in pairs)
+                lengths += [clip["frames"]] * len(pairs)
+        self._progress.found(source, lengths)
+        self._count(folder, len(lengths))
+
+    def _lacks_source(self, source: Input, folder: Path, reason: str) -> None:
+        self._fail(self._to_solve(source), reason)
+        self._progress.found(source, [])
+        self._count(folder, 0)
+
+    def _share(self, files: ScratchFiles, folder: str, name: str) -> None:
+        """Named for its content, so that the pairs of an earlier run keep the file that they were made from."""
+        if self._as_arrays and "file" not in files:
+            files["file"] = f"{folder}/{name}-{sha256_of(files['arrays'])[:10]}.npz"
+            if not self._plan.folder.is_intact(files["file"]):
+                self._plan.folder.publish(files["arrays"], files["file"])
+
+    def _solving_job(self, pair: Pair, clip: ScratchFiles) -> QueuedJob:
+        parts = {"source_motion": clip, "source_character": clip["body"], "character": self._targets[pair.target]}
+        companions = {key: each["file"] for key, each in parts.items()} if self._as_arrays else None
+        inputs = tuple(each["pickle"] for each in parts.values())
+        order, mappers = self._plan.order, parts["character"]["mappers"] or clip["body"]["mappers"]
+        settings = {"options": order.options, "mode": order.mode, "mappers": mappers, "companions": companions}
+        job = Job(SOLVING_JOBS, "solve_pair", inputs, new_path(clip["pickle"].parent), settings)
+        return QueuedJob(job, partial(self._solved, pair, clip, job), partial(self._lost, pair, clip))
+
+    def _solved(self, pair: Pair, clip: ScratchFiles, solving: Job, answer: tuple[Record, bytes]) -> None:
+        facts, picture = answer
+        if self._as_arrays:
+            return self._made(pair, clip, solving.output, facts, picture)
+        target, draft = self._targets[pair.target], solving.output.with_suffix(f".{self._plan.order.kind}")
+        inputs = (*solving.inputs, solving.output, target["scene"])
+
+        def written(warnings: list[str]) -> None:
+            solving.output.unlink()
+            self._made(pair, clip, draft, facts | {"warnings": warnings}, picture)
+
+        def failed(reason: str) -> None:
+            solving.output.unlink()
+            self._lost(pair, clip, reason.replace(draft.name, Path(self._plan.path(pair)).name))
+
+        job = Job(BLENDER_JOBS, "write_result", inputs, draft, {"armature": target["armature"]})
+        self._writing.jobs.append(QueuedJob(job, written, failed))
+
+    def _made(self, pair: Pair, clip: ScratchFiles, draft: Path, facts: Record, picture: bytes) -> None:
+        self._plan.note_done(pair, draft, facts | {"blender": clip["blender"]}, picture)
+        self._progress.made += 1
+        self._progress.frames += clip["frames"]
+        self._finished(clip)
+
+    def _lost(self, pair: Pair, clip: ScratchFiles, reason: str) -> None:
+        self._fail([pair], reason)
+        self._finished(clip)
+
+    def _finished(self, clip: ScratchFiles) -> None:
+        self._progress.finished(clip["frames"])
+        self._count(clip["pickle"].parent, -1)
+
+    def _count(self, folder: Path, pairs: int) -> None:
+        """A source's scratch files go as soon as its last pair is over."""
+        self._unfinished[folder] += pairs
+        if not self._unfinished[folder]:
+            del self._unfinished[folder]
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def _fail(self, pairs: list[Pair], reason: str, quietly: bool = False) -> None:
+        """The pairs are of one source."""
+        for pair in pairs:
+            self._plan.note_failed(pair, reason)
+        self._progress.failed += len(pairs)
+        if pairs and not quietly:
+            clips = ", ".join(dict.fromkeys(f"'{pair.clip}'" for pair in pairs if pair.key))
+            targets = ", ".join(dict.fromkeys(str(pair.target.path) for pair in pairs))
+            self._progress.say(f"Failed: {clips}{' of ' * bool(clips)}{pairs[0].source.path} on {targets}: {reason}")

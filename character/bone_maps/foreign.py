@@ -1,0 +1,95 @@
+"""What the bone maps of other tools, and a VRM's own table, say."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import RetargetError
+from ..role_names import FINGERS
+
+SIDE_WORDS = {"left": "L", "right": "R"}
+BMAP_LINES = 5
+ROKOKO_PAIR = "custom_bone_"
+
+
+def _table(trunk: dict[str, str], limbs: dict[str, str], *phalanges: str) -> dict[str, str]:
+    """Our role for each of theirs, with the bones of a chain in order."""
+    limbs = limbs | {finger.title() + phalanx: finger for finger in FINGERS for phalanx in phalanges}
+    return trunk | {word + key: f"{part}.{side}" for word, side in SIDE_WORDS.items() for key, part in limbs.items()}
+
+
+_ARM = {"Shoulder": "shoulder", "UpperArm": "upper_arm", "LowerArm": "forearm", "Hand": "hand"}
+ROKOKO_ROLES = _table(
+    {"hip": "hips", "spine": "spine", "chest": "spine", "neck": "neck", "head": "head"},
+    _ARM | {"UpLeg": "thigh", "Leg": "shin", "Foot": "foot", "Toe": "toe"},
+    "Proximal",
+)
+VRM_ROLES = _table(
+    {"hips": "hips", "spine": "spine", "chest": "spine", "upperChest": "spine", "neck": "neck", "head": "head"},
+    _ARM | {"UpperLeg": "thigh", "LowerLeg": "shin", "Foot": "foot", "Toes": "toe", "ThumbMetacarpal": "thumb"},
+    "Proximal",
+    "Intermediate",
+    "Distal",
+)
+
+
+@dataclass(frozen=True)
+class ForeignMap:
+    """Other tools pair bones up, or list other names for a role. They do not say which skeleton those are of."""
+
+    pairs: list[tuple[str, str]] = field(default_factory=list)  # source, then target
+    aliases: list[tuple[str, str]] = field(default_factory=list)  # role, then name
+    roots: list[tuple[str, str]] = field(default_factory=list)  # the pairs that are the hips
+
+
+def parse_bmap(text: str, where: str) -> ForeignMap:
+    """Five lines to a pair: target, source, is it the root, has it IK, its pole. Blank lines are data."""
+    lines = text.splitlines()
+    while lines and not lines[-1].strip():
+        lines.pop()
+    found = ForeignMap()
+    for start in range(0, len(lines), BMAP_LINES):
+        target, source, *flags = [line.strip() for line in (*lines[start : start + 4], "", "", "")][:4]
+        for number, flag in enumerate(flags, start + 3):
+            if flag.lower() not in ("true", "false"):
+                cause = "is cut off before" if number > len(lines) else f"has '{flag[:30]}' for True or False in"
+                raise RetargetError(f"{where} {cause} line {number}: each pair takes five lines, blank ones included.")
+        target = target.partition("%")[0]
+        if target not in ("", "None") and source not in ("", "None"):
+            found.pairs.append((source, target))
+            found.roots.extend([(source, target)] * (flags[0].lower() == "true"))
+    if not found.pairs:
+        raise RetargetError(f"{where} pairs no bones: export it again from Auto-Rig Pro's Remap.")
+    return found
+
+
+def parse_rokoko(content: dict[str, Any], where: str) -> ForeignMap:
+    bones, found = content.get("bones"), ForeignMap()
+    if not isinstance(bones, dict):
+        raise RetargetError(f'{where} has no table of "bones": export it again from Rokoko\'s add-on.')
+    roles = {key.lower(): role for key, role in ROKOKO_ROLES.items()}
+    for key, entry in bones.items():
+        names = [entry] if isinstance(entry, str) else entry
+        if not isinstance(names, list) or not all(isinstance(name, str) for name in names):
+            raise RetargetError(f"{where} has no list of bone names for '{key}': mend that entry.")
+        if key.startswith(ROKOKO_PAIR) and names:
+            found.pairs.append((names[0] if len(names) > 1 else key.removeprefix(ROKOKO_PAIR), names[-1]))
+        elif key.lower() in roles:
+            found.aliases.extend((roles[key.lower()], name) for name in names)
+    return found
+
+
+def vrm_nodes(gltf: dict[str, Any]) -> dict[str, list[int]]:
+    """The glTF nodes that a VRM 0 or 1 gives each role; nothing for another file, or a malformed table."""
+    try:
+        extensions = gltf["extensions"]
+        if "VRMC_vrm" in extensions:
+            table = {key: entry["node"] for key, entry in extensions["VRMC_vrm"]["humanoid"]["humanBones"].items()}
+        else:
+            table = {entry["bone"]: entry["node"] for entry in extensions["VRM"]["humanoid"]["humanBones"]}
+    except (KeyError, TypeError, AttributeError):
+        return {}
+    nodes: dict[str, list[int]] = {}
+    for key, role in VRM_ROLES.items():
+        if isinstance(table.get(key), int) and table[key] >= 0:
+            nodes.setdefault(role, []).append(table[key])
+    return nodes

@@ -1,0 +1,1 @@
+"""The reference pose: how each bone lies anatomically, whatever the rest pose and its bone rolls are."""

@@ -1,0 +1,117 @@
+"""Finding the fingers under a hand, and the toes under a foot."""
+
+from itertools import zip_longest
+
+import numpy as np
+
+from ...geometry.vectors import angle_between, length, unit
+from ..role_names import FINGERS
+from .tree import Tree
+
+PHALANGES = 3
+# Which fingers a hand has, by how many there are beside the thumb.
+BY_COUNT = {1: ("index",), 2: ("index", "little"), 3: ("index", "middle", "little"), 4: FINGERS[1:]}
+
+
+def find_fingers(tree: Tree, holder: int) -> dict[str, tuple[int, ...]]:
+    """Each finger's phalanges, from the knuckle outwards. `holder` is the hand, or a forearm that has none."""
+    chains = [chain for chain in _digit_chains(tree, holder) if _is_finger(tree, chain)]
+    names = [next((name for bone in chain for name in FINGERS if tree.named(bone, name)), "") for chain in chains]
+    if not all(names) or len(set(names)) < len(names):
+        chains, names = _named_by_shape(tree, holder, chains, names)
+    found = {name: _phalanges(tree, holder, chain, name) for name, chain in zip(names, chains, strict=True)}
+    return {name: found[name] for name in FINGERS if found.get(name)}
+
+
+def finger_from(tree: Tree, given: tuple[int, ...]) -> tuple[int, ...]:
+    """The phalanges of a finger of which the first, or all, are given."""
+    chain = list(given)
+    while len(given) == 1 and (onward := [bone for bone in tree.children[chain[-1]] if not tree.hints[bone].tip]):
+        chain.append(max(onward, key=lambda bone: tree.reach[bone]))
+    return tuple(_one_for_each_joint(tree, chain)[:PHALANGES])
+
+
+def find_toes(tree: Tree, foot: int, leg_length: float) -> tuple[int, ...]:
+    """The bones that bend at the ball: one, or one for each toe."""
+
+    def real(bone: int) -> bool:
+        hint = tree.hints[bone]
+        moves_skin = tree.has_skin(bone) or not tree.skinned
+        return moves_skin and not (hint.tip or hint.helper) and tree.distance(foot, bone) > 0.03 * leg_length
+
+    named = [bone for bone in tree.below(foot)[1:] if tree.named(bone, "toe") and real(bone)]
+    firsts = [bone for bone in named if set(named).isdisjoint(tree.above(bone)[1:])]
+    return tuple(firsts) or _toes_by_shape(tree, foot, [bone for bone in tree.below(foot)[1:] if real(bone)])
+
+
+def _toes_by_shape(tree: Tree, foot: int, bones: list[int]) -> tuple[int, ...]:
+    """The first joints in the far half of the foot, and in the direction of the farthest."""
+    bones = [bone for bone in bones if not tree.named(bone, "other")]
+    offsets = tree.positions[bones] - tree.positions[foot]
+    if not bones:
+        return ()
+    farthest = offsets[length(offsets).argmax()]
+    ahead = (length(offsets) > 0.5 * length(farthest)) & (angle_between(offsets, farthest) < np.radians(35))
+    far = [bone for bone, is_ahead in zip(bones, ahead, strict=True) if is_ahead]
+    return tuple(bone for bone in far if set(far).isdisjoint(tree.above(bone)[1:]))
+
+
+def _digit_chains(tree: Tree, holder: int) -> list[list[int]]:
+    """The unbranched chains that end in a leaf. Bones that several fingers share belong to the palm."""
+    chains = []
+    for leaf in (bone for bone in tree.below(holder)[1:] if not tree.children[bone]):
+        chain = [leaf]
+        while (parent := tree.parents[chain[0]]) != holder and len(tree.children[parent]) == 1:
+            chain.insert(0, parent)
+        chains.append(chain)
+    return chains
+
+
+def _is_finger(tree: Tree, chain: list[int]) -> bool:
+    hints = [tree.hints[bone] for bone in chain]
+    if any(hint.helper or "other" in hint.roles for hint in hints):
+        return False
+    named = any(hint.roles & {*FINGERS, "finger"} for hint in hints)
+    return named or len(chain) > (1 if tree.has_skin(chain[0]) or not tree.skinned else 2)
+
+
+def _named_by_shape(
+    tree: Tree, holder: int, chains: list[list[int]], names: list[str]
+) -> tuple[list[list[int]], list[str]]:
+    """The thumb is the digit that stands out from the others; they follow in order of distance from it."""
+    tips = tree.positions[[chain[-1] for chain in chains]] - tree.positions[holder]
+    middles = np.array([tree.positions[chain].mean(0) for chain in chains])
+    thumb = names.index("thumb") if "thumb" in names else None
+    if thumb is None and len(chains) > 1:
+        spans = length(middles - tree.positions[holder])
+        oddness = angle_between(tips, np.median(unit(tips), axis=0)) + 2 * (1 - spans / spans.max())
+        thumb = int(oddness.argmax())
+    others = [i for i in range(len(chains)) if i != thumb]
+    if thumb is not None and others:
+        knuckles = tree.positions[[_knuckle(tree, holder, chain) for chain in chains]]
+        first = min(others, key=lambda i: np.linalg.norm(knuckles[i] - middles[thumb]))
+        others = sorted(others, key=lambda i: np.linalg.norm(knuckles[i] - knuckles[first]))[:4]
+    order = ([] if thumb is None else [thumb]) + others
+    return [chains[i] for i in order], ["thumb"] * (thumb is not None) + list(BY_COUNT.get(len(others), ()))
+
+
+def _knuckle(tree: Tree, holder: int, chain: list[int]) -> int:
+    return next(bone for bone in chain if tree.distance(holder, bone) >= 0.4 * tree.distance(holder, chain[-1]))
+
+
+def _one_for_each_joint(tree: Tree, chain: list[int]) -> list[int]:
+    """Of bones that start at one joint, such as a driven twin and the true bone, the last."""
+    return [bone for bone, after in zip_longest(chain, chain[1:]) if after is None or not tree.coincide(bone, after)]
+
+
+def _phalanges(tree: Tree, holder: int, chain: list[int], name: str) -> tuple[int, ...]:
+    bones = _one_for_each_joint(tree, [bone for bone in chain if not tree.hints[bone].tip])
+    if name != "thumb" and len(bones) > 1:
+        near_wrist = tree.distance(holder, bones[0]) < 0.5 * tree.distance(holder, bones[1])
+        if (
+            tree.named(bones[0], "metacarpal")
+            or (near_wrist and len(bones) > PHALANGES)
+            or tree.coincide(holder, bones[0])
+        ):
+            bones = bones[1:]
+    return tuple(bones[:PHALANGES])

@@ -1,0 +1,78 @@
+"""`rigspace batch`: every clip of a library on every character. It leaves Blender to its workers."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+
+from ..batch.inputs import find_inputs
+from ..batch.output.folder import SET_ASIDE
+from ..batch.plan import Order
+from ..batch.progress import Progress, clock_time, printable
+from ..batch.run import Resources, run_batch
+from ..character.bone_maps.files import read_map_file
+from ..formats.kinds import WRITABLE
+from . import flags
+
+FORMATS = (*(suffix.removeprefix(".") for suffix in WRITABLE), "npz")
+TIMEOUT = 1200.0  # seconds
+
+
+def add_to(commands: flags.Commands) -> None:
+    batch = commands.add_parser("batch", help="put every clip on every character", allow_abbrev=False)
+    for name, what in (("sources", "clips"), ("targets", "characters")):
+        about = f"the {what}: folders, files or patterns"
+        batch.add_argument(f"--{name}", nargs="+", action="extend", required=True, metavar="PATH", help=about)
+    batch.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="the folder to write")
+    batch.add_argument("--format", type=str.lower, choices=FORMATS, default="glb", help="of the results (glb)")
+    batch.add_argument("--action", default="", metavar="PATTERN", help="of a file's several actions, only these")
+    batch.add_argument("--jobs", type=_count, default=_cores(), metavar="N", help="workers here (one for each core)")
+    batch.add_argument("--scheduler", metavar="ADDRESS", help="solve on this Dask cluster")
+    about = f"for one file to be read or written, or one pair solved ({TIMEOUT:g})"
+    batch.add_argument("--timeout", type=_seconds, default=TIMEOUT, metavar="SECONDS", help=about)
+    batch.add_argument("--force", action="store_true", help="also make the pairs that are up to date")
+    flags.add_options(batch)
+    flags.add_verbose(batch)
+    batch.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    progress, output = Progress(sys.stderr), arguments.output
+    order = Order(
+        arguments.format, asdict(flags.options_from(arguments)), arguments.mode, arguments.action, arguments.force
+    )
+    for path in filter(None, (arguments.source_map, arguments.target_map)):
+        read_map_file(path)  # a slip in a map is told before the wait
+    sources = find_inputs(arguments.sources, arguments.source_map, output)
+    targets = find_inputs(arguments.targets, arguments.target_map, output)
+    resources = Resources(arguments.jobs, arguments.timeout, arguments.scheduler, arguments.verbose)
+    set_aside = run_batch(sources, targets, output, order, resources, progress)
+    print(*map(printable, _summary(progress, output, len(set_aside))), sep="\n")
+    return 1 if progress.failed else 0
+
+
+def _summary(progress: Progress, output: Path, set_aside: int) -> Iterator[str]:
+    counts = f"{progress.made:,} made, {progress.kept:,} up to date, {progress.failed:,} failed"
+    speed = f": {progress.frames:,} frames, {progress.frames / progress.seconds:,.0f} a second" if progress.made else ""
+    yield f"{counts}, in {clock_time(progress.seconds)}{speed}."
+    if set_aside:
+        yield f"Files of yours, or changed by you, were in the way: {set_aside:,} moved to {output / SET_ASIDE}."
+    yield f"See {output / 'report.html'}."
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def _count(word: str) -> int:
+    if not word.isdecimal() or int(word) < 1:
+        raise argparse.ArgumentTypeError("give a whole number, 1 or more")
+    return int(word)
+
+
+def _seconds(word: str) -> float:
+    if not word.replace(".", "", 1).isdecimal() or not float(word):
+        raise argparse.ArgumentTypeError("give a number of seconds above 0")
+    return float(word)

@@ -1,0 +1,63 @@
+"""What the commands print, and keeping Blender's chatter out of it."""
+
+import ctypes
+import importlib
+import logging
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
+from pathlib import Path
+
+from ..batch.jobs.common import WrittenClip
+from ..character import RetargetError
+
+
+def print_written(clip: WrittenClip, path: Path) -> None:
+    print(f"Wrote '{clip.name}' to {path}: {clip.frames} frames at {clip.fps:g} a second.")
+    for note in clip.notes:
+        print(f"  {note}")
+    for warning in clip.warnings:
+        print(f"Warning: {warning}")
+
+
+@contextmanager
+def with_blender(verbose: bool) -> Iterator[None]:
+    """Load `bpy`, which the commands do only once their arguments are known to be right."""
+    with nullcontext() if verbose else silenced():
+        try:
+            importlib.import_module("bpy")
+        except ImportError as error:
+            raise RetargetError(f"Blender's module does not load ({error}): see the README on installing.") from error
+        yield
+
+
+@contextmanager
+def silenced() -> Iterator[None]:
+    """Drop what Python or Blender's own code prints: importers show progress, and tracebacks on bad files."""
+    _flush()
+    saved = {stream: os.dup(stream) for stream in (1, 2)}
+    with Path(os.devnull).open("w", errors="replace") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
+        try:
+            logging.disable()
+            for stream in saved:
+                os.dup2(nowhere.fileno(), stream)
+            yield
+        finally:
+            _flush()
+            logging.disable(logging.NOTSET)
+            for stream, copy in saved.items():
+                os.dup2(copy, stream)
+                os.close(copy)
+
+
+def leave(status: int) -> None:
+    """End the process at once: the `bpy` module can crash or hang when the interpreter shuts down."""
+    _flush()
+    os._exit(status)
+
+
+def _flush() -> None:
+    for stream in filter(None, (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)):
+        stream.flush()
+    (ctypes.cdll.ucrtbase if sys.platform == "win32" else ctypes.CDLL(None)).fflush(None)

@@ -1,0 +1,97 @@
+"""The flags that several commands share."""
+
+import argparse
+import re
+from dataclasses import fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from ..formats.kinds import WRITABLE, listed
+from ..retarget.options import Options
+from ..retarget.request import Mode
+
+if TYPE_CHECKING:
+    from ..scene.pins import ScenePin
+
+Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
+SWITCHES = {
+    "anchors": "let the hips follow the source's, whatever the body stands on",
+    "contacts": "do not hold contacts, or keep the skin above the floor",
+    "clean_up": "keep the source's own creeping, hovering and tilted contacts, and its drifting floor",
+    "body": "let limbs go into the body, and touches miss",
+}
+AMOUNTS = {f"{stage}_strength": ("0..1", "the share of that stage to apply") for stage in SWITCHES} | {
+    "body_margin": ("CM", "room between arms and body"),
+    "floor_height": ("HEIGHT", "of the floor over the target's own, in its unit"),
+    "hip_height": ("CM", "raise the hips; below zero, lower them"),
+    "stance_width": ("CM", "more room between the feet"),
+    "arm_spacing": ("DEGREES", "swing hanging arms outwards"),
+}
+ROOT_WORDS = ("bone", "object", "in-place")
+ROOT_HELP = "move travel and heading to the root bone or the object, or drop them"
+_FRAME, _NUMBER = r"-?\d+(?:\.\d+)?", r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?"
+PIN = re.compile(rf"([\w.]+)@({_FRAME})(?:\.\.({_FRAME}))?(\+?=)({_NUMBER}),({_NUMBER}),({_NUMBER})")
+
+
+def add_verbose(command: argparse.ArgumentParser) -> None:
+    command.add_argument("--verbose", action="store_true", help="show what Blender prints")
+
+
+def add_output(command: argparse.ArgumentParser) -> None:
+    command.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=listed(WRITABLE))
+
+
+def add_options(command: argparse.ArgumentParser) -> None:
+    """A flag for each field of `Options`, under its name; the bone maps; the mode."""
+    unless_given = argparse.SUPPRESS  # `Options` has the defaults
+    for name, effect in SWITCHES.items():
+        command.add_argument(f"--no-{name.replace('_', '-')}", dest=name, action="store_false", help=effect)
+    for name, (metavar, effect) in AMOUNTS.items():
+        flag = f"--{name.replace('_', '-')}"
+        command.add_argument(flag, type=float, default=unless_given, metavar=metavar, help=effect)
+    command.add_argument("--root", type=root_mode, default=unless_given, metavar="|".join(ROOT_WORDS), help=ROOT_HELP)
+    for side in ("source", "target"):
+        command.add_argument(f"--{side}-map", type=Path, metavar="MAP", help=f"the {side}'s bone map: .json or .bmap")
+    modes = [mode.value for mode in Mode]
+    command.add_argument("--mode", choices=modes, default="rig", help="bones: by mappers alone, for what is no biped")
+
+
+def options_from(arguments: argparse.Namespace) -> Options:
+    return Options(**{each.name: getattr(arguments, each.name) for each in fields(Options) if each.name in arguments})
+
+
+def add_pins(command: argparse.ArgumentParser, required: bool = False) -> None:
+    command.add_argument(
+        "--pin",
+        type=_pin,
+        action="append",
+        default=[],
+        required=required,
+        metavar="PART@FRAME[..LAST]=X,Y,Z",
+        help="bring hand.L, hand.R, foot.L, foot.R or hips to a place; with += instead, move it by that much",
+    )
+    command.add_argument(
+        "--radius", type=float, default=0.5, metavar="SECONDS", help="over which each pin fades; 0.5 unless given"
+    )
+
+
+def pins_from(arguments: argparse.Namespace) -> "list[ScenePin]":
+    from ..scene.pins import ScenePin
+
+    return [ScenePin(**pin, radius=arguments.radius) for pin in arguments.pin]
+
+
+def _pin(word: str) -> dict[str, Any]:
+    if not (match := PIN.fullmatch(word)):
+        raise argparse.ArgumentTypeError(
+            f"'{word}' is no pin: write it as hand.R@40=0.3,-0.5,1 or hips@10..20+=0,0,-0.1"
+        )
+    part, first, last, sign, *place = match.groups()
+    frames = {"first": float(first), "last": float(last or first)}
+    return {"part": part, "place": tuple(map(float, place)), "relative": sign == "+="} | frames
+
+
+def root_mode(word: str) -> str:
+    if word.replace("_", "-") not in ROOT_WORDS:
+        raise argparse.ArgumentTypeError(f"'{word}' is no place for the travel: pick one of {', '.join(ROOT_WORDS)}")
+    return word.replace("-", "_")

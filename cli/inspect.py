@@ -1,0 +1,49 @@
+"""`rigspace inspect`: which bone is which in a file, why, and how sure that is."""
+
+import argparse
+from pathlib import Path
+
+from ..character.roles.findings import ABSENT, UNSURE, Findings
+from . import console, flags
+
+
+def add_to(commands: flags.Commands) -> None:
+    command = commands.add_parser("inspect", help="show which bone is which, why, and how surely", allow_abbrev=False)
+    command.add_argument("file", type=Path, help="a character or a clip")
+    command.add_argument("--map", type=Path, metavar="MAP", help="apply this bone map first: .json or .bmap")
+    command.add_argument("-o", "--save-map", type=Path, metavar="MAP.json", help="write the roles as a bone map")
+    flags.add_verbose(command)
+    command.set_defaults(run=run)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with console.with_blender(arguments.verbose):
+        from ..batch.jobs.inspection import inspect_file
+
+        found = inspect_file(arguments.file, arguments.map, arguments.save_map)
+    character = found.character
+    skin = "no skin" if character.skin is None else f"a skin of {len(character.skin.vertices):,} vertices"
+    print(f"{arguments.file.name}: {len(character.skeleton)} bones, {skin}.")
+    print(f"Actions: {', '.join(found.actions) or 'none'}.", "", *_table(found.findings), sep="\n")
+    for doubt in found.findings.doubts:
+        print(f"Warning: {doubt}")
+    if arguments.save_map:
+        print(f"Wrote the bone map to {arguments.save_map}.")
+    return 0
+
+
+def _table(findings: Findings) -> list[str]:
+    rows = [("Role", "Bones", "How sure", "Why")]
+    for role, finding in findings.roles.items():
+        if finding.certainty != ABSENT:
+            bones = (
+                ", ".join(finding.bones)
+                if len(finding.bones) < 3
+                else " ... ".join(finding.bones[:: len(finding.bones) - 1])
+            )
+            certainty = finding.certainty.upper() if finding.certainty == UNSURE else finding.certainty
+            rows.append((role, bones, certainty, finding.why))
+    widths = [max(len(row[i]) for row in rows) for i in range(3)]
+    lines = ["  ".join(cell.ljust(width) for cell, width in zip(row, [*widths, 0], strict=True)) for row in rows]
+    absent = [role for role, finding in findings.roles.items() if finding.certainty == ABSENT]
+    return [*lines, "", f"It has no bone for: {', '.join(absent)}."] if absent else lines

@@ -1,0 +1,5 @@
+"""Files to arrays and back, without Blender. `kinds` is the one table of the kinds of file."""
+
+from .clips import load_clip
+
+__all__ = ["load_clip"]

@@ -1,0 +1,109 @@
+"""A parsed BVH file as a skeleton and its motion, the same as Blender's importer gives for a clean file."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ..character import Character, Clip, Motion, RetargetError, Skeleton
+from ..character.limits import LONGEST_NAME
+from ..geometry import quaternions as quat
+from ..geometry.vectors import Floats, X, Y, Z, length, unit
+from .bvh_text import Joint, parse_bvh
+
+Z_UP = quat.about(X, np.pi / 2)  # from the file's Y up
+NO_LENGTH, STAND_IN_LENGTH = 1e-3, 0.1  # in the file's unit
+
+
+@dataclass(frozen=True, eq=False)
+class BvhContent:
+    skeleton: Skeleton
+    motion: Motion  # of no frames, for a bare skeleton
+    rotation_orders: tuple[str, ...]  # each joint's, as the file lists its channels
+    warnings: tuple[str, ...]
+
+
+def load_bvh_clip(path: Path) -> Clip:
+    content = read_bvh(path)
+    if not len(content.motion):
+        raise RetargetError(f"'{path.name}' has no animation: pick a source with a clip in it.")
+    frames = np.arange(len(content.motion), dtype=float)
+    return Clip(path.stem, Character(path.name, content.skeleton), content.motion, frames, content.warnings)
+
+
+def read_bvh(path: Path) -> BvhContent:
+    bvh = parse_bvh(path)
+    joints, warnings = bvh.joints, bvh.warnings
+    offsets = np.array([joint.offset for joint in joints])
+    skeleton = _skeleton(joints, offsets)
+    moves = np.array([any(channel.endswith("position") for channel in joint.channels) for joint in joints])
+
+    shifts = np.tile(offsets, (len(bvh.values), 1, 1))
+    turns = quat.identity(*shifts.shape[:2])
+    for i, joint in enumerate(joints):
+        for channel, column in joint.channels.items():
+            axis = "xyz".index(channel[0])
+            if channel.endswith("position"):
+                shifts[:, i, axis] = bvh.values[:, column]
+            elif channel.endswith("rotation"):
+                turns[:, i] = quat.multiply(turns[:, i], quat.about(np.eye(3)[axis], np.radians(bvh.values[:, column])))
+    below_root = moves & (skeleton.parents >= 0)
+    if _count_from_offsets(shifts[:, below_root], offsets[below_root]):
+        shifts[:, below_root] += offsets[below_root]
+        warnings += (f"'{path.name}' has joint positions that leave out the bones' lengths: its offsets were added.",)
+    motion = _in_world(skeleton, shifts, turns, 1 / bvh.frame_time)
+    return BvhContent(skeleton, motion, tuple(map(_rotation_order, joints)), warnings)
+
+
+def _count_from_offsets(shifts: Floats, offsets: Floats) -> bool:
+    """Position channels replace a joint's offset, but some writers mean them to add to it. Taken as they stand,
+    theirs would fold the skeleton into a point."""
+    bones = length(offsets) > NO_LENGTH
+    if not len(shifts) or bones.sum() < 3:
+        return False
+    return bool(np.median(length(shifts[:, bones]) / length(offsets[bones])) < 0.1)
+
+
+def _skeleton(joints: list[Joint], offsets: Floats) -> Skeleton:
+    parents = np.array([joint.parent for joint in joints])
+    heads, spans = offsets.copy(), np.zeros_like(offsets)
+    for i, joint in enumerate(joints):
+        if joint.parent >= 0:
+            heads[i] += heads[joint.parent]
+        if joint.tip is not None:
+            spans[i] = joint.tip
+        elif (parents == i).any():
+            spans[i] = offsets[parents == i].mean(0)
+    spans[length(spans) <= NO_LENGTH] += STAND_IN_LENGTH * Y
+    # A bone of no roll is the least turn from Y; Blender turns one that points straight down about Z.
+    down = length(unit(spans) + Y) < 2.5e-4
+    rotations = np.where(down[:, None], quat.about(Z, np.pi), quat.between(Y, spans))
+    positions, tails = quat.rotate(Z_UP, heads), quat.rotate(Z_UP, heads + spans)
+    return Skeleton(_bone_names(joints), parents, positions, quat.multiply(Z_UP, rotations), tails)
+
+
+def _bone_names(joints: list[Joint]) -> tuple[str, ...]:
+    """Names that Blender can keep as they are: short enough, and each used once."""
+    names: dict[str, None] = {}
+    repeats = 0
+    for joint in joints:
+        name = joint.name.encode()[:LONGEST_NAME].decode(errors="ignore")
+        while name in names:
+            repeats += 1
+            name = f"{joint.name.encode()[: LONGEST_NAME - 6].decode(errors='ignore')}.{repeats:03}"
+        names[name] = None
+    return tuple(names)
+
+
+def _in_world(skeleton: Skeleton, shifts: Floats, turns: Floats, fps: float) -> Motion:
+    """From each joint's (F, J, 3) place and (F, J, 4) turn in its parent's frame."""
+    positions, frames = np.empty_like(shifts), np.empty_like(turns)
+    for i, parent in enumerate(skeleton.parents):
+        origin, frame = (positions[:, parent], frames[:, parent]) if parent >= 0 else (np.zeros(3), Z_UP)
+        positions[:, i], frames[:, i] = origin + quat.rotate(frame, shifts[:, i]), quat.multiply(frame, turns[:, i])
+    return Motion(positions, quat.multiply(frames, quat.relative(Z_UP, skeleton.rotations)), fps)
+
+
+def _rotation_order(joint: Joint) -> str:
+    listed = [channel[0].upper() for channel in joint.channels if channel.endswith("rotation")]
+    return "".join(dict.fromkeys([*listed, *"XYZ"]))

@@ -1,0 +1,62 @@
+"""The kinds of file that hold characters and clips. Every command, message and batch reads this one table."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..character import Clip, RetargetError
+from . import bvh, gltf
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileKind:
+    family: str  # the module of `scene/files` that takes it into Blender and out again
+    writable: bool = False
+    load_clip: Callable[[Path], Clip] | None = None  # if its clip can be read without Blender
+    side_files: Callable[[Path], list[Path]] | None = None  # if other files may hold a part of it
+
+
+FILE_KINDS = {
+    ".glb": FileKind(family="gltf", writable=True),
+    ".gltf": FileKind(family="gltf", side_files=gltf.side_files),
+    ".vrm": FileKind(family="gltf"),
+    ".fbx": FileKind(family="fbx", writable=True),
+    ".bvh": FileKind(family="bvh", writable=True, load_clip=bvh.load_bvh_clip),
+    ".blend": FileKind(family="blend", writable=True),
+}
+READABLE = tuple(FILE_KINDS)
+WRITABLE = tuple(suffix for suffix, kind in FILE_KINDS.items() if kind.writable)
+
+
+def kind_of(path: Path) -> FileKind:
+    """Of a file that has passed `check_readable` or `check_writable`."""
+    return FILE_KINDS[path.suffix.lower()]
+
+
+def listed(suffixes: Sequence[str]) -> str:
+    return f"{', '.join(suffixes[:-1])} or {suffixes[-1]}"
+
+
+def check_readable(path: Path) -> None:
+    if not path.is_file():
+        raise RetargetError(f"There is no file '{path}': check the path.")
+    if path.suffix.lower() not in READABLE:
+        raise RetargetError(f"'{path.name}' is of a kind that cannot be read: use one of {', '.join(READABLE)}.")
+
+
+def check_writable(path: Path) -> None:
+    if path.suffix.lower() not in WRITABLE:
+        raise RetargetError(f"'{path.name}' is of a kind that cannot be written: use one of {', '.join(WRITABLE)}.")
+    if path.is_dir():
+        raise RetargetError(f"'{path}' is a folder: name a file to write.")
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[None]:
+    """A file that is missing, of an unknown kind or locked becomes a `RetargetError`."""
+    check_readable(path)
+    try:
+        yield
+    except OSError as error:
+        raise RetargetError(f"'{path}' cannot be read ({error.strerror}): check that you may open it.") from error

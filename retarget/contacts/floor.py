@@ -1,0 +1,137 @@
+"""Where the source's floor is, from where its feet stand."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...geometry import curves
+from ...geometry.vectors import Floats
+from ...rig_template.patches import Patches, Region
+from ...rig_template.pose import AT_ONCE, Pose
+from ...rig_template.rig import Rig
+from .footprint import contact_speed, find_footprint, pivot_steps
+
+# Lengths are in body sizes or leg lengths, which are the same on all but a short-legged body.
+FOOTFALL_SPEED = 0.25  # a second
+SHORTEST_STANCE = 0.06  # seconds
+UNDER_HIPS = 0.2  # a foot that bears the body is at least this far below the hips
+STEP = 0.055  # a change of level from one stance to the next that is a step, not drift
+SLOPE = 0.025  # what drift may add to that over the distance between them
+RAMP = 0.25  # a floor that rises more than this in all is meant to
+AUTHORED = 0.12  # a skinned character that stands within this of its rest pose's floor is standing on that one
+DRIFT_SECONDS = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Floor:
+    level: float
+    drift: Floats  # (F,) from that level
+
+
+@dataclass(frozen=True, eq=False)
+class _Footfall:
+    frames: slice
+    heights: Floats
+    place: Floats
+
+    @property
+    def ends(self) -> Floats:
+        return np.array([np.median(half) for half in np.array_split(np.repeat(self.heights, 2), 2)])
+
+
+def find_floor(pose: Pose, patches: Patches, fps: float) -> Floor:
+    """A character with a skin has its floor under its rest pose, unless the clip stands elsewhere.
+
+    For a capture it is the lowest level stood on; if it never stands, it is where the body comes lowest.
+    """
+    rig = pose.rig
+    lowest, footfalls = _lowest_and_footfalls(pose, patches, fps)
+    standing = sum(len(footfall.heights) for footfall in footfalls)
+    if rig.rest_floors and standing <= rig.tolerances.least_standing * len(pose):  # it may hang or swim
+        return Floor(rig.rest_floors[0], np.zeros(len(pose)))
+    levels = _levels(footfalls, rig.size)
+    if rig.tolerances.keeps_rest_floor:
+        return _floor_of_rest_pose(rig, levels, len(pose), fps)
+    return _floor_stood_on(levels, lowest, fps)
+
+
+def _floor_of_rest_pose(rig: Rig, levels: list[list[_Footfall]], count: int, fps: float) -> Floor:
+    means = np.array([_heights(level).mean() for level in levels])
+    for height in rig.rest_floors:
+        nearest = int(np.abs(means - height).argmin())
+        if abs(means[nearest] - height) < AUTHORED * rig.size:
+            return _floor_along(levels[nearest], height, count, fps)
+    return Floor(min(0.0, float(means.min())), np.zeros(count))
+
+
+def _floor_stood_on(levels: list[list[_Footfall]], lowest: Floats, fps: float) -> Floor:
+    """`lowest` is the (F,) height of the body's lowest point."""
+    heights, body_level = list(map(_heights, levels)), float(np.percentile(lowest, 10))
+    lasting = [i for i, each in enumerate(heights) if len(each) >= 0.1 * max(map(len, heights))]
+    best = min(lasting, key=lambda i: heights[i].mean(), default=None)
+    if best is None or heights[best].min() > body_level + 2 * STEP:
+        return Floor(body_level, np.zeros(len(lowest)))
+    level = heights[best].min() if np.ptp(heights[best]) > RAMP else np.median(heights[best])
+    return _floor_along(levels[best], float(level), len(lowest), fps)
+
+
+def _heights(footfalls: list[_Footfall]) -> Floats:
+    return np.concatenate([footfall.heights for footfall in footfalls])
+
+
+def _lowest_and_footfalls(pose: Pose, patches: Patches, fps: float) -> tuple[Floats, list[_Footfall]]:
+    rig = pose.rig
+    reliable = [patch for region, patch in patches.items() if region.part not in rig.tolerances.unreliable_parts]
+    lows, footfalls = [], []
+    for start in range(0, len(pose), AT_ONCE):
+        piece = pose[start : start + AT_ONCE]
+        lows.append(np.full(len(piece), np.inf))
+        for patch in sorted(reliable, key=lambda patch: rig.rest[patch.bone, 2]):  # the feet, first, rule out the most
+            lows[-1] = np.minimum(lows[-1], patch.height(piece, lows[-1]))
+        footfalls += _footfalls(piece, patches, lows[-1], fps, start)
+    return np.concatenate(lows), footfalls
+
+
+def _footfalls(pose: Pose, patches: Patches, lowest: Floats, fps: float, start: int) -> list[_Footfall]:
+    """The stretches in which a foot bears the body, in order of time. The pose begins on frame `start`."""
+    rig, footfalls = pose.rig, []
+    hips = pose.carry(rig.roles.hips, rig.hips_pivot)[:, 2]
+    for leg in rig.legs:
+        footprint = find_footprint(pose, [patches[Region(leg.control)]])
+        speed = contact_speed(footprint, pivot_steps(footprint, footprint.steps, fps), fps)
+        still = curves.least_beside(speed) < FOOTFALL_SPEED * rig.size
+        bearing = still & (footprint.height < hips - UNDER_HIPS) & (footprint.height < lowest + STEP * rig.size)
+        lasting = [run for run in curves.runs(bearing) if run.stop - run.start >= min(len(pose), SHORTEST_STANCE * fps)]
+        footfalls += [
+            _Footfall(slice(start + run.start, start + run.stop), footprint.height[run], footprint.place[run].mean(0))
+            for run in lasting
+        ]
+    return sorted(footfalls, key=lambda footfall: footfall.frames.start)
+
+
+def _levels(footfalls: list[_Footfall], size: float) -> list[list[_Footfall]]:
+    """Footfalls grouped so that each follows on the last of its group without a step."""
+    levels: list[list[_Footfall]] = []
+    lasts: list[tuple[float, Floats]] = []
+    for footfall in footfalls:
+        first, last = footfall.ends
+        rises = [abs(first - height) - SLOPE * float(np.linalg.norm(footfall.place - place)) for height, place in lasts]
+        if not rises or min(rises) > STEP * size:
+            levels.append([footfall])
+            lasts.append((last, footfall.place))
+        else:
+            nearest = int(np.argmin(rises))
+            levels[nearest].append(footfall)
+            lasts[nearest] = last, footfall.place
+    return levels
+
+
+def _floor_along(footfalls: list[_Footfall], level: float, count: int, fps: float) -> Floor:
+    heights = np.full(count, np.inf)
+    for footfall in footfalls:
+        heights[footfall.frames] = np.minimum(heights[footfall.frames], footfall.heights)
+    known = np.isfinite(heights)
+    if np.ptp(heights[known]) > RAMP:
+        return Floor(level, np.zeros(count))
+    drift = curves.fit_curve(np.where(known, heights - level, 0), known * 1.0, 0.0, DRIFT_SECONDS**2 / 4, fps)
+    return Floor(level, curves.smooth(drift, DRIFT_SECONDS / 2, fps))

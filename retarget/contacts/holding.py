@@ -1,0 +1,194 @@
+"""Holding every contact at once, with the smallest and smoothest change to the controls over the whole clip."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ...geometry import curves
+from ...geometry.vectors import Floats, Ints, Z, cross, dot, length, ramp, unit
+from ...rig_template.evaluate import limb_root
+from ...rig_template.limbs import reach_farther
+from ...rig_template.parts import Part
+from ...rig_template.patches import Patches, Region
+from ...rig_template.pose import Pose
+from ...rig_template.rig import Rig, RigLimb
+from ...rig_template.state import RigState
+from ...solver.displacement import DisplacedState, displace, gradient, part_way
+from ...solver.freedoms import MOVE_HIPS, TURN_HIPS, TURN_NECK, TURN_SPINE, Cost, bend_of, swing_of, turn_of
+from ...solver.gauss_newton import key_frames, solve_displacement
+from ...solver.residuals import BARRIER_MARGIN, Residual, ResidualFunction, keep_out
+from ...solver.scope import Scope, within_scope
+from .detection import Contacts
+from .slips import Slip, find_slips
+
+TRUNK_FREEDOMS = {
+    MOVE_HIPS: Cost(8.0, 0.075),
+    TURN_HIPS: Cost(16.0, 0.1),
+    TURN_SPINE: Cost(8.0, 0.1),
+    TURN_NECK: Cost(1.0, 0.1),
+}
+CONTACT_SWING, CONTACT_BEND = Cost(1.0, 0.06), Cost(0.3, 0.08)
+FIRM, FIRM_FORCE = 2e4, 30.0  # a planted foot or hand, and the floor against any part
+RESTING, RESTING_FORCE = 600.0, 4.0  # a knee, the seat or another part that lies on the floor
+BARRIER = (3e3, 15.0)
+MOST_SHRUG, SHORTEST_LEVER = 0.15, 0.04  # radians; leg lengths
+CLEARANCE = 40.0  # the height of a foot or hand that passes low over it
+RETURN_SECONDS = 0.15  # seconds over which a part in the air returns to where the transfer put it
+
+
+@dataclass(frozen=True, eq=False)
+class ContactGoal:
+    """Where a part belongs on each of F frames."""
+
+    bone: int  # the one whose joint is held
+    place: Floats  # (F, 3) of that joint
+    held: Floats  # (F, 3) 0 to 1, for each axis
+    height: Floats  # (F,) of its lowest skin
+    resting: Floats  # (F,)
+    near: Floats  # (F,)
+
+    def on(self, frames: Ints) -> "ContactGoal":
+        arrays = (self.place, self.held, self.height, self.resting, self.near)
+        return ContactGoal(self.bone, *(values[frames] for values in arrays))
+
+
+def hold_contacts(
+    state: RigState,
+    patches: Patches,
+    contacts: Contacts,
+    fps: float,
+    strength: float,
+    scope: Scope | None = None,
+    slips: list[Slip] | None = None,
+) -> RigState:
+    """`slips` are the state's, if they are known."""
+    rig, pose = state.rig, state.pose
+    if slips is None:
+        slips = find_slips(state.with_digits(contacts.hands_down), patches, contacts, fps)
+    goals = _goals(pose, slips, fps, scope)
+    deepest = _deepest(patches, contacts)
+    keys = key_frames(len(pose), fps)
+    # Hands and feet keep their rotation and shape, so their lowest points stay where they are from wrist and ankle.
+    keyed = state.on_frames(keys).with_digits()
+    ends = {
+        region: patches[region].lowest(keyed) - keyed.positions[limb.bones.end]
+        for limb in rig.limbs
+        if (region := Region(limb.control)) in patches
+    }
+    on_keys = {part: goal.on(keys) for part, goal in goals.items()}
+    residuals: ResidualFunction = partial(
+        _residuals, patches, ends, on_keys, {region: depth[keys] for region, depth in deepest.items()}
+    )
+    freedoms = dict(TRUNK_FREEDOMS)
+    for limb in rig.limbs:
+        freedoms |= {swing_of(limb): CONTACT_SWING, bend_of(limb): CONTACT_BEND}
+    if scope:
+        residuals = within_scope(residuals, scope, freedoms, fps)
+    held = _touch_up(displace(state, solve_displacement(state, freedoms, residuals, fps)), patches, goals, deepest)
+    return held if strength == 1 else part_way(state, held, strength)
+
+
+def _deepest(patches: Patches, contacts: Contacts) -> dict[Region, Floats]:
+    overall = np.min(list(contacts.deepest.values()), 0)
+    return {region: contacts.deepest.get(region, overall) for region in patches}
+
+
+def _held_bone(rig: Rig, part: Part) -> int:
+    bones = {Part.SEAT: rig.roles.hips, Part.BACK: rig.roles.chest, Part.HEAD: rig.roles.head}
+    for limb in rig.limbs:
+        bones |= {limb.control: limb.bones.end, limb.pole: limb.bones.lower}
+    return bones[part]
+
+
+def _goals(pose: Pose, slips: list[Slip], fps: float, scope: Scope | None) -> dict[Part, ContactGoal]:
+    """Each part's own path, changed just enough that it stops slipping. That settles where each footprint lies."""
+    goals, count = {}, len(pose)
+    staying = scope.staying if scope else np.ones(count)
+    for part in dict.fromkeys(slip.part for slip in slips):
+        own = [slip for slip in slips if slip.part == part]
+        holds = [slip.contact.planted[:, None] * [1, 1, slip.grips] for slip in own]
+        stiffnesses = [1e4 * slip.contact.holds[:, None] ** 4 * [1, 1, slip.grips] for slip in own]
+        stiffness = RETURN_SECONDS**2 + np.sum(stiffnesses, 0)
+        steps = np.sum([each * slip.steps for each, slip in zip(stiffnesses, own, strict=True)], 0) / stiffness
+        shift = [curves.fit_curve(np.zeros(count), staying, steps[:, i], stiffness[:, i], fps) for i in range(3)]
+        bone, contact = _held_bone(pose.rig, part), own[0].contact
+        place = scope.paths[bone] if scope and bone in scope.paths else pose.positions[bone] + np.stack(shift, 1)
+        goals[part] = ContactGoal(bone, place, np.max(holds, 0), contact.height, contact.resting, contact.near)
+    return goals
+
+
+def _residuals(
+    patches: Patches,
+    ends: dict[Region, Floats],
+    goals: dict[Part, ContactGoal],
+    deepest: dict[Region, Floats],
+    state: DisplacedState,
+) -> Iterator[Residual]:
+    pose = state.pose
+    lowest = {
+        region: pose.positions[patch.bone] + ends[region] if region in ends else patch.lowest(pose)
+        for region, patch in patches.items()
+        if region in ends or region.part in goals or (patch.least_height(pose) - deepest[region]).min() < BARRIER_MARGIN
+    }
+    for region, point in lowest.items():
+        gap, goal = point[:, 2] - deepest[region], goals.get(region.part) if region.part else None
+        if not (goal or (gap < BARRIER_MARGIN).any()):
+            continue
+        slopes = gradient(state, patches[region].bone, point, Z)
+        if (gap < BARRIER_MARGIN).any():
+            yield keep_out(gap, slopes, *BARRIER)
+        if goal and region in ends:
+            stiffness = np.asarray(FIRM * goal.resting**4 + CLEARANCE * goal.near**2, float)
+            yield Residual(np.minimum(gap, point[:, 2] - goal.height), slopes, stiffness, FIRM_FORCE)
+        elif goal:
+            level = np.min([other[:, 2] for each, other in lowest.items() if each.part == region.part], 0)
+            stiffness = np.where(point[:, 2] <= level, RESTING * goal.near**2, 0.0)
+            yield Residual(np.minimum(gap, point[:, 2] - goal.height), slopes, stiffness, RESTING_FORCE)
+
+    limb_ends = [limb.bones.end for limb in state.rig.limbs]
+    for goal in goals.values():
+        firmness, force = (FIRM, FIRM_FORCE) if goal.bone in limb_ends else (RESTING, RESTING_FORCE)
+        joint = pose.positions[goal.bone]
+        stiffnesses = firmness * goal.held**4  # not column by column, for the reason that `arctangent` gives
+        for axis, miss, stiffness in zip(np.eye(3), (joint - goal.place).T, stiffnesses.T, strict=True):
+            if stiffness.any():
+                yield Residual(miss, gradient(state, goal.bone, joint, axis), stiffness, force)
+
+
+def _touch_up(
+    state: RigState, patches: Patches, goals: dict[Part, ContactGoal], deepest: dict[Region, Floats]
+) -> RigState:
+    """The solve leaves fractions of a millimetre, and a capture's jitter between its keys: the limbs take those up."""
+    pose, ends = state.with_ends(limb for limb in state.rig.limbs if limb.control in goals), {}
+    for limb in state.rig.limbs:
+        if goal := goals.get(limb.control):
+            end = pose.positions[limb.bones.end]
+            shift = (goal.place - end) * ramp(goal.held, 0.3, 0.9)
+            if patch := patches.get(Region(limb.control)):
+                height = patch.lowest_height(pose)
+                shift[:, 2] += (goal.height - height) * ramp(goal.resting, 0.3, 0.9)
+                shift[:, 2] = np.maximum(shift[:, 2], deepest[Region(limb.control)] - height)
+            ends[limb] = end + shift
+    state = _reaching(state, ends)
+    # An arm that hangs straight cannot give along its length, but its clavicle can.
+    shrugs = {turn_of(arm.shoulder): _shrug(state, arm, ends[arm]) for arm in ends if arm.bones.shoulder >= 0}
+    return _reaching(displace(state, shrugs), ends) if shrugs else state
+
+
+def _reaching(state: RigState, ends: dict[RigLimb, Floats]) -> RigState:
+    reaches = {
+        limb.control: reach_farther(limb, state.reaches[limb.control], end - state.end_of(limb))
+        for limb, end in ends.items()
+    }
+    return state.with_reaches(reaches)
+
+
+def _shrug(state: RigState, arm: RigLimb, goal: Floats) -> Floats:
+    """(F, 3) the small turn of the clavicle that makes up what an arm falls short along its length."""
+    root, end = limb_root(state.trunk, arm), state.end_of(arm)
+    along = unit(end - root)
+    slope = cross(root - state.trunk.positions[arm.bones.shoulder], along)
+    turn = dot(goal - end, along) * length(slope) / (dot(slope, slope) + SHORTEST_LEVER**2)
+    return unit(slope) * np.clip(turn, -MOST_SHRUG, MOST_SHRUG)[:, None]

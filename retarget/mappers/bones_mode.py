@@ -1,0 +1,30 @@
+"""A retarget by bone mappers alone, for what is no biped."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...character.anatomy import find_anatomy
+from ...character.reference.rest_pose import with_usable_rest
+from ...geometry.vectors import Z
+from ..keyed_bones import changed_bones, with_ancestors
+from ..request import Request
+from ..result import MapperSolution, Result
+from .mapping import mapped
+from .placing import lowest, rest_floor
+from .posed import at_rest, posed
+
+
+def retarget_bones(request: Request) -> Result:
+    """Of the options, only Contacts, which keeps the target on its floor, and the floor's height apply."""
+    played, options, own = request.motion[request.kept_frames], request.options, request.own_motion
+    source, target = find_anatomy(with_usable_rest(request.source, played)), find_anatomy(request.target)
+    motion = mapped(source, played, target, request.mappers, own, options.strength("contacts"))
+    skeleton, skin = request.target.skeleton, request.target.skin
+    height = np.ptp((skeleton.positions if skin is None else skin.vertices)[:, 2]) or 1.0
+    depth = np.maximum(rest_floor(target) - lowest(posed(target, motion)), 0) * 180 / height
+    motion = replace(motion, positions=motion.positions + options.floor_height * Z)
+    keyed = changed_bones(motion, own or at_rest(target, len(played), played.fps), skeleton.parents, height)
+    keyed[target.hips] = True
+    keyed = keyed if own else with_ancestors(keyed, skeleton.parents)
+    return Result(motion=motion, keyed=keyed, faults={"floor_depth": depth}, solution=MapperSolution(source, target))

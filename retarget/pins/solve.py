@@ -1,0 +1,182 @@
+"""The whole body following its warped hands, feet and hips, with its other contacts held."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ...geometry import curves, two_bone
+from ...geometry import quaternions as quat
+from ...geometry.vectors import Bools, Floats, Y, length, ramp
+from ...rig_template.controls import Controls, concatenate
+from ...rig_template.evaluate import limb_root
+from ...rig_template.limbs import Reach, reach_farther
+from ...rig_template.parts import Part
+from ...rig_template.patches import Patches, Region
+from ...rig_template.rig import Rig, RigLimb
+from ...rig_template.state import RigState, state_of
+from ...solver.displacement import DisplacedState, displace, gradient
+from ...solver.freedoms import MOVE_HIPS, swing_of, turn_of
+from ...solver.gauss_newton import KEY_RATE, key_frames
+from ...solver.residuals import Residual
+from ...solver.scope import Scope
+from ..contacts.detection import Contacts, find_contacts, palm_of
+from ..contacts.holding import hold_contacts
+from .warping import Pull, reach_of_pulls, warp
+
+MET = 0.1  # centimetres
+ON_PIN, ON_THE_WAY = 5e4, 400.0  # stiffnesses
+FORCES = (12.0, 3.0)  # the most for each: less than a planted foot's, so no pin pulls the body off the floor
+WIDE_SWING = np.radians([35, 70])  # from where a hand starts to go round its shoulder, rather than straight
+PASSES = 4
+LAST_BIT = (0.02, 0.01)  # leg lengths: a miss this small is taken up by the limb alone
+
+
+def warp_shot(
+    rig: Rig, patches: Patches, controls: Controls, pulls: dict[Part, list[Pull]], free: Bools, fps: float
+) -> tuple[Controls, list[Part]]:
+    """The floor is at zero. Returns the parts whose contacts had to be dragged, too."""
+    state, count = state_of(rig, controls), len(controls)
+    contacts = find_contacts(state.with_digits(), patches, fps, 0.0)
+    paths, pulls = dict(state.pose.positions), dict(pulls)
+    for arm in rig.arms:
+        if own := pulls.get(arm.control):
+            state, pulls[arm.control] = _led_by_arm(state, arm, own, _planted(contacts, arm.control, count))
+    warps = {part: warp(own, _planted(contacts, part, count)) for part, own in pulls.items()}
+    shifts = {part: shift for part, (shift, _) in warps.items()}
+    joints = _joints(state)
+    wanted = {part: joints[part] + shift for part, shift in shifts.items()}
+    paths |= {limb.bones.end: wanted[limb.control] for limb in rig.limbs if limb.control in wanted}
+    keys = key_frames(count, fps)
+    on_keys = {part: (wanted[part][keys], _stiffness(own, count, fps)[keys]) for part, own in pulls.items()}
+    scope = Scope(free, paths, partial(_residuals, on_keys))
+    contacts = _lifted(contacts, shifts)
+
+    def unmet(attempt: RigState) -> int:
+        misses = _misses(attempt, pulls, wanted)
+        return sum(length(pull.shifts).max() > MET * rig.centimetre / 2 for own in misses.values() for pull in own)
+
+    # Each pass leans the body farther. That is kept only if it meets a pin, so one out of reach does not contort it.
+    state, attempts = _first_guess(state, shifts, contacts, fps), []
+    for _ in range(PASSES):
+        state = hold_contacts(state, patches, contacts, fps, 1.0, scope)
+        attempts.append(_last_bit(state, pulls, wanted))
+        if not unmet(attempts[-1]):
+            break
+    both = concatenate([controls, min(attempts, key=unmet).controls])
+    return both[np.arange(count) + count * free], [part for part, (_, dragged) in warps.items() if dragged]
+
+
+def _led_by_arm(state: RigState, arm: RigLimb, pulls: list[Pull], planted: Bools) -> tuple[RigState, list[Pull]]:
+    """A hand in the air turns with its forearm, and goes round the shoulder if it has far to go.
+
+    Returns what is left of the pulls, too.
+    """
+    reach, turns = state.reaches[arm.control], []
+    middle, span = reach.joints(arm)
+    for pull in pulls:
+        at = pull.frames[len(pull.frames) // 2]
+        goal = span[at] + pull.shifts[len(pull.frames) // 2]
+        swing = quat.between(span[at], goal)
+        elbow = quat.rotate(swing, middle[at] + quat.rotate(reach.frame[at], Y))
+        elbow, wrist, _ = two_bone.solve(np.zeros(3), goal, elbow, *arm.lengths)
+        hand = quat.multiply(quat.between(quat.rotate(swing, span[at] - middle[at]), wrist - elbow), swing)
+        both = np.append(quat.to_rotvec(swing) * ramp(quat.angle(swing), *WIDE_SWING), quat.to_rotvec(hand))
+        in_the_air = not np.append(planted, planted[-1:].any())[pull.frames].any()
+        turns.append(replace(pull, shifts=np.tile(both * in_the_air, (len(pull.frames), 1))))
+    swings, hands = np.hsplit(warp(turns, planted)[0], 2)
+    led = displace(state, {swing_of(arm): swings, turn_of(arm.control): hands})
+    gone = palm_of(led.pose, arm) - palm_of(state.pose, arm)
+    return led, [replace(pull, shifts=pull.shifts - gone[pull.frames]) for pull in pulls]
+
+
+def _joints(state: RigState) -> dict[Part, Floats]:
+    """Hands and feet keep their rotation, so a wrist or an ankle moves just as its pinned point does."""
+    return {limb.control: state.end_of(limb) for limb in state.rig.limbs} | {Part.HIPS: state.fk.positions["hips"]}
+
+
+def _planted(contacts: Contacts, part: Part, count: int) -> Bools:
+    holds = [table[part].holds for table in (contacts.floor, contacts.grips) if part in table]
+    return np.max([np.zeros(count - 1), *holds], 0) > 0.3
+
+
+def _stiffness(pulls: list[Pull], count: int, fps: float) -> Floats:
+    pinned = np.isin(np.arange(count), np.concatenate([pull.frames for pull in pulls]))
+    on_its_keys = curves.widen(pinned * 1.0, 0.49 / KEY_RATE, fps)
+    return ON_PIN * on_its_keys + ON_THE_WAY * reach_of_pulls(pulls, np.arange(count))
+
+
+def _residuals(wanted: dict[Part, tuple[Floats, Floats]], state: DisplacedState) -> Iterator[Residual]:
+    joints, ends = _joints(state), {limb.control: limb.bones.end for limb in state.rig.limbs}
+    for part, (path, stiffness) in wanted.items():
+        miss = joints[part] - path
+        # One limit on the force for all three axes, or a pin out of reach would be aimed at askew.
+        force = np.where(stiffness > ON_THE_WAY, *FORCES)
+        stiffness = np.minimum(stiffness, force / np.maximum(length(miss), 1e-9))
+        for axis, along in zip(np.eye(3), miss.T, strict=True):
+            slopes = gradient(state, ends[part], joints[part], axis) if part in ends else {MOVE_HIPS: axis[None]}
+            yield Residual(along, slopes, stiffness, np.inf)
+
+
+def _lifted(contacts: Contacts, shifts: dict[Part, Floats]) -> Contacts:
+    """A pinned hand or foot rests at its new height: on a step, or in a hollow."""
+    floor, deepest = dict(contacts.floor), dict(contacts.deepest)
+    for part in shifts.keys() & floor.keys():
+        floor[part] = replace(floor[part], height=floor[part].height + shifts[part][:, 2])
+        deepest[Region(part)] = np.minimum(deepest[Region(part)], floor[part].height)
+    return replace(contacts, floor=floor, deepest=deepest)
+
+
+def _first_guess(state: RigState, shifts: dict[Part, Floats], contacts: Contacts, fps: float) -> RigState:
+    """The hips moved, and each pinned limb aimed and folded. Stretching is left to the solve, which does not snap."""
+    joints = _joints(state)
+    if Part.HIPS in shifts:
+        state = displace(state, {MOVE_HIPS: _within_reach(state, shifts, contacts, fps)})
+    reaches = dict(state.reaches)
+    for limb in state.rig.limbs:
+        if limb.control in shifts or (Part.HIPS in shifts and limb.control in contacts.floor):
+            span = joints[limb.control] + shifts.get(limb.control, 0) - limb_root(state.trunk, limb)
+            reach = reaches[limb.control]
+            fold = np.maximum(two_bone.bend_of_reach(*limb.lengths, length(span)) - reach.bend, 0)
+            bent = Reach(reach.frame, reach.bend + np.minimum(curves.smooth(fold, 0.04, fps), 2 * fold))
+            reaches[limb.control] = Reach(
+                quat.multiply(quat.between(bent.joints(limb)[1], span), reach.frame), bent.bend
+            )
+    return RigState(state.rig, state.fk, reaches)
+
+
+def _within_reach(state: RigState, shifts: dict[Part, Floats], contacts: Contacts, fps: float) -> Floats:
+    """(F, 3) as much of the hips' shift as the planted limbs allow."""
+    shift, excess = shifts[Part.HIPS], np.zeros(len(state))
+    for limb in state.rig.limbs:
+        span = state.reaches[limb.control].joints(limb)[1] + shifts.get(limb.control, 0) - shift
+        excess = np.maximum(excess, (length(span) - sum(limb.lengths)) * contacts.held.get(limb.control, 0))
+    share = np.minimum(excess / np.maximum(length(shift), 1e-3), 1)
+    return shift * (1 - curves.smooth(curves.widen(share, 0.1, fps), 0.1, fps))[:, None]
+
+
+def _misses(state: RigState, pulls: dict[Part, list[Pull]], wanted: dict[Part, Floats]) -> dict[Part, list[Pull]]:
+    joints = _joints(state)
+    return {
+        part: [replace(pull, shifts=(wanted[part] - joints[part])[pull.frames]) for pull in own]
+        for part, own in pulls.items()
+    }
+
+
+def _last_bit(state: RigState, pulls: dict[Part, list[Pull]], wanted: dict[Part, Floats]) -> RigState:
+    """The solve works on keys, with springs. What it leaves on the pinned frames is warped away."""
+    count, ends = len(state), _joints(state)
+    for part, own in _misses(state, pulls, wanted).items():
+        small = [replace(each, shifts=each.shifts * ramp(length(each.shifts), *LAST_BIT)[:, None]) for each in own]
+        ends[part] = ends[part] + warp(small, np.zeros(count - 1, bool))[0]
+    state = state.with_fk(state.fk | Controls({"hips": ends[Part.HIPS]}))
+    reaches = {limb.control: _reaching(state, limb, ends[limb.control]) for limb in state.rig.limbs}
+    return RigState(state.rig, state.fk, reaches)
+
+
+def _reaching(state: RigState, limb: RigLimb, end: Floats) -> Reach:
+    reach, span = state.reaches[limb.control], end - limb_root(state.trunk, limb)
+    for _ in range(3):
+        reach = reach_farther(limb, reach, span - reach.joints(limb)[1])
+    return reach

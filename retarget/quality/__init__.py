@@ -1,0 +1,1 @@
+"""Measuring a result, and the report that sums it up."""

@@ -1,0 +1,76 @@
+"""The quality report: what a result still gets wrong, and on which frames."""
+
+from dataclasses import asdict, dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...geometry import curves
+from ...geometry.vectors import Floats
+
+FORMAT_VERSION = 1
+MOST_WORST_FRAMES = 5
+
+
+class FigureKind(NamedTuple):
+    """A figure is flagged if its mean or its worst value is over the limit."""
+
+    label: str
+    unit: str
+    mean_limit: float
+    worst_limit: float
+
+
+FIGURES = {
+    "slide": FigureKind("Slide", "cm/s", 3.0, 30.0),
+    "floor_depth": FigureKind("Floor depth", "cm", 1.0, 2.5),
+    "penetration": FigureKind("Penetration", "cm", 2.0, 8.0),
+    "limb_overlap": FigureKind("Limb overlap", "cm", 3.0, 8.0),
+    "missed_touch": FigureKind("Missed touches", "cm", 2.0, 8.0),
+    "unreached": FigureKind("Unreachable goals", "cm", 1.0, 4.0),
+}
+
+
+@dataclass(frozen=True)
+class Measure:
+    """One figure, over the frames on which it applies. Lengths are on a character scaled to stand 180 cm tall."""
+
+    label: str
+    unit: str
+    mean: float
+    worst: float
+    worst_frame: float
+    worst_frames: tuple[float, ...]  # the peak of each stretch that is over the mean's limit, worst first
+    flagged: bool
+
+    def __str__(self) -> str:
+        frames = ", ".join(f"{frame:g}" for frame in self.worst_frames)
+        where = f" at frame{'s' * (len(self.worst_frames) > 1)} {frames}" if frames else ""
+        return f"{self.label}: {self.mean:.1f} {self.unit}, worst {self.worst:.1f}{where}{' (check)' * self.flagged}"
+
+
+Report = dict[str, Measure]
+
+
+def make_report(faults: dict[str, Floats], frames: Floats) -> Report:
+    """Sum up (F,) faults, which are NaN where they do not apply, for frames of these numbers."""
+    report = {}
+    for name, (label, unit, most_mean, most) in FIGURES.items():
+        if name not in faults:
+            continue
+        applies = faults[name][~np.isnan(faults[name])]
+        values = np.nan_to_num(faults[name])
+        peaks = [run.start + int(values[run].argmax()) for run in curves.runs(values > most_mean)]
+        worst_frames = tuple(
+            float(frames[peak]) for peak in sorted(peaks, key=lambda at: -values[at])[:MOST_WORST_FRAMES]
+        )
+        mean, worst = float(applies.mean()) if len(applies) else 0.0, float(values.max())
+        report[name] = Measure(
+            label, unit, mean, worst, float(frames[values.argmax()]), worst_frames, mean > most_mean or worst > most
+        )
+    return report
+
+
+def report_as_json(report: Report) -> dict[str, Any]:
+    figures = {name: asdict(measure) for name, measure in report.items()}
+    return {"format": "rigspace-report", "version": FORMAT_VERSION, "figures": figures}

@@ -1,0 +1,56 @@
+"""Everything that one retarget is asked for."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+from ..character import Character, Motion, RetargetError
+from ..character.model import check_motion
+from .mappers.kinds import Mapper
+from .options import Options
+from .pins.pin import Pin
+
+# What can be retargeted on its own. "legs" has the hips, and a "hand" only the fingers.
+BODY_GROUPS = ("legs", "spine", "head", "arm.L", "arm.R", "hand.L", "hand.R")
+
+
+class Mode(StrEnum):
+    RIG = "rig"  # through the control rig; mappers move only what that leaves over, such as a tail
+    BONES = "bones"  # by mappers alone, for what is no biped
+
+
+@dataclass(frozen=True, eq=False)
+class Request:
+    """It raises `RetargetError` for what cannot work together."""
+
+    source: Character
+    motion: Motion
+    target: Character
+    options: Options = field(default_factory=Options)
+    mode: Mode = Mode.RIG
+    mappers: Sequence[Mapper] | None = None  # None for proposed ones
+    pins: Sequence[Pin] = ()  # their frames count from the first that is kept
+    frames: slice | None = None  # only these are kept, though the rest helps to solve them
+    groups: Collection[str] = BODY_GROUPS  # only these are retargeted
+    own_motion: Motion | None = None  # the target's, on the kept frames, for the bones that are not retargeted
+
+    def __post_init__(self) -> None:
+        check_motion(self.source, self.motion)
+        if self.mode is Mode.BONES and self.pins:
+            raise RetargetError("Pins need the rig, which Bones mode does not use: take them off, or change the mode.")
+        if self.mode is Mode.BONES and self.options.root != "none":
+            raise RetargetError(
+                "Root motion needs the rig, which Bones mode does not use: turn it off, or change the mode."
+            )
+        if self.is_partial and self.pins:
+            raise RetargetError(
+                "Pins move the whole body, and only some parts are retargeted: turn off one or the other."
+            )
+
+    @property
+    def kept_frames(self) -> slice:
+        return self.frames or slice(None)
+
+    @property
+    def is_partial(self) -> bool:
+        return set(self.groups) != set(BODY_GROUPS)

@@ -1,0 +1,48 @@
+"""What a retarget returns."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..character import Motion
+from ..character.anatomy import Anatomy
+from ..geometry.vectors import Bools, Floats
+from .pairing import FittedPair
+from .quality.report import Report, make_report
+from .timeline.solved import SolvedFrames
+from .timeline.timeline import Timeline
+
+
+@dataclass(frozen=True, eq=False)
+class RigSolution:
+    """How the control rig arrived at a result. The overlays, the datasets and the report's pictures read it."""
+
+    pair: FittedPair
+    timeline: Timeline
+    solved: SolvedFrames  # the frames that are kept
+    floor_height: float  # of the floor that the controls stand on, in the target's rig space
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class MapperSolution:
+    """The same for Bones mode, which has no rig."""
+
+    source: Anatomy
+    target: Anatomy
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Result:
+    motion: Motion  # the target's, in world space
+    keyed: Bools  # (J,) the bones that need keys; the others only ride on their parents
+    anchors: dict[str, Floats] = field(default_factory=dict)  # by part, (F,) weights that sum to 1
+    contacts: dict[str, Floats] = field(default_factory=dict)  # by part, (F,) from 0 to 1: how firmly it is held
+    warnings: tuple[str, ...] = ()  # sentences for the user, such as on a bone that is only a guess
+    travel: Floats | None = None  # with root motion on the object: (F, 4, 4) world transforms that carry `motion`
+    faults: dict[str, Floats]  # by the report's figure, its (F,) values; NaN where it does not apply
+    solution: RigSolution | MapperSolution
+
+    def report(self, frames: Floats | None = None) -> Report:
+        """The quality figures, by name. Frames count from 0, unless their (F,) numbers are given."""
+        return make_report(self.faults, np.arange(len(self.motion), dtype=float) if frames is None else frames)

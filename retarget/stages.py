@@ -1,0 +1,127 @@
+"""The stages, in the order of `pipeline.STAGES`. Each takes the work, calls the module that does it, and returns it."""
+
+from dataclasses import replace
+
+from ..geometry.vectors import Z
+from ..inversion import rules
+from ..rig_template.controls import Controls
+from ..rig_template.evaluate import evaluate
+from ..rig_template.state import RigState, state_of
+from ..solver.displacement import displace
+from ..solver.freedoms import MOVE_HIPS
+from ..torso_proxy import correction
+from . import posture
+from .contacts import anchors, detection, holding, levelling
+from .contacts.slips import find_slips
+from .quality.faults import find_faults
+from .transfer import transfer_controls
+from .work import Work
+
+
+def clean_source(work: Work) -> Work:
+    """Take the drift out of the source's floor, and lay a capture's hands flat on it."""
+    if not (cleaning := work.options.strength("clean_up")):
+        return work
+    drift = cleaning * Z * work.floor_drift[:, None]
+    lowered = work.source.changed(lambda positions: positions - drift)
+    return replace(work, source=levelling.mend_hands(lowered, work.fps, cleaning))
+
+
+def invert(work: Work) -> Work:
+    """Turn the source's bones into control values."""
+    controls = rules.invert(work.source, work.fps)
+    if not work.pair.same_skeleton:
+        return replace(work, source_controls=controls, offsets=Controls())
+    # Every bone has a counterpart, so even the offsets carry over. Later stages see both bodies without them.
+    source, offsets = evaluate(work.source.rig, controls), rules.offsets(work.source, controls)
+    return replace(work, source=source, source_controls=controls, offsets=offsets)
+
+
+def find_contacts(work: Work) -> Work:
+    """Find what the source stands on, lies on and holds."""
+    cleaning = work.options.strength("clean_up")
+    return replace(work, contacts=detection.find_contacts(work.source, work.pair.source.patches, work.fps, cleaning))
+
+
+def transfer(work: Work) -> Work:
+    """Restate the control values for the target's rig."""
+    pair = work.pair
+    if pair.same_skeleton:
+        reaches = state_of(pair.source.rig, work.source_controls).reaches
+        return work.with_target(RigState(pair.target.rig, work.source_controls, reaches))
+    return work.with_target(transfer_controls(pair.source.rig, work.source_controls, pair.target.rig, work.fps))
+
+
+def level(work: Work) -> Work:
+    """Lay planted hands and feet flat and still."""
+    if not (cleaning := work.options.strength("clean_up")):
+        return work
+    fk = levelling.level(work.source, work.target.rig, work.target.fk, work.contacts, work.fps, cleaning)
+    return work.with_target(work.target.with_fk(fk))
+
+
+def spread_limbs(work: Work) -> Work:
+    """Apply the animator's stance width and arm spacing."""
+    options = work.options
+    if not (options.stance_width or options.arm_spacing):
+        return work
+    return work.with_target(posture.spread_limbs(work.target, options.stance_width, options.arm_spacing))
+
+
+def separate_legs(work: Work) -> Work:
+    """Swing thick legs apart now, as a planted foot can no longer step aside."""
+    if not (strength := work.options.strength("body")):
+        return work
+    source, target, clean_up = work.pair.source.body, work.pair.target.body, work.options.strength("clean_up") > 0
+    separated = correction.separate_legs(source, work.source, target, work.target, work.fps, clean_up, strength)
+    return work.with_target(separated)
+
+
+def anchor(work: Work) -> Work:
+    """Place the hips from the parts that carry the body."""
+    weights = anchors.anchor_weights(work.source, work.contacts, work.fps)
+    if not (strength := work.options.strength("anchors")):
+        return replace(work, anchors=weights)
+    pose = work.target.with_digits(fingers=work.contacts.hands_down)
+    slips = find_slips(pose, work.pair.target.patches, work.contacts, work.fps)
+    shift = strength * anchors.anchored_shift(slips, weights, work.fps)
+    target = displace(work.target, {MOVE_HIPS: shift})
+    return replace(work, anchors=weights, target=target, slips=[slip.after(shift) for slip in slips])
+
+
+def shift_hips(work: Work) -> Work:
+    """Apply the animator's hip height."""
+    if not work.options.hip_height:
+        return work
+    return work.with_target(posture.shift_hips(work.target, work.options.hip_height, work.contacts, work.fps))
+
+
+def hold_contacts(work: Work) -> Work:
+    """Hold every contact, and keep the skin above the floor."""
+    if not (strength := work.options.strength("contacts")):
+        return work
+    patches = work.pair.target.patches
+    held = holding.hold_contacts(work.target, patches, work.contacts, work.fps, strength, slips=work.slips)
+    return work.with_target(held)
+
+
+def find_body_goals(work: Work) -> Work:
+    """Find where the source touches itself, and what has to keep out of what."""
+    source, target, options = work.pair.source.body, work.pair.target.body, work.options
+    margin, clean_up = options.body_margin * target.rig.centimetre, options.strength("clean_up") > 0
+    goals = correction.find_body_goals(source, work.source, target, work.target, work.fps, clean_up, margin)
+    return replace(work, body_goals=goals)
+
+
+def correct_body(work: Work) -> Work:
+    """Keep limbs out of the body, and touches touching."""
+    if not (strength := work.options.strength("body")):
+        return work
+    corrected = correction.correct_body(work.target, work.body_goals, work.contacts.held, work.fps, strength)
+    return work.with_target(corrected)
+
+
+def measure(work: Work) -> Work:
+    """Measure what is still wrong, for the report."""
+    patches = work.pair.target.patches
+    return replace(work, faults=find_faults(work.target, patches, work.contacts, work.body_goals, work.fps))

@@ -1,0 +1,41 @@
+"""Solved frames, which can be cut and put end to end."""
+
+from dataclasses import dataclass
+from itertools import repeat
+
+import numpy as np
+
+from ...geometry.vectors import Floats, Ints
+from ...rig_template.controls import Controls, concatenate
+
+
+@dataclass(frozen=True, eq=False)
+class SolvedFrames:
+    """The target's controls on F frames, and (F,) curves: weights by part, and faults by the report's figure."""
+
+    controls: Controls
+    anchors: dict[str, Floats]
+    contacts: dict[str, Floats]
+    faults: dict[str, Floats]
+
+    def __getitem__(self, frames: slice | Ints) -> "SolvedFrames":
+        tables = ({name: values[frames] for name, values in table.items()} for table in self.tables)
+        return SolvedFrames(self.controls[frames], *tables)
+
+    @property
+    def tables(self) -> tuple[dict[str, Floats], ...]:
+        return self.anchors, self.contacts, self.faults
+
+
+def end_to_end(solved: list[SolvedFrames]) -> SolvedFrames:
+    """End to end, with zeros where a piece has no curve of some name."""
+    if len(solved) == 1:
+        return solved[0]
+    blanks = [np.zeros(len(piece.controls)) for piece in solved]
+
+    def joined(tables: tuple[dict[str, Floats], ...]) -> dict[str, Floats]:
+        names = dict.fromkeys(name for table in tables for name in table)
+        return {name: np.concatenate(list(map(dict.get, tables, repeat(name), blanks))) for name in names}
+
+    tables = zip(*(piece.tables for piece in solved), strict=True)
+    return SolvedFrames(concatenate([piece.controls for piece in solved]), *map(joined, tables))

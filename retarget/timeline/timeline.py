@@ -1,0 +1,101 @@
+"""A clip split into the windows that the stages solve, and their results joined into one clip again."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+import numpy as np
+
+from ...geometry.vectors import Floats, Ints, Z
+from ...rig_template.pose import Pose, pose_of
+from ..contacts.floor import find_floor
+from ..options import Options
+from ..pairing import FittedPair
+from ..work import SolvedWindow, Work
+from .loops import Loop, find_loop
+from .shots import find_distinct_poses, find_shots
+from .solved import SolvedFrames, end_to_end
+from .windows import find_windows, join_windows
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    """The poses between two cuts."""
+
+    poses: slice
+    loop: Loop | None
+    windows: list[slice]  # of its own poses; of a loop's, with the further cycles around them
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Only a clip's P distinct poses are solved. They are its F frames, unless it is stepped on twos or threes."""
+
+    distinct: Ints  # (P,) the frame of each pose
+    shown: Ints  # (F,) the pose on each frame
+    fps: float  # poses a second
+    origin: Floats  # (3,) the point of the source's rig space that becomes the target's origin
+    floor_drift: Floats  # (P,) of the source's floor. Within a loop it is constant
+    shots: list[Shot]
+
+    def join(self, windows: list[SolvedWindow]) -> SolvedFrames:
+        """The whole clip, from the results of all its windows in order."""
+        remaining = iter(windows)
+        whole = end_to_end([self._join_shot(shot, list(islice(remaining, len(shot.windows)))) for shot in self.shots])
+        return whole if len(self.distinct) == len(self.shown) else whole[self.shown]
+
+    def _join_shot(self, shot: Shot, windows: list[SolvedWindow]) -> SolvedFrames:
+        solved = join_windows([window.target for window in windows], self.fps)
+        if shot.loop is None:
+            return solved
+        source = join_windows([window.source for window in windows if window.source], self.fps)
+        return shot.loop.close(solved, source.controls)
+
+    def poses_by_window(self) -> Iterator[Ints]:
+        """Overlapping stretches that cover the clip, without a loop's further cycles."""
+        for shot in self.shots:
+            poses = np.arange(shot.poses.start, shot.poses.stop)
+            yield from (poses[window] for window in find_windows(len(poses), self.fps))
+
+
+def split(pair: FittedPair, options: Options) -> tuple[Timeline, Iterator[Work]]:
+    """The timeline, and the work on each of its windows. Each is cut when it is asked for, which bounds the memory."""
+    pose = pose_of(pair.source.rig, pair.motion)
+    distinct, shown = find_distinct_poses(pose)
+    fps = pair.motion.fps / np.diff(distinct).max(initial=1)
+    if len(distinct) < len(pose):
+        pose = pose[distinct]
+    floor = find_floor(pose, pair.source.patches, fps)
+    origin, drift, shots = _origin(pose, floor.level), floor.drift.copy(), []
+    pose = pose.changed(lambda positions: positions - origin)
+    for poses in find_shots(pose):
+        if loop := find_loop(pose[poses], fps):
+            drift[poses] = drift[poses].mean()
+        shots.append(Shot(poses, loop, find_windows(loop.unrolled_count if loop else poses.stop - poses.start, fps)))
+    timeline = Timeline(distinct, shown, fps, origin, drift, shots)
+    return timeline, _windows(pair, options, timeline, pose)
+
+
+def work_on(pair: FittedPair, timeline: Timeline, options: Options, poses: Ints) -> Work:
+    """New work on some poses of one shot."""
+    pose = pose_of(pair.source.rig, pair.motion[timeline.distinct[poses]])
+    pose = pose.changed(lambda positions: positions - timeline.origin)
+    return Work(pair, options, timeline.fps, pose, timeline.floor_drift[poses])
+
+
+def _windows(pair: FittedPair, options: Options, timeline: Timeline, pose: Pose) -> Iterator[Work]:
+    for shot in timeline.shots:
+        own, drift = pose[shot.poses], timeline.floor_drift[shot.poses]
+        share = len(own) / len(pose) / len(shot.windows)
+        if shot.loop:
+            own, drift = shot.loop.unroll(own), np.full(shot.loop.unrolled_count, drift[0])
+        for window in shot.windows:
+            yield Work(pair, options, timeline.fps, own[window], drift[window], share, in_loop=shot.loop is not None)
+
+
+def _origin(pose: Pose, floor_level: float) -> Floats:
+    """On the floor under the first frame's hips, unless the clip was placed on purpose."""
+    rig = pose.rig
+    start = pose.carry(rig.roles.hips, rig.hips_pivot)[0] * [1, 1, 0]
+    authored = np.linalg.norm(start) < rig.tolerances.authored_offset * rig.size
+    return floor_level * Z + (0 if authored else start)

@@ -1,0 +1,62 @@
+"""The one record that goes through the stages."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+from ..geometry.vectors import Floats
+from ..rig_template.controls import Controls
+from ..rig_template.parts import Part
+from ..rig_template.pose import Pose
+from ..rig_template.state import RigState
+from ..torso_proxy.correction import BodyGoals
+from .contacts.detection import Contacts
+from .contacts.slips import Slip
+from .options import Options
+from .pairing import FittedPair
+from .timeline.solved import SolvedFrames
+
+PENDING: Any = None  # the value of a field until its stage has run
+
+
+@dataclass(frozen=True, eq=False)
+class Work:
+    """One window of a clip, in rig space with the floor at zero. Each comment names the stage that sets a field."""
+
+    pair: FittedPair
+    options: Options
+    fps: float
+    source: Pose
+    floor_drift: Floats  # (F,) of the source's floor
+    share: float = 1.0  # of the whole clip
+    in_loop: bool = False
+
+    source_controls: Controls = PENDING  # invert
+    offsets: Controls = PENDING  # invert: what no control can say, if both have the same skeleton
+    contacts: Contacts = PENDING  # find_contacts
+    target: RigState = PENDING  # transfer, and each stage that corrects it
+    anchors: dict[Part, Floats] = PENDING  # anchor
+    slips: list[Slip] | None = None  # anchor: those of `target`, for as long as that stays as it is
+    body_goals: BodyGoals = PENDING  # find_body_goals
+    faults: dict[str, Floats] = PENDING  # measure
+
+    def with_target(self, target: RigState) -> "Work":
+        return replace(self, target=target, slips=None)
+
+    def outcome(self) -> "SolvedWindow":
+        """The little that is kept once every stage has run."""
+        anchors, held = (
+            {part.value: weights for part, weights in table.items()} for table in (self.anchors, self.contacts.held)
+        )
+        target = SolvedFrames(self.target.controls | self.offsets, anchors, held, self.faults)
+        source = SolvedFrames(self.source_controls | self.offsets, {}, {}, {}) if self.in_loop else None
+        return SolvedWindow(target, source)
+
+
+@dataclass(frozen=True, eq=False)
+class SolvedWindow:
+    target: SolvedFrames
+    source: SolvedFrames | None  # for a loop, whose seam is closed to match the source's
+
+
+Stage = Callable[[Work], Work]

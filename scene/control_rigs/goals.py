@@ -1,0 +1,64 @@
+"""Where a retarget's result puts the bones, in the armature's own space."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import bpy
+import numpy as np
+
+from ...character import Motion
+from ...character.roles.biped import bones_by_role
+from ...geometry import quaternions as quat
+from ...geometry.vectors import Floats
+from ...rig_template.rig import Rig
+from ..read.armatures import rotation_of
+from .transforms import RigidTransform
+
+
+@dataclass(frozen=True, eq=False)
+class Goals:
+    """Bones go by their index in the rig's skeleton."""
+
+    rig: Rig
+    motion: Motion
+    world: Floats  # (4, 4) the object's matrix
+
+    @classmethod
+    def of(cls, armature: bpy.types.Object, rig: Rig, motion: Motion) -> "Goals":
+        return cls(rig, motion, np.array(armature.matrix_world))
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.rig.character.skeleton.names
+
+    @cached_property
+    def with_roles(self) -> list[int]:
+        """The bones that have a role, parents first."""
+        roles = bones_by_role(self.rig.roles).values()
+        return sorted({bone for bones in roles for bone in bones if bone < len(self.names)})
+
+    @cached_property
+    def body_size(self) -> float:
+        """The rig's body size, in the armature's unit. Tolerances are shares of it."""
+        return self.rig.size * self.rig.root.scale / abs(float(np.linalg.det(self.world[:3, :3]))) ** (1 / 3)
+
+    def pose(self, bone: int) -> RigidTransform:
+        return self._from_world(self.motion.rotations[:, bone], self.motion.positions[:, bone])
+
+    def move(self, bone: int) -> RigidTransform:
+        """What takes a point of the rest pose along with the bone."""
+        return self.pose(bone) @ self._rest(bone).inverse()
+
+    def move_in_rig_space(self, bone: int, turn: Floats, position: Floats) -> RigidTransform:
+        """The same for a bone that has this (F, 4) turn and (F, 3) position in the template's space."""
+        root, skeleton = self.rig.root, self.rig.character.skeleton
+        rotation = quat.multiply(root.rotation, turn, quat.relative(root.rotation, skeleton.rotations[bone]))
+        return self._from_world(rotation, root.to_world(position)) @ self._rest(bone).inverse()
+
+    def _rest(self, bone: int) -> RigidTransform:
+        skeleton = self.rig.character.skeleton
+        return self._from_world(skeleton.rotations[[bone]], skeleton.positions[[bone]])
+
+    def _from_world(self, rotation: Floats, position: Floats) -> RigidTransform:
+        local = np.dot(position - self.world[:3, 3], np.linalg.inv(self.world[:3, :3]).T)
+        return RigidTransform(quat.relative(rotation_of(self.world), rotation), local)

@@ -1,0 +1,1 @@
+"""Rigify's controls, posed so that its deforming bones take a result."""

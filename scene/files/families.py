@@ -1,0 +1,23 @@
+"""Finding the module that takes a kind of file into Blender and out again."""
+
+import importlib
+from pathlib import Path
+from typing import Protocol, cast
+
+import bpy
+
+from ...formats.kinds import kind_of
+
+
+class Family(Protocol):
+    """What each such module has."""
+
+    def import_file(self, path: Path) -> None:
+        """Into the scene, which is empty."""
+
+    def export_file(self, armature: bpy.types.Object, path: Path) -> None:
+        """The scene, which holds one character with one action, and may be changed by it."""
+
+
+def family_of(path: Path) -> Family:
+    return cast(Family, importlib.import_module(f".{kind_of(path).family}", __package__))

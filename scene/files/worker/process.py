@@ -1,0 +1,126 @@
+"""Starting a worker, calling it, and ending it."""
+
+import os
+import pickle
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy
+
+from ....character import RetargetError
+from . import script
+from .failures import JobError
+
+PACKAGE = __name__.removesuffix(".scene.files.worker.process")  # in an extension it is not plain `rigspace`
+THREAD_COUNTS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+STARTING = 300.0  # seconds that a worker may take to start, on a machine that starts many at once
+
+
+class WorkerCrashed(Exception):
+    """The message is how it ended, and the last thing that it printed."""
+
+
+class WorkerTimedOut(Exception):
+    """It gave no answer in time, and was stopped."""
+
+
+class Worker:
+    """A process that calls the functions of one module. To the worker, the package is always `rigspace`."""
+
+    def __init__(self, module: str, needs_blender: bool, verbose: bool = False, scratch: Path | None = None) -> None:
+        self.module, self.calls, self.last_used = module, 0, time.monotonic()
+        self._folder = tempfile.TemporaryDirectory(prefix="rigspace-", dir=scratch, ignore_cleanup_errors=True)
+        self._log = Path(self._folder.name, "log")
+        libraries = dict.fromkeys(str(Path(str(each.__file__)).parents[1]) for each in (np, scipy))
+        with self._log.open("ab") as log:
+            self.process = subprocess.Popen(
+                [*_interpreter(needs_blender), script.__file__, "--", module, *libraries],
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=None if verbose else log,
+                env=_environment(self._folder.name),
+            )
+
+    def call(self, function: str, arguments: list[Any], settings: dict[str, Any], timeout: float) -> Any:
+        """The arguments have to be of the standard library's types. What the function raises becomes a `JobError`."""
+        requests, answers = self.process.stdin, self.process.stdout
+        assert requests and answers
+        if not self.calls:
+            with self._watched(STARTING):
+                while answers.readline() not in (script.READY, b""):
+                    pass
+                kind, value = _Unpickler(answers).load()
+            if kind == "unfit":
+                raise RetargetError(f"A worker cannot load what it needs ({value}): see the README on installing.")
+        self.calls += 1
+        os.truncate(self._log, 0)
+        with self._watched(timeout):
+            requests.write(pickle.dumps((function, arguments, settings)))
+            requests.flush()
+            kind, value = _Unpickler(answers).load()
+        self.last_used = time.monotonic()
+        if kind == "failed":
+            raise JobError(value)
+        return value
+
+    @contextmanager
+    def _watched(self, seconds: float) -> Iterator[None]:
+        late = threading.Event()
+
+        def stop() -> None:
+            late.set()
+            self.process.kill()
+
+        watch = threading.Timer(min(seconds, threading.TIMEOUT_MAX), stop)
+        watch.start()
+        try:
+            yield
+        except (EOFError, OSError, pickle.UnpicklingError) as error:
+            self.process.kill()
+            status = self.process.wait()
+            if late.is_set():
+                raise WorkerTimedOut(f"no answer in {seconds:g} s") from error
+            raise WorkerCrashed(self._last_words(status)) from error
+        finally:
+            watch.cancel()
+            watch.join()
+
+    def _last_words(self, status: int) -> str:
+        lines = self._log.read_bytes()[-300:].decode(errors="replace").strip().splitlines()
+        return ", after: ".join([f"signal {-status}" if status < 0 else f"exit status {status}", *lines[-1:]])
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.wait()
+        for stream in filter(None, (self.process.stdin, self.process.stdout)):
+            with suppress(OSError):
+                stream.close()
+        self._folder.cleanup()
+
+
+class _Unpickler(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> Any:
+        package, dot, rest = module.partition(".")
+        return super().find_class(PACKAGE + dot + rest if package == "rigspace" else module, name)
+
+
+def _interpreter(needs_blender: bool) -> list[str]:
+    """Inside the Blender program there is no `bpy` to import, and `sys.executable` is the Python that it brings."""
+    blender = sys.modules.get("bpy")
+    if needs_blender and blender and blender.app.binary_path:
+        return [blender.app.binary_path, "--background", "--factory-startup", "--disable-autoexec", "--python"]
+    return [sys.executable, "-P"]
+
+
+def _environment(folder: str) -> dict[str, str]:
+    """With folders of its own: a worker that is killed tidies nothing, and Blender may clear its user's libraries."""
+    kept = {name: value for name, value in os.environ.items() if not name.startswith("BLENDER_USER_")}
+    return kept | dict.fromkeys(THREAD_COUNTS, "1") | dict.fromkeys(("BLENDER_USER_RESOURCES", "TMPDIR"), folder)

@@ -1,0 +1,39 @@
+"""A retarget's result as a new action on its target."""
+
+from dataclasses import dataclass, field
+
+import bpy
+
+from ..character import Character
+from ..character.clip import Clip
+from ..retarget import Measure, Result
+from ..retarget.result import RigSolution
+from .control_rigs import key_target
+from .target_checks import target_warnings
+from .write import results
+from .write.travel import check_connections, key_travel
+
+
+@dataclass(frozen=True)
+class Outcome:
+    action: bpy.types.Action
+    report: dict[str, Measure]  # with the scene's frame numbers
+    warnings: tuple[str, ...]
+    clip: Clip = field(repr=False)
+    result: Result = field(repr=False)
+
+
+def key_result(target: bpy.types.Object, character: Character, clip: Clip, result: Result, name: str) -> Outcome:
+    """Keying comes last, so that no failure leaves an action behind."""
+    warnings = (
+        *clip.warnings,
+        *result.warnings,
+        *target_warnings(target, character, result.keyed, result.travel is not None),
+    )
+    report = result.report(clip.frames)
+    if isinstance(result.solution, RigSolution):
+        check_connections(target, character.skeleton, result.solution.pair.target.rig.roles.hips, result.motion)
+    keyed = key_target(target, character, result, clip.frames, name)
+    key_travel(target, result.travel, clip.frames)
+    results.add_markers(keyed.action, clip)
+    return Outcome(keyed.action, report, warnings + keyed.warnings, clip, result)

@@ -1,0 +1,1 @@
+"""Blender's data as arrays: armatures, skins, actions and what they play."""

@@ -1,0 +1,45 @@
+"""An armature object, with its meshes and its clip, as arrays."""
+
+import bpy
+import numpy as np
+
+from ...character import Character, Clip, RetargetError
+from ...geometry.vectors import Floats
+from ..bone_maps import with_stored_maps
+from .armatures import read_skeleton
+from .playback import read_motion, reading_warnings, refresh
+from .skins import read_skin
+from .timing import clip_frames
+
+
+def read_character(context: bpy.types.Context, armature: bpy.types.Object, world: Floats | None = None) -> Character:
+    """The character in its rest pose, placed by the (4, 4) matrix `world`, else where it stands now."""
+    refresh(context, armature)
+    placed = np.array(armature.matrix_world) if world is None else world
+    if not len(armature.data.bones):
+        raise RetargetError(f"'{armature.name}' has no bones: pick the armature of a character.")
+    if np.linalg.matrix_rank(placed[:3, :3]) < 3:
+        raise RetargetError(f"'{armature.name}' is scaled to nothing: give it a scale above zero.")
+    skeleton, skin = read_skeleton(armature, world), read_skin(context, armature, world)
+    return with_stored_maps(Character(armature.name, skeleton, skin, float(placed[2, 3])), armature)
+
+
+def read_clip(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    frames: Floats | None = None,
+    characters: dict[bytes, Character] | None = None,
+) -> Clip:
+    """What the armature plays now, on `frames` or else over its whole clip.
+
+    `characters` spares its next clip the reading of the skin, if that starts in the same place.
+    """
+    context.view_layer.update()
+    frames = clip_frames(armature) if frames is None else frames
+    motion, world = read_motion(context, armature, frames)
+    characters = {} if characters is None else characters
+    if (place := world.tobytes()) not in characters:
+        characters[place] = read_character(context, armature, world)
+    action = armature.animation_data and armature.animation_data.action
+    markers = tuple((marker.name, float(marker.frame)) for marker in action.pose_markers) if action else ()
+    return Clip((action or armature).name, characters[place], motion, frames, reading_warnings(armature), markers)

@@ -1,0 +1,179 @@
+"""The meshes that an armature moves, as one `Skin`."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+
+import bmesh
+import bpy
+import numpy as np
+
+from ...character import Skin, limits
+from ...geometry.matrices import times
+from ...geometry.vectors import Floats, Ints
+from .. import borrow
+
+MOST_BONES_PER_VERTEX = 8
+FEWEST_RIGID_PARTS = 6  # with fewer, meshes that hang from bones beside a skinned body are props
+
+
+def read_skin(context: bpy.types.Context, armature: bpy.types.Object, world: Floats | None = None) -> Skin | None:
+    """The body in the rest pose, placed as `read_skeleton` places it. None if the armature moves no mesh."""
+    index = {bone.name: i for i, bone in enumerate(armature.data.bones)}
+    now = np.array(armature.matrix_world)
+    to_world = np.eye(4) if world is None else world @ np.linalg.inv(now)
+    meshes = [mesh for mesh in attached_meshes(armature) if mesh.name in context.scene.objects]
+    meshes = [mesh for mesh in meshes if not mesh.hide_render] or meshes
+    skinned = [mesh for mesh in meshes if _is_skinned(mesh, armature)]
+    rigid = [mesh for mesh in meshes if mesh not in skinned]
+    if skinned and len({_parent_bone(mesh, armature) for mesh in rigid}) < FEWEST_RIGID_PARTS:
+        rigid = []
+
+    limits.check_vertices(armature.name, sum(len(mesh.data.vertices) for mesh in skinned + rigid))
+    pieces: list[Skin] = []
+    for mesh in skinned + rigid:
+        carrier = _parent_bone(mesh, armature)
+        placed = to_world @ _back_to_rest(armature, carrier) @ np.array(mesh.matrix_world)
+        with _rest_shape(context, mesh, armature) as data:
+            limits.check_vertices(armature.name, len(data.vertices) + sum(len(piece.vertices) for piece in pieces))
+            vertices, triangles = _geometry(data, placed)
+            groups = np.array([index.get(group.name, -1) for group in mesh.vertex_groups], np.int64)
+            bones, weights = _weights(data, groups if mesh in skinned else groups[:0], index.get(carrier, -1))
+        pieces.append(Skin(vertices, triangles, bones, weights))
+    return _join(pieces)
+
+
+def attached_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    """The meshes that the armature deforms or carries on a bone, by name."""
+    meshes = [thing for thing in bpy.data.objects if thing.type == "MESH"]
+    found = [mesh for mesh in meshes if _is_skinned(mesh, armature) or _parent_bone(mesh, armature)]
+    return sorted(found, key=lambda mesh: mesh.name)
+
+
+def _is_skinned(mesh: bpy.types.Object, armature: bpy.types.Object) -> bool:
+    by_parent = mesh.parent == armature and mesh.parent_type == "ARMATURE"
+    return by_parent or any(m.type == "ARMATURE" and m.object == armature for m in mesh.modifiers)
+
+
+def _parent_bone(thing: bpy.types.Object, armature: bpy.types.Object) -> str:
+    while thing.parent and thing.parent != armature:
+        thing = thing.parent
+    hangs = thing.parent and thing.parent_type == "BONE" and thing.parent_bone in armature.data.bones
+    return thing.parent_bone if hangs else ""
+
+
+def _back_to_rest(armature: bpy.types.Object, bone: str) -> Floats:
+    """The world transform that takes what hangs from a bone back to the rest pose."""
+    if not bone:
+        return np.eye(4)
+    world = np.array(armature.matrix_world)
+    posed = world @ np.array(armature.pose.bones[bone].matrix)
+    return world @ np.array(armature.data.bones[bone].matrix_local) @ np.linalg.pinv(posed)
+
+
+@contextmanager
+def _rest_shape(
+    context: bpy.types.Context, mesh: bpy.types.Object, armature: bpy.types.Object
+) -> Iterator[bpy.types.Mesh]:
+    """The mesh as it is seen, mirrored, subdivided or shaped by keys, but not posed."""
+    keys = mesh.data.shape_keys.key_blocks[1:] if mesh.data.shape_keys else []
+    modifiers = [modifier for modifier in mesh.modifiers if modifier.show_viewport]
+    if not any(key.value for key in keys) and all(modifier.type == "ARMATURE" for modifier in modifiers):
+        yield mesh.data
+        return
+    with ExitStack() as stack:
+        stack.callback(context.view_layer.update)
+        stack.enter_context(borrow.evaluated(context.scene, mesh))
+        for modifier in modifiers:
+            if modifier.type == "ARMATURE" and modifier.object == armature:
+                stack.enter_context(borrow.setting(modifier, "show_viewport", False))
+        graph = context.evaluated_depsgraph_get()
+        evaluated = mesh.evaluated_get(graph)
+        stack.callback(evaluated.to_mesh_clear)
+        yield evaluated.to_mesh(preserve_all_data_layers=True, depsgraph=graph)
+
+
+def _geometry(data: bpy.types.Mesh, world: Floats) -> tuple[Floats, Ints]:
+    vertices = np.empty(len(data.vertices) * 3, np.float32)
+    data.vertices.foreach_get("co", vertices)
+    placed = times(vertices.reshape(-1, 3).astype(float), world[:3, :3].T) + world[:3, 3]
+    winding = -1 if np.linalg.det(world) < 0 else 1
+    return placed, _triangles(data)[:, ::winding].astype(int)
+
+
+def _triangles(data: bpy.types.Mesh) -> np.ndarray:
+    """(T, 3) vertices. Blender copies loops and attributes whole, but looks up a triangle's vertices one by one."""
+    loops, of_loop = np.empty(len(data.loop_triangles) * 3, np.uint32), np.empty(len(data.loops), np.int32)
+    data.loop_triangles.foreach_get("loops", loops)
+    if corners := data.attributes.get(".corner_vert"):
+        corners.data.foreach_get("value", of_loop)
+    else:
+        data.loops.foreach_get("vertex_index", of_loop)
+    return of_loop[loops].reshape(-1, 3)
+
+
+def _weights(data: bpy.types.Mesh, bone_of_group: Ints, carrier: int) -> tuple[Ints, Floats]:
+    """Each vertex's heaviest bones. One that has none goes to `carrier`, or gets no weight if that is -1."""
+    count = len(data.vertices)
+    vertex, group, weight = _group_entries(data) if len(bone_of_group) else np.zeros((3, 0), np.int64)
+    bone = np.append(bone_of_group, -1)[np.minimum(group, len(bone_of_group))]
+    order = np.argsort(2 * vertex - weight, kind="stable")
+    order = order[(bone[order] >= 0) & (weight[order] > 0)]
+    vertex = vertex[order]
+    rank = np.arange(len(vertex)) - np.searchsorted(vertex, np.arange(count))[vertex]
+    kept = rank < MOST_BONES_PER_VERTEX
+
+    bones, weights = np.zeros((count, MOST_BONES_PER_VERTEX), np.int64), np.zeros((count, MOST_BONES_PER_VERTEX))
+    bones[vertex[kept], rank[kept]], weights[vertex[kept], rank[kept]] = bone[order][kept], weight[order][kept]
+    if carrier >= 0:
+        unbound = weights[:, 0] == 0
+        bones[unbound, 0], weights[unbound, 0] = carrier, 1
+    return bones, weights
+
+
+def _group_entries(data: bpy.types.Mesh) -> tuple[Ints, Ints, Floats]:
+    """(N,) the vertex, group and weight of every entry. Blender has no bulk access; bmesh is the quickest loop."""
+    # Flat lists of numbers: a list or a tuple for each vertex would keep the garbage collector busy.
+    groups: list[int] = []
+    weights: list[float] = []
+    ends = [0]
+    editable = bmesh.new()
+    try:
+        editable.from_mesh(data, face_normals=False, vertex_normals=False)
+        layer = editable.verts.layers.deform.active
+        for vertex in editable.verts if layer else ():
+            entries = vertex[layer]
+            groups += entries.keys()
+            weights += entries.values()
+            ends.append(len(groups))
+    finally:
+        editable.free()
+    vertices = np.repeat(np.arange(len(ends) - 1), np.diff(ends))
+    return vertices, np.fromiter(groups, np.int64, len(groups)), np.fromiter(weights, float, len(weights))
+
+
+def _join(pieces: list[Skin]) -> Skin | None:
+    """One skin of the vertices that some bone moves."""
+    if not any(piece.weights.any() for piece in pieces):
+        return None
+    starts = np.cumsum([0] + [len(piece.vertices) for piece in pieces[:-1]])
+    triangles = np.concatenate([piece.triangles + start for piece, start in zip(pieces, starts, strict=True)])
+    vertices, bones, weights = (
+        np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("vertices", "bones", "weights")
+    )
+    bound = (weights[:, 0] > 0) & np.isfinite(vertices).all(1)
+    width = int(weights.any(0).sum())
+    return Skin(
+        vertices[bound],
+        (np.cumsum(bound) - 1)[triangles[bound[triangles].all(1)]],
+        bones[bound, :width],
+        weights[bound, :width] / weights[bound].sum(1, keepdims=True),
+    )
+
+
+def modified_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    """Those of its meshes that have other modifiers than an armature."""
+    return [
+        mesh
+        for mesh in attached_meshes(armature)
+        if any(m.type != "ARMATURE" and m.show_viewport for m in mesh.modifiers)
+    ]

@@ -1,0 +1,134 @@
+"""On which frames a clip is sampled, and the result keyed."""
+
+import re
+
+import bpy
+import numpy as np
+
+from ...character import RetargetError, limits
+from ...geometry.vectors import Floats
+from ..live_rig.links import rig_of
+from ..versions import active_curves, curves_of, slot_of
+from .curves import SAME_FRAME, key_times
+from .influences import drivers_of, influences
+
+LAST_FRAME = 1_048_574  # of Blender's timeline
+FINEST_STEP = 1 / 50  # frames
+ON_GRID = 0.05  # steps
+
+Span = tuple[float, float]  # the first and the last frame
+
+
+def scene_fps(scene: bpy.types.Scene) -> float:
+    return float(scene.render.fps / scene.render.fps_base)
+
+
+def set_scene_fps(scene: bpy.types.Scene, fps: float) -> None:
+    scene.render.fps = max(1, round(fps))
+    scene.render.fps_base = scene.render.fps / fps
+
+
+def clip_frames(armature: bpy.types.Object, name: str = "") -> Floats:
+    """Evenly spaced frames over the armature's clip: its own key times if it was baked, else every frame."""
+    name = name or armature.name
+    owners = _timekeepers(armature)
+    spans = np.array([span for owner in owners for span in _spans(owner)])
+    if not len(spans):
+        data = armature.animation_data
+        if data and data.action:
+            raise RetargetError(f"'{name}' plays no keys of '{data.action.name}': pick its slot, or another action.")
+        raise RetargetError(f"'{name}' has no animation: give it an action, or pick another source.")
+    if not np.isfinite(spans).all():
+        raise RetargetError(f"'{name}' has a key on a frame that is no number: delete that key.")
+    first, last = spans.min(), spans.max()
+    step = baked_step(key_times([curve for owner in owners for curve in playing_curves(owner)])) or 1.0
+    count = int(np.ceil((last - first) / step - ON_GRID)) + 1
+    limits.check_frames(name, count, len(armature.data.bones))
+    return np.linspace(first, last, count)
+
+
+def is_animated(armature: bpy.types.Object, by_others: bool = True) -> bool:
+    """Whether it has a clip: its own, or with `by_others` also one that its parents, constraints or drivers give it."""
+    if not by_others:
+        return bool(playing_curves(armature) or playing_strips(armature))
+    return any(_spans(owner) for owner in _timekeepers(armature))
+
+
+def baked_step(times: Floats) -> float | None:
+    """The step in frames of the grid that keys were baked on, if they fill most of one.
+
+    Keys on whole frames count as no grid of their own: a clip keyed on twos still plays on every frame.
+    """
+    if len(times) < 3 or np.abs(times - times.round()).max() < SAME_FRAME:
+        return None
+    gaps = np.diff(times)
+    steps = np.round(gaps / gaps.min())
+    step = float((times[-1] - times[0]) / steps.sum())
+    on_grid = np.abs(times[1:] - times[0] - np.cumsum(steps) * step).max() < ON_GRID * step
+    return step if on_grid and step >= FINEST_STEP and len(gaps) > steps.sum() / 2 else None
+
+
+def solo_tracks(owner: bpy.types.ID) -> list[bpy.types.NlaTrack]:
+    data = owner.animation_data
+    return [track for track in data.nla_tracks if track.is_solo] if data and data.use_nla else []
+
+
+def playing_strips(owner: bpy.types.ID) -> list[bpy.types.NlaStrip]:
+    data = owner.animation_data
+    tracks = [track for track in data.nla_tracks if not track.mute] if data and data.use_nla else []
+    return [strip for track in solo_tracks(owner) or tracks for strip in track.strips if not strip.mute]
+
+
+def playing_curves(owner: bpy.types.ID) -> list[bpy.types.FCurve]:
+    """The active action's curves, if it plays on its own frames: a solo track silences it, and Tweak Mode moves it."""
+    data = owner.animation_data
+    return active_curves(owner) if data and not data.use_tweak_mode and not solo_tracks(owner) else []
+
+
+def strip_curves(strip: bpy.types.NlaStrip) -> list[bpy.types.FCurve]:
+    own = curves_of(strip.action, slot_of(strip)) if strip.action else []
+    return own + [curve for inner in strip.strips for curve in strip_curves(inner)]
+
+
+def keys_bones(armature: bpy.types.Object) -> bool:
+    """Whether its own action or strips animate any bone."""
+    curves = playing_curves(armature) + [curve for strip in playing_strips(armature) for curve in strip_curves(strip)]
+    return any(curve.data_path.startswith("pose.") for curve in curves)
+
+
+def _timekeepers(armature: bpy.types.Object) -> list[bpy.types.ID]:
+    """Whose animation sets the clip's length: the armature's own, unless that is no more than a pose or a path.
+
+    A live rig that it follows overrules its keys, and so their length.
+    """
+    rig = rig_of(armature)
+    if rig and rig in influences(armature) and any(first < last for first, last in _keyed_spans(rig)):
+        return [rig]
+    if keys_bones(armature) and any(first < last for first, last in _keyed_spans(armature)):
+        return [armature]
+    return influences(armature)
+
+
+def _spans(owner: bpy.types.ID) -> list[Span]:
+    """What has no keys, but a driver that reads the time, lasts as long as the scene."""
+    spans = _keyed_spans(owner)
+    if any(first < last for first, last in spans) or not any(map(_reads_time, drivers_of(owner))):
+        return spans
+    return [(bpy.context.scene.frame_start, bpy.context.scene.frame_end)]
+
+
+def _keyed_spans(owner: bpy.types.ID) -> list[Span]:
+    data, curves, strips = owner.animation_data, playing_curves(owner), playing_strips(owner)
+    spans = []
+    if len(ends := np.array([curve.range() for curve in curves if curve.keyframe_points])):
+        spans.append(tuple(data.action.frame_range) if data.action.use_frame_range else (ends.min(), ends.max()))
+        if data.action_blend_type == "REPLACE" and data.action_influence == 1 and data.action_extrapolation == "HOLD":
+            replaced = {curve.data_path for curve in curves}
+            strips = [strip for strip in strips if {curve.data_path for curve in strip_curves(strip)} - replaced]
+    return spans + [(strip.frame_start, strip.frame_end) for strip in strips]
+
+
+def _reads_time(driver: bpy.types.Driver) -> bool:
+    paths = [target.data_path for variable in driver.variables for target in variable.targets]
+    by_name = driver.type == "SCRIPTED" and re.search(r"\bframe\b", driver.expression)
+    return bool(by_name) or any(path.startswith(("frame_current", "frame_float")) for path in paths)

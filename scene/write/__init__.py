@@ -1,0 +1,1 @@
+"""Arrays as Blender's data: keys, bones, and the records that results carry."""

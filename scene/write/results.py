@@ -1,0 +1,132 @@
+"""What becomes of a result once it is keyed: its name and markers, its place in the NLA, and its earlier self."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...character import Clip
+from ..read.curves import read_interpolations, read_keys
+from ..versions import HAS_SLOTS, curves_of, slots_of
+
+KEY, FORMAT_VERSION = "rigspace_result", 1  # a custom property of the action, as JSON
+
+
+def add_markers(action: bpy.types.Action, clip: Clip) -> None:
+    for name, frame in clip.markers:
+        if clip.frames[0] - 0.5 <= frame <= clip.frames[-1] + 0.5:
+            action.pose_markers.new(name).frame = round(frame)
+
+
+def made_for(action: bpy.types.Action) -> str:
+    """The name of the armature that this action was retargeted onto; empty for any other action."""
+    return str(_record(action).get("target", ""))
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where a result came from. One of the same source, clip and target is an earlier run of the same."""
+
+    source: str
+    clip: str
+    own: str  # the action that the target played before
+
+
+def own_action(target: bpy.types.Object, source: str) -> tuple[bpy.types.Action | None, bool]:
+    """The target's own action; and whether an untouched result of this source plays in its place."""
+    data = target.animation_data
+    for action in ([data.action] if data.action else [strip.action for strip in _strips(target)]) if data else ():
+        if action and (record := _record(action)).get("source") == _digest(source) and _untouched(action, target):
+            return bpy.data.actions.get(str(record.get("own"))), True
+    return data and data.action, False
+
+
+def settle(action: bpy.types.Action, target: bpy.types.Object, origin: Origin, name: str) -> None:
+    """Name a new result. It takes the place of an earlier run's that is still as we left it."""
+    same = {"version": FORMAT_VERSION, "source": _digest(origin.source), "clip": origin.clip, "target": target.name}
+    for earlier in list(bpy.data.actions):
+        if same.items() <= _record(earlier).items() and _only_on(earlier, target) and _untouched(earlier, target):
+            for strip in _strips(target):
+                if strip.action == earlier:
+                    _play_in(strip, action)
+            action.use_fake_user |= earlier.use_fake_user
+            bpy.data.actions.remove(earlier)
+    action.name = free_action_name(name, action)
+    action[KEY] = json.dumps(same | {"own": origin.own, "fingerprint": _fingerprint(action)})
+
+
+def _digest(source: str) -> str:
+    """A path is nothing to leave in a file that may be passed on."""
+    return hashlib.sha256(source.encode(errors="replace")).hexdigest()[:16]
+
+
+def _untouched(action: bpy.types.Action, target: bpy.types.Object) -> bool:
+    record = _record(action)
+    return record.get("target") == target.name and record.get("fingerprint") == _fingerprint(action)
+
+
+def push_to_nla(action: bpy.types.Action, target: bpy.types.Object, name: str) -> None:
+    """On a track of its own, with the clip's name: that is what exporters call it."""
+    data = target.animation_data
+    if not any(strip.action == action for strip in _strips(target)):
+        track = data.nla_tracks.new()
+        strip = track.strips.new(name, int(action.frame_range[0]), action)
+        track.name = strip.name = name
+        strip.frame_start_ui = action.frame_range[0]
+        _play_in(strip, action)
+    if data.action == action:
+        data.action = None
+
+
+def free_action_name(name: str, action: bpy.types.Action) -> str:
+    """Blender 4.2 would give a taken name to the newcomer, and rename the user's action instead."""
+    probe = bpy.data.actions.new(name) if action.name != name else None
+    free = probe.name if probe else name
+    if probe:
+        bpy.data.actions.remove(probe)
+    return str(free)
+
+
+def _play_in(strip: bpy.types.NlaStrip, action: bpy.types.Action) -> None:
+    strip.action = action
+    if HAS_SLOTS:
+        strip.action_slot = slots_of(action)[0]
+
+
+def _strips(target: bpy.types.Object) -> Iterator[bpy.types.NlaStrip]:
+    return (strip for track in target.animation_data.nla_tracks for strip in track.strips)
+
+
+def _record(action: bpy.types.Action) -> dict[str, Any]:
+    try:
+        record = json.loads(action.get(KEY, "{}"))
+    except (TypeError, ValueError):
+        return {}
+    return record if isinstance(record, dict) and record.get("version") == FORMAT_VERSION else {}
+
+
+def _only_on(action: bpy.types.Action, target: bpy.types.Object) -> bool:
+    uses = sum(strip.action == action for strip in _strips(target)) + (target.animation_data.action == action)
+    return not (action.library or action.asset_data) and action.users - action.use_fake_user <= uses
+
+
+def _fingerprint(action: bpy.types.Action) -> str:
+    """It changes with anything that an animator can do to an action, down to renaming it."""
+    markers = [(marker.name, marker.frame) for marker in action.pose_markers]
+    own = [key for key in action.keys() if key != KEY]  # noqa: SIM118
+    digest = hashlib.sha256(repr((action.name, markers, own, action.use_frame_range, action.use_cyclic)).encode())
+    for curve in (curve for slot in slots_of(action) for curve in curves_of(action, slot)):
+        muted = curve.mute or bool(curve.group and curve.group.mute)
+        digest.update(
+            repr((curve.data_path, curve.array_index, muted, curve.extrapolation, len(curve.modifiers))).encode()
+        )
+        points = curve.keyframe_points
+        curved = bool(points) and points[0].interpolation == "BEZIER"
+        for name in ("co", "handle_left", "handle_right") if curved else ("co",):
+            digest.update(read_keys(curve, name).astype(np.float32).tobytes())
+        digest.update(read_interpolations(curve).astype(np.int32).tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,29 @@
+"""Taking back new actions when the work that made them fails or is stopped."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+
+from .. import borrow
+from ..versions import assign_action, slot_of
+
+
+@contextmanager
+def undone_on_failure(target: bpy.types.Object) -> Iterator[None]:
+    before, data = set(bpy.data.actions), target.animation_data
+    action, slot = (data.action, slot_of(data)) if data else (None, None)
+    kept = action and action.use_fake_user
+    holders = [(bone, name, tuple(getattr(bone, name))) for bone in target.pose.bones for name in borrow.TRANSFORMS]
+    try:
+        yield
+    except BaseException:
+        bpy.data.batch_remove(set(bpy.data.actions) - before)
+        if action:
+            assign_action(target, action, slot)
+            action.use_fake_user = kept
+        elif data is None:
+            target.animation_data_clear()
+        for bone, name, value in holders:
+            setattr(bone, name, value)
+        raise

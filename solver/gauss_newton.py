@@ -1,0 +1,84 @@
+"""The smallest and smoothest displacement of the controls that brings residuals to zero, over a whole clip at once."""
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from ..geometry.curves import smooth_step
+from ..geometry.vectors import Floats, Ints
+from ..rig_template.state import RigState
+from .displacement import displace
+from .freedoms import Displacement, Dof, Freedoms
+from .residuals import Residual, ResidualFunction
+
+KEY_RATE = 30  # a displacement is smooth, so faster clips are solved on about this many frames a second
+DAMPING = (0, 0, 0.05, 0.3, 1.5, 6)  # for each step: residuals that come and go must settle in the end
+LONGEST_STEP = 0.5  # radians; farther than this, the linear model is not to be trusted
+SETTLED = 5e-3  # radians or leg lengths
+
+
+def key_frames(count: int, fps: float) -> Ints:
+    """The frames of a clip on which `solve_displacement` asks for residuals."""
+    return np.unique(np.append(np.arange(0, count, _stride(fps)), count - 1))
+
+
+def key_rate(fps: float) -> float:
+    return fps / _stride(fps)
+
+
+def solve_displacement(state: RigState, freedoms: Freedoms, residuals: ResidualFunction, fps: float) -> Displacement:
+    """Gauss-Newton on the key frames, then the displacement is spread over all frames by a cubic spline."""
+    count = len(state)
+    keys = key_frames(count, fps)
+    start = state.on_frames(keys)
+    sizes = [dof.size for dof in freedoms]
+    columns = {dof: slice(stop - size, stop) for dof, size, stop in zip(freedoms, sizes, np.cumsum(sizes), strict=True)}
+    costs, seconds = np.repeat([(each.weight, each.seconds) for each in freedoms.values()], sizes, 0).T
+
+    def by_dof(values: Floats) -> Displacement:
+        return {dof: values[:, column] for dof, column in columns.items()}
+
+    values = np.zeros((len(keys), len(costs)))
+    for damping in DAMPING:
+        hessians, gradients = _normal_equations(list(residuals(displace(start, by_dof(values)))), columns, values.shape)
+        hessians[:, *np.diag_indices(len(costs))] += damping * costs
+        step = smooth_step(values, hessians, gradients, costs, seconds, key_rate(fps))
+        largest = np.abs(step).max(1, keepdims=True)
+        values += step / np.maximum(1, largest / LONGEST_STEP)
+        if largest.max() < SETTLED:
+            break
+    return by_dof(CubicSpline(keys, values)(np.arange(count)) if len(keys) < count else values)
+
+
+def _stride(fps: float) -> int:
+    return max(1, round(fps / KEY_RATE))
+
+
+def _normal_equations(
+    residuals: list[Residual], columns: dict[Dof, slice], shape: tuple[int, ...]
+) -> tuple[Floats, Floats]:
+    """The (K, N, N) Hessians and the (K, N) gradients. Residuals on the same few unknowns are summed together."""
+    count, size = shape
+    alike: dict[tuple[Dof, ...], list[Residual]] = {}
+    for residual in residuals:
+        alike.setdefault(tuple(dof for dof in columns if dof in residual.slopes), []).append(residual)
+    sums = np.zeros((size, size + 1, count))  # the Hessians from the diagonal on, and then the gradients
+    for dofs, group in alike.items():
+        own = [*(i for dof in dofs for i in range(size)[columns[dof]]), size]
+        rows = _weighted_rows(group, dofs, len(own), count)
+        for i, column in enumerate(own[:-1]):
+            sums[column, own[i:]] += np.einsum("dk,jdk->jk", rows[i], rows[i:])
+    return sums[:, :-1].transpose(2, 0, 1), sums[:, -1].T
+
+
+def _weighted_rows(residuals: list[Residual], dofs: tuple[Dof, ...], width: int, count: int) -> Floats:
+    """(width, demands, K) the slopes along these degrees of freedom, and then the misses."""
+    rows, stiffness = np.empty((width, len(residuals), count)), np.empty((len(residuals), count))
+    for i, residual in enumerate(residuals):
+        rows[-1, i], stiffness[i], start = residual.miss, residual.stiffness, 0
+        for slopes in (residual.slopes[dof] for dof in dofs):
+            rows[start : start + slopes.shape[-1], i] = slopes.T if slopes.ndim > 1 else slopes[:, None]
+            start += slopes.shape[-1]
+    # Huber's loss, by reweighting.
+    forces = stiffness * np.abs(rows[-1]) / np.array([[residual.most_force] for residual in residuals])
+    rows *= np.sqrt(stiffness / np.maximum(1, forces))
+    return rows

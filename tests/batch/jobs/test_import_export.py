@@ -1,0 +1,49 @@
+"""What `rigspace batch` asks of Blender: reading each input once, and writing Blender's formats."""
+
+import bpy
+import pytest
+
+from rigspace.batch.jobs import import_export, solve
+from rigspace.batch.jobs.scratch_files import load
+from rigspace.scene.files import opening
+
+from support.batch_library import FPS, batch, make_library, pairs_in
+from support.measures import distance
+
+
+@pytest.fixture(scope="module")
+def solved(tmp_path_factory):
+    """The library, the files that a result is written from, and its armature's name."""
+    folder = make_library(tmp_path_factory.mktemp("library"))
+    opening.open_character(folder / "cast/wide.blend")
+    bpy.ops.export_scene.gltf(filepath=str(folder / "wide.glb"))
+    target = import_export.read_target(folder / "wide.glb", folder, None, False, "rig")
+    (folder / "wide.glb").unlink()  # it is not imported again
+    [clip] = import_export.read_source(folder / "clips/takes.blend", folder / "scratch", None, False, "rig", "jump")
+    files = [clip["pickle"], clip["body"]["pickle"], target["pickle"], folder / "solved"]
+    solve.solve_pair(*files, {"body": False})
+    return folder, [*files, target["scene"]], target["armature"]
+
+
+def check_plays(path, files):
+    clip, expected = opening.open_clip(path), load(files[3]).motion.positions
+    order = [clip.character.skeleton.index(name) for name in load(files[2]).skeleton.names]
+    assert clip.motion.fps == FPS and distance(clip.motion.positions[:, order], expected)[:, 1:].max() < 0.002
+    assert path.suffix == ".bvh" or (len(bpy.data.actions) == 1 and clip.character.skin is not None)
+
+
+@pytest.mark.parametrize("kind", ["glb", "fbx", "blend"])
+def test_a_result_plays_as_it_was_solved(solved, tmp_path, kind):
+    _, files, armature = solved
+    assert import_export.write_result(*files, tmp_path / f"out.{kind}", armature) == []
+    check_plays(tmp_path / f"out.{kind}", files)
+
+
+def test_the_command_reads_and_writes_in_a_blender_of_its_own(solved, tmp_path, monkeypatch):
+    folder, files, _ = solved
+    monkeypatch.chdir(folder)
+    bpy.data.objects.new("The user's own", None)
+    where = {"sources": "clips/takes.blend", "targets": "cast/wide.blend", "output": tmp_path}
+    assert batch("--action", "jump", kind="bvh", **where) == 0
+    assert "The user's own" in bpy.data.objects and list(pairs_in(tmp_path)) == ["motions/wide/takes/Jump.bvh"]
+    check_plays(tmp_path / "motions/wide/takes/Jump.bvh", files)
