@@ -30,7 +30,7 @@ def add_object(name: str, data: bpy.types.ID) -> bpy.types.Object:
     return added
 
 
-def plain_material(name: str, colour: Colour, roughness: float = 0.45) -> bpy.types.PreparedClip:
+def plain_material(name: str, colour: Colour, roughness: float = 0.45) -> bpy.types.Material:
     material = bpy.data.materials.new(name)
     material.diffuse_color = (*colour, 1)
     if material.node_tree is None:  # from Blender 5 on, a new material has its nodes

@@ -97,6 +97,7 @@ def retarget_clips(context: bpy.types.Context, run: Run, last_fit: FitCache | No
             solved.append((clip.cut(request.kept_frames), result))
         if character in fits:
             last_fit[character] = fits[character]
+        yield SOLVING_SHARE
         return (yield from within(_key_all(context, run, character, own, solved, go_home), SOLVING_SHARE, 1))
 
 

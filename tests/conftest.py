@@ -51,3 +51,8 @@ def addon(empty_scene):
     rigspace.register()
     yield empty_scene.rigspace
     rigspace.unregister()
+
+
+@pytest.fixture
+def in_an_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)

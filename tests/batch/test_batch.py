@@ -58,7 +58,7 @@ def project(made, tmp_path, monkeypatch):
 
 @pytest.fixture
 def jobs(monkeypatch):
-    """The jobs that have run: the name of the file that each read, or "solve"."""
+    """The jobs that have run: the name of the file that each read, or "solve_pair"."""
     seen, run = [], WorkerPool.run
 
     def watched(self, job, timeout):
@@ -147,7 +147,7 @@ def test_only_what_is_missing_or_changed_is_done_and_a_changed_result_is_kept(ma
     (project / "out/motions/thin/takes/Jump.npz").unlink()
     (project / "out/motions/wide/takes/Jump.npz").write_text("polished by an animator")
     assert batch() == 0
-    assert sorted(jobs) == ["solve"] * 4 + ["takes.blend", "thin.blend", "walk.bvh", "wide.blend"]
+    assert sorted(jobs) == ["solve_pair"] * 4 + ["takes.blend", "thin.blend", "walk.bvh", "wide.blend"]
 
     before, after = contents(made / "out"), contents(project / "out")
     assert after.pop("set_aside/1/motions/wide/takes/Jump.npz") == b"polished by an animator"
@@ -199,7 +199,7 @@ def test_a_bad_file_a_bad_action_a_crash_and_a_hang_cost_only_their_own_pairs(ma
     run, mishaps = WorkerPool.run, ["hang", "crash"]
 
     def unlucky(self, job, timeout):
-        if job.function == "solve" and mishaps:
+        if job.function == "solve_pair" and mishaps:
             job = replace(job, module="support.faulty_jobs", function=mishaps.pop())
         return run(self, job, 0.1 if job.function == "hang" else timeout)
 
@@ -229,7 +229,7 @@ def test_after_a_kill_the_same_command_finishes_the_work(made, project, jobs):
     whole, left = contents(made / "out"), {k: v for k, v in contents(project / "out").items() if k[0] != "."}
     assert left.items() <= whole.items()
     assert batch() == 0
-    assert contents(project / "out") == whole and 0 < jobs.count("solve") < len(MOTIONS)
+    assert contents(project / "out") == whole and 0 < jobs.count("solve_pair") < len(MOTIONS)
     assert [path.name for path in (project / "out/.rigspace").iterdir()] == ["state.sqlite"]
 
 
@@ -260,6 +260,6 @@ def test_a_cluster_that_loses_a_worker_gives_the_same_files(made, project, jobs,
 
         monkeypatch.setattr(Plan, "note_done", kill_a_busy_worker)
         assert batch("--scheduler", client.scheduler.address, output="far") == 0
-        assert killed and len(client.nthreads()) == 1 and "solve" not in jobs
+        assert killed and len(client.nthreads()) == 1 and "solve_pair" not in jobs
     assert contents(project / "far") == contents(made / "out")
     assert pairs_in(project / "far") == pairs_in(made / "out")

@@ -15,7 +15,7 @@ import pytest
 
 import rigspace
 
-CORE = ("geometry", "character", "rig_template", "inversion", "torso_proxy", "retarget", "demo")
+CORE = ("geometry", "character", "rig_template", "solver", "inversion", "torso_proxy", "retarget", "demo")
 TWOFOLD = ("power", "exp", "log", "tan", "tanh", "arcsin", "arccos", "arctan", "arctan2")
 
 
@@ -56,5 +56,5 @@ def test_no_column_goes_into_a_function_that_rounds_two_ways(watched, monkeypatc
     for name in TWOFOLD:
         monkeypatch.setattr(np, name, watching(getattr(np, name)))
     retarget(source, motion, target)
-    assert ("_demands", True) in calls
+    assert ("_residuals", True) in calls
     assert [caller for caller, contiguous in calls if not contiguous] == []

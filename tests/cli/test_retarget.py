@@ -13,6 +13,7 @@ from rigspace.cli.main import run
 from rigspace.demo import clips
 from rigspace.demo.builds import AVERAGE, SHORT_WIDE, TALL_THIN
 from rigspace.demo.mannequins import mannequin
+from rigspace.formats.kinds import WRITABLE
 from rigspace.retarget import retarget
 from rigspace.scene.files import opening, saving
 from rigspace.scene.read.timing import scene_fps
@@ -28,7 +29,7 @@ TARGET = mannequin(SHORT_WIDE)
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("files")
-    for kind in saving.SAVERS:
+    for kind in WRITABLE:
         opening.empty_scene()
         bpy.context.scene.render.fps = FPS
         source = add(AVERAGE)

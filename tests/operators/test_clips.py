@@ -162,7 +162,7 @@ def test_stopping_at_any_step_changes_nothing(settings):
     settings.clips = "ACTIONS"
     before = snapshot()
     steps = retargeting.retarget_clips(bpy.context, run_of(settings))
-    while (share := next(steps)) < retargeting.SOLVING:
+    while (share := next(steps)) < retargeting.SOLVING_SHARE:
         assert snapshot() == before, share
     steps.close()
     assert snapshot() == before

@@ -215,7 +215,7 @@ def test_a_failure_while_building_leaves_nothing_behind(hero, monkeypatch, modul
 def test_a_failure_while_baking_keeps_the_rig(addon, hero, monkeypatch):
     bpy.ops.rigspace.build_rig()
     addon.reduce_keys = True
-    monkeypatch.setattr(bake, "reduction_steps", lambda *_: 1 / 0)
+    monkeypatch.setattr(bake, "reduce_keys", lambda *_: 1 / 0)
     assert_refused(bpy.ops.rigspace.bake_rig, "ZeroDivisionError")
 
 

@@ -19,7 +19,7 @@ def fault(*files, **settings):
 
 
 def describe(*files):
-    import rigspace.batch.library.solving  # noqa: F401
+    import rigspace.batch.jobs.solve  # noqa: F401
 
     print("chatter that is no answer")
     return os.getpid(), os.environ["OPENBLAS_NUM_THREADS"], {"bpy", "distributed"} & set(sys.modules)

@@ -17,6 +17,7 @@ from rigspace.geometry.vectors import X, Y, Z, angle_between
 from rigspace.retarget import Options, retarget
 from rigspace.rig_template.fit import fit_rig
 from rigspace.torso_proxy.body import fit_body
+from rigspace.torso_proxy.segments import TRUNK
 
 from support.measures import (
     bone,
@@ -63,7 +64,7 @@ def gap(character, motion, frame, first, second):
 
 
 def trunk_points(character):
-    cone = fit_body(fit_rig(character)).cones["trunk"]
+    cone = fit_body(fit_rig(character)).cones[TRUNK]
     return cone.axis.surface(cone.radii)[6:-6]
 
 
@@ -87,7 +88,7 @@ def test_the_cones_lie_on_the_skin(build):
     rig = fit_rig(character)
     own = np.isin(main_bones(character.skin), [rig.roles.hips, *rig.roles.spine])
     points = rig.root.from_world(character.skin.vertices[own])
-    cone = fit_body(rig).cones["trunk"]
+    cone = fit_body(rig).cones[TRUNK]
     rows, columns, radii = cone.axis.locate(points.T)
     errors = radii - cone.radii[np.rint(rows).clip(0, 27).astype(int), np.rint(columns).astype(int) % 32]
     assert np.median(np.abs(errors[(rows > 12) & (rows < 18)])) < 0.02  # of the radius, above the roots of the thighs
