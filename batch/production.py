@@ -175,4 +175,4 @@ class Production:
         if pairs and not quietly:
             clips = ", ".join(dict.fromkeys(f"'{pair.clip}'" for pair in pairs if pair.key))
             targets = ", ".join(dict.fromkeys(str(pair.target.path) for pair in pairs))
-            self._progress.say(f"Failed: {clips}{' of ' * bool(clips)}{pairs[0].source.path} on {targets}: {reason}")
+            self._progress.say(f"Failed: {clips}{' of ' if clips else ''}{pairs[0].source.path} on {targets}: {reason}")

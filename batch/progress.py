@@ -58,7 +58,7 @@ class Progress:
         over = self.made + self.kept + self.failed
         share = self._worked / max(self._work + ahead, 1)
         known = over + self._waiting
-        words = [f"{over:,}/{known:,}{'+' * bool(self._unread)} pairs" if known else "starting"]
+        words = [f"{over:,}/{known:,}{'+' if self._unread else ''} pairs" if known else "starting"]
         if self.failed:
             words.append(f"{self.failed:,} failed")
         if 0 < share < 1:

@@ -2,7 +2,7 @@
 
 python benchmarks/report_agreement.py
 
-Each of the judge's `body` cases, and every other `ground` case, is retargeted in full and with no stages.
+Each of the judge's `body` cases, and every other `ground` case, is retargeted in full, and with Clean Up alone.
 It needs `../shared` and the judge's libraries (libigl, matplotlib) beside an installed RigSpace.
 """
 

@@ -1,4 +1,4 @@
-"""The build of any skeleton, biped or not: its trunk, its tail and its pairs of limbs."""
+"""The anatomy of any skeleton, biped or not: its trunk, its tail and its pairs of limbs."""
 
 from dataclasses import dataclass
 from itertools import combinations

@@ -168,7 +168,7 @@ def route(graph: Graph, sequence: Sequence[str]) -> list[Transition]:
             leaves, enters = each._frames
             if (
                 each.source != name
-                or leaves < since + graph._fade * bool(taken)
+                or leaves < since + (graph._fade if taken else 0)
                 or (each.target in sequence and not asked)
             ):
                 continue

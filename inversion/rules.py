@@ -18,7 +18,7 @@ from ..geometry.vectors import (
     signed_angle,
     unit,
 )
-from ..rig_template.controls import OFFSETS, Controls
+from ..rig_template.controls import OFFSETS, Controls, detail_of
 from ..rig_template.evaluate import equal_shares, evaluate
 from ..rig_template.fingers import finger_control
 from ..rig_template.foot_roll import foot_rotation, relaxed_toe, toe_rotation
@@ -72,7 +72,7 @@ def _spine_and_neck(pose: Pose) -> Controls:
         rotations[name] = quat.relative(base, end)
         frames = np.stack([base, *(pose.frame(bone) for bone in chain)], 1)[:, 1:]
         shares = quat.multiply(base[:, None], equal_shares(rotations[name], len(chain)))
-        rotations[f"{name}.detail"] = quat.relative(shares, frames)
+        rotations[detail_of(name)] = quat.relative(shares, frames)
     return Controls(rotations=rotations)
 
 

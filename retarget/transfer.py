@@ -6,7 +6,7 @@ from ..character.role_names import FINGERS
 from ..geometry import curves
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Z, ramp
-from ..rig_template.controls import Controls
+from ..rig_template.controls import Controls, detail_of
 from ..rig_template.evaluate import equal_shares, twist_to_share
 from ..rig_template.fingers import finger_control, phalanx_frames
 from ..rig_template.limbs import Reach, bone_frames
@@ -67,13 +67,13 @@ def _chain_details(source: Rig, controls: Controls, target: Rig) -> Controls:
         source_stations, target_stations = (_stations(rig, name) for rig in (source, target))
         whole = controls.rotations[name]
         shape = quat.to_rotvec(
-            quat.multiply(equal_shares(whole, len(source_stations)), controls.rotations[f"{name}.detail"])
+            quat.multiply(equal_shares(whole, len(source_stations)), controls.rotations[detail_of(name)])
         )
         if not len(source_stations):
             source_stations, shape = np.ones(1), quat.to_rotvec(whole)[:, None]
         rows = np.eye(len(source_stations))
         blend = np.array([np.interp(target_stations, [0, *source_stations], [0, *row]) for row in rows])
-        details[f"{name}.detail"] = quat.relative(
+        details[detail_of(name)] = quat.relative(
             equal_shares(whole, len(target_stations)), quat.from_rotvec(blend.T @ shape)
         )
     return Controls(rotations=details)

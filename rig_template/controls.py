@@ -46,6 +46,11 @@ class Controls:
         return combine([self], lambda values: on_frames(frames, values[0]))
 
 
+def detail_of(control: str) -> str:
+    """The name of the control that holds what this one cannot say."""
+    return f"{control}.detail"
+
+
 def on_frames(frames: slice | Ints, values: Floats) -> Floats:
     """As `values[frames]`. Given numbers, `take` is several times quicker."""
     return values.take(frames, 0) if isinstance(frames, np.ndarray) and frames.dtype.kind == "i" else values[frames]

@@ -6,7 +6,7 @@ from ..character import Motion
 from ..geometry import quaternions as quat
 from ..geometry.curves import runs
 from ..geometry.vectors import Floats, Z
-from .controls import OFFSETS, Controls
+from .controls import OFFSETS, Controls, detail_of
 from .fingers import phalanx_frames
 from .foot_roll import toe_rotation
 from .limbs import Reach, bone_frames, end_frame, reach_of
@@ -79,7 +79,7 @@ def equal_shares(rotation: Floats, count: int) -> Floats:
 def _add_chain(pose: Pose, base: int, chain: tuple[int, ...], frame: Floats, controls: Controls, name: str) -> Floats:
     """Returns the frame at the chain's end."""
     rotation = controls.rotations[name]
-    share, details, reached = quat.power(rotation, 1 / max(len(chain), 1)), controls.rotations[f"{name}.detail"], frame
+    share, details, reached = quat.power(rotation, 1 / max(len(chain), 1)), controls.rotations[detail_of(name)], frame
     for i, bone in enumerate(chain):
         reached = quat.multiply(reached, share)
         pose.attach(bone, chain[i - 1] if i else base, quat.multiply(reached, details[:, i]))

@@ -4,12 +4,12 @@ import numpy as np
 
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Y
-from .controls import Controls
+from .controls import Controls, detail_of
 
 
 def phalanx_frames(controls: Controls, name: str) -> list[Floats]:
     """(F, 4) for each phalanx."""
-    joints = quat.multiply(quat.about(Y, controls.scalars[name])[:, None], controls.rotations[f"{name}.detail"])
+    joints = quat.multiply(quat.about(Y, controls.scalars[name])[:, None], controls.rotations[detail_of(name)])
     frames = [controls.rotations[name]]
     for i in range(joints.shape[1]):
         frames.append(quat.multiply(frames[-1], joints[:, i]))
@@ -22,4 +22,4 @@ def finger_control(name: str, frames: list[Floats]) -> Controls:
     joints = quat.relative(stacked[:, :-1], stacked[:, 1:])
     curl = quat.twist_angle(joints, Y).sum(1) / max(1, len(frames) - 1)
     detail = quat.relative(quat.about(Y, curl)[:, None], joints)
-    return Controls({}, {name: frames[0], f"{name}.detail": detail}, {name: curl})
+    return Controls({}, {name: frames[0], detail_of(name): detail}, {name: curl})

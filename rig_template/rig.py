@@ -16,6 +16,7 @@ from ..character.surface import Surface
 from ..geometry import quaternions as quat
 from ..geometry.matrices import times
 from ..geometry.vectors import Floats, Ints, Z, length
+from .controls import detail_of
 from .parts import ELBOWS, FEET, HANDS, KNEES, Part
 from .tolerances import ESTIMATED, MEASURED, Tolerances
 
@@ -75,7 +76,7 @@ class RigLimb:
 
     @property
     def limb_roll(self) -> str:
-        return f"{self.pole}.detail"
+        return detail_of(self.pole)
 
     @property
     def foot_roll(self) -> str:
@@ -91,7 +92,7 @@ class RigLimb:
 
     @property
     def forearm_twist(self) -> str:
-        return f"forearm.{self.side}.detail"
+        return detail_of(f"forearm.{self.side}")
 
     def finger(self, name: str) -> str:
         return f"{name}.{self.side}"

@@ -21,7 +21,7 @@ from .read.characters import read_character, read_clip
 from .read.curves import read_keys
 from .read.skins import attached_meshes
 from .read.timing import is_animated, scene_fps
-from .target_checks import target_warnings
+from .target_checks import target_warnings, why_no_new_action
 from .versions import active_curves
 from .write import results
 from .write.fcurves import copy_other_curves
@@ -47,11 +47,7 @@ def why_not_editable(context: bpy.types.Context, armature: bpy.types.Object | No
         return "Pick an armature of this scene as the character to edit."
     if is_live_rig(armature) or follows_rig(armature):
         return f"'{armature.name}' is part of a live rig: bake or remove that first, and edit the character."
-    if armature.library and not armature.override_library:
-        return f"'{armature.name}' is linked and cannot take an action: make a library override of it."
-    if armature.animation_data and armature.animation_data.use_tweak_mode:
-        return f"'{armature.name}' has an NLA strip in Tweak Mode: leave it first."
-    return ""
+    return why_no_new_action(armature)
 
 
 def why_no_clip(armature: bpy.types.Object) -> str:

@@ -70,6 +70,10 @@ def why_not_ready(
         return "The source and the target are the same armature: pick another target."
     if follows_rig(target):
         return f"'{target.name}' follows a control rig: bake or remove that first."
+    return why_no_new_action(target)
+
+
+def why_no_new_action(target: bpy.types.Object) -> str:
     if target.library and not target.override_library:
         return f"'{target.name}' is linked and cannot take an action: make a library override of it."
     if target.animation_data and target.animation_data.use_tweak_mode:

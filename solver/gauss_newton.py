@@ -71,7 +71,7 @@ def _normal_equations(
 
 
 def _weighted_rows(residuals: list[Residual], dofs: tuple[Dof, ...], width: int, count: int) -> Floats:
-    """(width, demands, K) the slopes along these degrees of freedom, and then the misses."""
+    """(width, residuals, K) the slopes along these degrees of freedom, and then the misses."""
     rows, stiffness = np.empty((width, len(residuals), count)), np.empty((len(residuals), count))
     for i, residual in enumerate(residuals):
         rows[-1, i], stiffness[i], start = residual.miss, residual.stiffness, 0

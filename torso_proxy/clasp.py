@@ -9,7 +9,7 @@ from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, X, dot, length, ramp, unit
 from .gauge import FAR
 from .posed import PosedBody
-from .segments import BOTH_HANDS, LEFT_HAND
+from .segments import BOTH_HANDS
 from .touches import PRESS, TOUCH_SECONDS, middle_of, size_ratio
 
 # Body sizes, from "not at all" to "surely".
@@ -54,7 +54,7 @@ def find_clasp(source: PosedBody, target: PosedBody, fps: float, clean_up: bool)
     )
     near = np.maximum(ramp(gap, *HANDS_NEAR) ** 2, in_step * ramp(speeds[1], 0.1, 0.3))
 
-    ratio = size_ratio(source.body, target.body, LEFT_HAND)
+    ratio = size_ratio(source.body, target.body, BOTH_HANDS[0])
     between = np.clip(gap, 0, None)[:, None] * line
     apart = between + (left - right - between) * ratio
     least = np.minimum(along, 0) * ratio

@@ -19,7 +19,7 @@ class Segment(NamedTuple):
 
 
 TRUNK, HEAD, CHIN = Segment("trunk"), Segment("head"), Segment("chin")
-LEFT_HAND, RIGHT_HAND = BOTH_HANDS = Segment("hand", "L"), Segment("hand", "R")
+BOTH_HANDS = Segment("hand", "L"), Segment("hand", "R")
 
 
 def end_segment(limb: RigLimb) -> Segment:

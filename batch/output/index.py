@@ -38,7 +38,7 @@ def write_index(folder: Folder) -> None:
     with folder.writing("index.json") as file:
         file.write(f'{{"format": "{FORMAT}", "version": {FORMAT_VERSION}, "pairs": [')
         for number, record in enumerate(folder.state.records()):
-            file.write(f"{',' * bool(number)}\n{json.dumps(record)}")
+            file.write((",\n" if number else "\n") + json.dumps(record))
         file.write("\n]}\n")
     with folder.writing("index.csv", "utf-8-sig") as file:  # without the mark, Excel misreads all but ASCII
         # Quoted, so that a spreadsheet that splits at semicolons finds no formula in the middle of a name.

@@ -93,7 +93,7 @@ def _table(state: StateDb) -> Iterator[str]:
         row = [record[key] for key in ("source", "clip", "target", "frames", "score")]
         row += [record["figures"].get(name, {}).get(part) for name in FIGURES for part in ("mean", "worst")]
         text = json.dumps([*row, record["warnings"], record["file"]], separators=(",", ":"))
-        yield "," * bool(number) + text.replace("<", "\\u003c")
+        yield ("," if number else "") + text.replace("<", "\\u003c")
     yield "]</script>"
 
 

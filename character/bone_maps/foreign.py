@@ -12,7 +12,7 @@ ROKOKO_PAIR = "custom_bone_"
 
 
 def _table(trunk: dict[str, str], limbs: dict[str, str], *phalanges: str) -> dict[str, str]:
-    """Our role for each of theirs, with the bones of a chain in order."""
+    """RigSpace's role for each of the other tool's, with the bones of a chain in order."""
     limbs = limbs | {finger.title() + phalanx: finger for finger in FINGERS for phalanx in phalanges}
     return trunk | {word + key: f"{part}.{side}" for word, side in SIDE_WORDS.items() for key, part in limbs.items()}
 
@@ -56,7 +56,8 @@ def parse_bmap(text: str, where: str) -> ForeignMap:
         target = target.partition("%")[0]
         if target not in ("", "None") and source not in ("", "None"):
             found.pairs.append((source, target))
-            found.roots.extend([(source, target)] * (flags[0].lower() == "true"))
+            if flags[0].lower() == "true":
+                found.roots.append((source, target))
     if not found.pairs:
         raise RetargetError(f"{where} pairs no bones: export it again from Auto-Rig Pro's Remap.")
     return found

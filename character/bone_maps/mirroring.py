@@ -49,4 +49,6 @@ def _opposite(character: Character, name: str) -> str:
         gaps = length(ends - (own - 2 * np.outer((own - middle) @ across, across))) @ [1, 0.1]
         if gaps.min() < MIRROR_TOLERANCE * np.ptp(points, axis=0).max() and skeleton.names[gaps.argmin()] != name:
             return skeleton.names[gaps.argmin()]
-    raise RetargetError(f"'{name}' of '{character.name}' has no twin on the other side: pick that bone yourself.")
+    raise RetargetError(
+        f"'{name}' of '{character.name}' has no counterpart on the other side: pick that bone yourself."
+    )

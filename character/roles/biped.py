@@ -83,7 +83,7 @@ def bones_by_role(roles: Roles) -> Stated:
     for side, arm, leg in zip(SIDES, roles.arms, roles.legs, strict=True):
         bones = {"shoulder": arm.shoulder, "upper_arm": arm.upper, "forearm": arm.lower, "hand": arm.end}
         bones |= {"thigh": leg.upper, "shin": leg.lower, "foot": leg.end}
-        table |= {f"{part}.{side}": (bone,) * (bone >= 0) for part, bone in bones.items()}
+        table |= {f"{part}.{side}": (bone,) if bone >= 0 else () for part, bone in bones.items()}
         table |= {f"toe.{side}": leg.toes} | {f"{finger}.{side}": arm.fingers.get(finger, ()) for finger in FINGERS}
     return {role: table[role] for role in ROLES}
 

@@ -92,7 +92,7 @@ def _named_by_shape(
         first = min(others, key=lambda i: np.linalg.norm(knuckles[i] - middles[thumb]))
         others = sorted(others, key=lambda i: np.linalg.norm(knuckles[i] - knuckles[first]))[:4]
     order = ([] if thumb is None else [thumb]) + others
-    return [chains[i] for i in order], ["thumb"] * (thumb is not None) + list(BY_COUNT.get(len(others), ()))
+    return [chains[i] for i in order], ([] if thumb is None else ["thumb"]) + [*BY_COUNT.get(len(others), ())]
 
 
 def _knuckle(tree: Tree, holder: int, chain: list[int]) -> int:
@@ -100,7 +100,7 @@ def _knuckle(tree: Tree, holder: int, chain: list[int]) -> int:
 
 
 def _one_for_each_joint(tree: Tree, chain: list[int]) -> list[int]:
-    """Of bones that start at one joint, such as a driven twin and the true bone, the last."""
+    """Of bones that start at one joint, such as a driven copy and the true bone, the last."""
     return [bone for bone, after in zip_longest(chain, chain[1:]) if after is None or not tree.coincide(bone, after)]
 
 

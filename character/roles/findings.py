@@ -9,7 +9,7 @@ from .limbs import LimbCandidate
 from .search import BipedMatch, match_biped
 
 SET, SURE, LIKELY, UNSURE, ABSENT = "set", "sure", "likely", "unsure", "absent"
-CLEAR_LEAD, SOME_LEAD = 2.5, 0.5  # of a joint's score over the best other reading
+CLEAR_LEAD, SOME_LEAD = 2.5, 0.5  # of a joint's score over the best other candidate
 CLEAR_SHAPE = 0.3  # how surely the feet have to point one way to tell the sides without names
 SHAPES = {
     "hips": "carries both legs",

@@ -110,15 +110,15 @@ def _without_controls(tree: Tree) -> Tree:
 
 
 def _rigify_deformers(tree: Tree, names: tuple[str, ...]) -> Tree | None:
-    """A whole Rigify rig's DEF bones form no hierarchy, but their ORG twins have kept the one that they came from."""
+    """A whole Rigify rig's DEF bones form no hierarchy, but their ORG bones have kept the one that they came from."""
     index = {name: i for i, name in enumerate(names)}
-    pairs = {
+    partners = {
         index[f"ORG-{name[4:]}"]: i for name, i in index.items() if name[:4] == "DEF-" and f"ORG-{name[4:]}" in index
     }
     deformers = {i: i for name, i in index.items() if name.startswith("DEF-")}
-    if len(pairs) < FEWEST_ORG_BONES or any(hint.stated and i not in deformers for i, hint in enumerate(tree.hints)):
+    if len(partners) < FEWEST_ORG_BONES or any(hint.stated and i not in deformers for i, hint in enumerate(tree.hints)):
         return None
-    originals, stand_ins = {deformer: original for original, deformer in pairs.items()}, pairs | deformers
+    originals, stand_ins = {deformer: original for original, deformer in partners.items()}, partners | deformers
     parents = dict.fromkeys(deformers, -1)
     for bone in deformers:
         now = replace(tree, parents=parents)
@@ -139,14 +139,14 @@ def _with_one_root(tree: Tree) -> Tree:
         return tree
     middle = np.median(tree.positions[list(tree.parents)], 0)
     large = [root for root in roots if tree.reach[root] >= 0.4 * tree.reach[roots[0]]]
-    pairs = {root: [other for other in roots if _mirror_each_other(tree, root, other)] for root in roots}
+    partners = {root: [other for other in roots if _mirror_each_other(tree, root, other)] for root in roots}
     trunk = min(
-        large, key=lambda root: (bool(pairs[root]), math.dist(tree.positions[tree.below(root)].mean(0), middle))
+        large, key=lambda root: (bool(partners[root]), math.dist(tree.positions[tree.below(root)].mean(0), middle))
     )
     parents, joined = dict(tree.parents), tree.below(trunk)
     for root in roots:
         if root != trunk:
-            opposite = {bone for other in pairs[root] if other != trunk for bone in tree.below(other)}
+            opposite = {bone for other in partners[root] if other != trunk for bone in tree.below(other)}
             parents[root] = _nearest_bone(tree, [bone for bone in joined if bone not in opposite], tree.positions[root])
             joined += tree.below(root) if tree.reach[root] > 0.3 * tree.reach[trunk] else []
     return replace(tree, parents=parents, joined=frozenset(roots) - {trunk})

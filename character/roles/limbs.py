@@ -25,14 +25,14 @@ HOPELESS = -12.0
 
 @dataclass(frozen=True)
 class LimbCandidate:
-    """A reading of a branch of the tree as a limb."""
+    """One way to take a branch of the tree as a limb."""
 
     branch: int  # the branch's first bone
     upper: int
     lower: int
     end: int  # -1 for an arm that stops at its forearm
     score: float
-    leads: tuple[float, ...] = ()  # for each joint, over the best reading that puts it elsewhere
+    leads: tuple[float, ...] = ()  # for each joint, over the best candidate that puts it elsewhere
 
     @property
     def joints(self) -> tuple[int, int, int]:
@@ -61,7 +61,7 @@ def find_limbs(tree: Tree) -> tuple[LimbPair | None, LimbPair | None]:
 
 
 def _with_lead(tree: Tree, best: BipedCandidate, others: list[BipedCandidate], which: Literal[1, 2]) -> LimbPair:
-    """A limb's joints are no surer than that it is this branch at all. A twin in the same place is no rival."""
+    """A limb's joints are no surer than that it is this branch at all. A copy in the same place is no rival."""
     a, b = best[which]
     rivals = [
         other[0]

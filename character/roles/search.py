@@ -40,9 +40,10 @@ def match_biped(character: Character) -> BipedMatch:
         refusal = error
     skinless = replace(character, skin=None)  # the skin may be only a prop
     named = _roles_by_names(anatomical_tree(skinless, {}), stated)
-    for each, roles in [(skinless, stated)] * (character.skin is not None) + [(character, named | stated)] * bool(
-        named
-    ):
+    attempts = [] if character.skin is None else [(skinless, stated)]
+    if named:
+        attempts.append((character, named | stated))
+    for each, roles in attempts:
         try:
             return replace(_read(each, roles), by_names=roles is not stated)
         except RetargetError:

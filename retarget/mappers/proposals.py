@@ -8,6 +8,7 @@ from scipy.optimize import linear_sum_assignment
 
 from ...character import Character
 from ...character.anatomy import Anatomy, Branch, find_anatomy
+from ...character.role_names import part_of
 from ...character.roles.biped import bones_by_role
 from ...character.roles.name_hints import Hint, read_names
 from ...geometry import quaternions as quat
@@ -56,7 +57,7 @@ def _for_the_body(source: Anatomy, target: Anatomy) -> Iterator[Mapper]:
         yield from one(a.end, b.end) if a.stands else alike((a.end,), (b.end,), True) if min(a.end, b.end) >= 0 else ()
     if source.roles and target.roles:
         roles = bones_by_role(source.roles), bones_by_role(target.roles)
-        for role in (role for role in roles[0] if role.startswith(("shoulder", "toe"))):
+        for role in (role for role in roles[0] if part_of(role) in ("shoulder", "toe")):
             yield from alike(roles[0][role][:1], roles[1][role][:1], False)
         for source_arm, target_arm in zip(source.roles.arms, target.roles.arms, strict=True):
             for finger in (

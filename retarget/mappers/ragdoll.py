@@ -42,7 +42,7 @@ def make_ragdoll(character: Character, clavicles: bool = False) -> tuple[Charact
         ("hips", ("thigh", "shin", "foot"), roles.legs),
     ):
         for side, limb in zip("LR", pair, strict=True):
-            above = add(f"shoulder.{side}", parent, (limb.shoulder,) * clavicles)
+            above = add(f"shoulder.{side}", parent, (limb.shoulder,) if clavicles else ())
             for part, bone in zip(parts, (limb.upper, limb.lower, limb.end), strict=True):
                 above = add(f"{part}.{side}", above, (bone,))
 

@@ -48,10 +48,6 @@ class Mechanism:
             self._poses[name] = self._evaluate(name)
         return self._poses[name]
 
-    def move_of(self, name: str) -> RigidTransform:
-        """What takes a point of the rest pose along with the bone."""
-        return self.pose(name) @ self.rest(name).inverse()
-
     def unposed(self, name: str) -> RigidTransform:
         """Where the bone is with its channels at rest, before constraints other than those that carry it."""
         return self._frames(name)[0]

@@ -4,6 +4,7 @@ import numpy as np
 
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Y
+from ...rig_template.controls import detail_of
 from ...rig_template.fingers import finger_control
 from ...rig_template.rig import RigLimb
 from .blueprint import ALONG_HAND, DETAIL, Blueprint
@@ -51,5 +52,5 @@ def _add_finger(blueprint: Blueprint, name: str, chain: tuple[int, ...], hand: i
         curl = blueprint.add(f"MCH-{name}.{i + 2}", blueprint.holders[chain[i]], blueprint.joint(bone), axes[i])
         curl.convert(name, "y_scale", (0, 2), "x", CURL_PER_SCALE)
         detail = blueprint.add(f"{name}.detail.{i + 2}", curl.name, curl.head, axes[i + 1], DETAIL)
-        blueprint.turns(detail, home.rotations[f"{name}.detail"][0, i], ALONG_HAND, (f"{name}.detail", i))
+        blueprint.turns(detail, home.rotations[detail_of(name)][0, i], ALONG_HAND, (detail_of(name), i))
         blueprint.holders[bone] = detail.name

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...geometry import quaternions as quat
+from ...rig_template.controls import detail_of
 from .blueprint import DETAIL, Blueprint
 
 
@@ -41,5 +42,5 @@ def _add_chain(blueprint: Blueprint, name: str, chain: tuple[int, ...], base: in
         share = blueprint.socket(f"{name}.{i + 1}", blueprint.holders[carrier], blueprint.joint(bone), against)
         share.constrain("COPY_ROTATION", name, influence=(i + 1) / len(chain))
         detail = blueprint.add(f"{name}.detail.{i + 1}", share.name, share.head, share.axes, DETAIL)
-        blueprint.turns(detail, column=(f"{name}.detail", i))
+        blueprint.turns(detail, column=(detail_of(name), i))
         blueprint.holders[bone] = detail.name

@@ -80,7 +80,7 @@ def check_connections(armature: bpy.types.Object, skeleton: Skeleton, hips: int,
 def home_of(armature: bpy.types.Object) -> dict[str, list[float]]:
     """Where it stood before the action or a strip that it plays was given our keys; empty if none was."""
     data = armature.animation_data
-    active = [data.action] * bool(travel_curves(armature)) if data else []
+    active = [data.action] if travel_curves(armature) else []
     for action in (*active, *(strip.action for strip in reversed(playing_strips(armature)))):
         if action and HOME in action:
             return {name: list(value) for name, value in action[HOME]["values"].items()}
