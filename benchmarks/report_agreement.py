@@ -39,11 +39,11 @@ def main() -> None:
             words = ["retarget", str(source), str(target), "-o", str(result), "--report", str(report)]
             for flags in ([], BARE):
                 with console.silenced():
-                    run(words + flags + ["--action", action] * bool(action))
+                    run(words + flags + (["--action", action] if action else []))
                     score = measures.score(judge.recorded(source, action), judge.recorded(result))
                 figures = json.loads(report.read_text())["figures"]
-                bad = [theirs for theirs in COUNTERPARTS if score[theirs] > most[theirs]]
-                flagged = [ours for ours in COUNTERPARTS.values() if figures[ours]["flagged"]]
+                bad = [figure for figure in COUNTERPARTS if score[figure] > most[figure]]
+                flagged = [figure for figure in COUNTERPARTS.values() if figures[figure]["flagged"]]
                 tally[bool(bad), bool(flagged)] += 1
                 print(f"{name:20}{'bare' if flags else 'full':6}judge: {bad}  report: {flagged}", flush=True)
     print(f"Flagged {tally[True, True]} of {tally[True, True] + tally[True, False]} bad results", end=", ")

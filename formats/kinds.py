@@ -13,17 +13,20 @@ from . import bvh, gltf
 class FileKind:
     family: str  # the module of `scene/files` that takes it into Blender and out again
     writable: bool = False
+    is_scene: bool = False  # it holds Blender's own data, with modifiers, drivers and hidden objects as they are
+    has_meshes: bool = True
+    has_frame_rate: bool = True  # else its keys are in seconds
     load_clip: Callable[[Path], Clip] | None = None  # if its clip can be read without Blender
     side_files: Callable[[Path], list[Path]] | None = None  # if other files may hold a part of it
 
 
 FILE_KINDS = {
-    ".glb": FileKind(family="gltf", writable=True),
-    ".gltf": FileKind(family="gltf", side_files=gltf.side_files),
-    ".vrm": FileKind(family="gltf"),
+    ".glb": FileKind(family="gltf", has_frame_rate=False, writable=True),
+    ".gltf": FileKind(family="gltf", has_frame_rate=False, side_files=gltf.side_files),
+    ".vrm": FileKind(family="gltf", has_frame_rate=False),
     ".fbx": FileKind(family="fbx", writable=True),
-    ".bvh": FileKind(family="bvh", writable=True, load_clip=bvh.load_bvh_clip),
-    ".blend": FileKind(family="blend", writable=True),
+    ".bvh": FileKind(family="bvh", writable=True, has_meshes=False, load_clip=bvh.load_bvh_clip),
+    ".blend": FileKind(family="blend", writable=True, is_scene=True),
 }
 READABLE = tuple(FILE_KINDS)
 WRITABLE = tuple(suffix for suffix, kind in FILE_KINDS.items() if kind.writable)

@@ -5,14 +5,14 @@ import numpy as np
 from .vectors import TINY, Floats, cross, length, perpendicular, unit
 
 
-def reach_of_bend(upper: float | Floats, lower: float | Floats, bend: Floats) -> Floats:
+def span_of_bend(upper: float | Floats, lower: float | Floats, bend: Floats) -> Floats:
     """The distance from a limb's root to its end, for bones of these lengths."""
     return np.sqrt(np.maximum(upper**2 + lower**2 + 2 * upper * lower * np.cos(bend), TINY))
 
 
-def bend_of_reach(upper: float | Floats, lower: float | Floats, reach: Floats) -> Floats:
-    """The bend that spans `reach`, or comes nearest to it."""
-    return np.arccos(np.clip((reach**2 - upper**2 - lower**2) / (2 * upper * lower), -1, 1))
+def bend_of_span(upper: float | Floats, lower: float | Floats, span: Floats) -> Floats:
+    """The bend that spans `span`, or comes nearest to it."""
+    return np.arccos(np.clip((span**2 - upper**2 - lower**2) / (2 * upper * lower), -1, 1))
 
 
 def solve(
@@ -25,8 +25,8 @@ def solve(
     """
     aim = unit(goal - root)
     outward = perpendicular(aim, pole - root)
-    bend = bend_of_reach(upper, lower, length(goal - root))
+    bend = bend_of_span(upper, lower, length(goal - root))
     lean = np.arctan2(lower * np.sin(bend), upper + lower * np.cos(bend))
     middle = root + (upper * np.cos(lean))[..., None] * aim + (upper * np.sin(lean))[..., None] * outward
-    end = root + reach_of_bend(upper, lower, bend)[..., None] * aim
+    end = root + span_of_bend(upper, lower, bend)[..., None] * aim
     return middle, end, cross(outward, aim)

@@ -29,7 +29,7 @@ CLASSES = (
     shortcuts.RIGSPACE_OT_add_preset,
     shortcuts.RIGSPACE_OT_pick_parts,
     shortcuts.RIGSPACE_OT_jump,
-    *edit.EDIT_CLASSES,
+    *edit.CLASSES,
 )
 
 

@@ -169,7 +169,7 @@ class RIGSPACE_OT_remove_row(bpy.types.Operator):
         return {"FINISHED"}
 
 
-EDIT_CLASSES = (
+CLASSES = (
     RIGSPACE_PG_pin,
     RIGSPACE_PG_link,
     RIGSPACE_PG_edit,

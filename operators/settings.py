@@ -39,7 +39,7 @@ ROOT_ITEMS = [
     ("object", "Object", "Move the travel and the heading to the armature object"),
     ("in_place", "In Place", "Drop the travel and the heading, so that the clip runs on the spot"),
 ]
-PART_LABELS = {
+GROUP_LABELS = {
     "legs": ("Hips and Legs", "The hips, with the clip's travel, and both legs"),
     "spine": ("Spine", "The back, from the hips to the chest"),
     "head": ("Head", "The neck and the head"),
@@ -212,7 +212,7 @@ class RIGSPACE_PG_settings(bpy.types.PropertyGroup):
         EnumProperty,
         "Parts",
         "What to retarget; Shift-click to add or drop a part. The rest keeps the target's own motion",
-        items=[(part, *PART_LABELS[part]) for part in BODY_GROUPS],
+        items=[(part, *GROUP_LABELS[part]) for part in BODY_GROUPS],
         default=set(BODY_GROUPS),
         options={"ENUM_FLAG"},
     )

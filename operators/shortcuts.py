@@ -25,7 +25,7 @@ PRESETS: dict[str, tuple[str, str, dict]] = {
     "PREVIEW": ("Quick Preview", "Hold the contacts, but skip the body correction", {"body": False}),
     "COPY": ("Plain Copy", "No corrections at all", dict.fromkeys(("anchors", "contacts", "clean_up", "body"), False)),
 }
-PART_SETS = {
+GROUP_SETS = {
     "ALL": ("All", "Retarget the whole body", set(BODY_GROUPS)),
     "UPPER": ("Upper Body", "The hips and legs keep the target's own motion", set(BODY_GROUPS) - {"legs"}),
     "HANDS": ("Hands", "Retarget the fingers alone", {"hand.L", "hand.R"}),
@@ -72,15 +72,15 @@ class RIGSPACE_OT_pick_parts(bpy.types.Operator):
     bl_options = {"UNDO", "INTERNAL"}
 
     parts: EnumProperty(
-        name="Parts", description="Which set", items=[(key, *entry[:2]) for key, entry in PART_SETS.items()]
+        name="Parts", description="Which set", items=[(key, *entry[:2]) for key, entry in GROUP_SETS.items()]
     )
 
     @classmethod
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
-        return PART_SETS[properties.parts][1]
+        return GROUP_SETS[properties.parts][1]
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        context.scene.rigspace.parts = PART_SETS[self.parts][2]
+        context.scene.rigspace.parts = GROUP_SETS[self.parts][2]
         return {"FINISHED"}
 
 

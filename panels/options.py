@@ -3,10 +3,10 @@
 import bpy
 from bl_ui.utils import PresetPanel
 
-from ..operators.shortcuts import PART_SETS, PRESETS
+from ..operators.shortcuts import GROUP_SETS, PRESETS
 from .common import SubPanel
 
-PART_ROWS = (("head",), ("arm.L", "arm.R"), ("hand.L", "hand.R"), ("spine",), ("legs",))
+GROUP_ROWS = (("head",), ("arm.L", "arm.R"), ("hand.L", "hand.R"), ("spine",), ("legs",))
 
 
 class RIGSPACE_PT_presets(PresetPanel, bpy.types.Panel):
@@ -53,10 +53,10 @@ class RIGSPACE_PT_options(SubPanel, bpy.types.Panel):
 
         layout.label(text="Parts")
         usual = layout.row(align=True)
-        for key, (label, _, parts) in PART_SETS.items():
+        for key, (label, _, parts) in GROUP_SETS.items():
             usual.operator("rigspace.pick_parts", text=label.split()[0], depress=settings.parts == parts).parts = key
         body = layout.column(align=True)
-        for parts_in_row in PART_ROWS:
+        for parts_in_row in GROUP_ROWS:
             row = body.row(align=True)
             for part in parts_in_row:
                 row.prop_enum(settings, "parts", part)

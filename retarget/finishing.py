@@ -11,7 +11,6 @@ from .mappers.mapping import beside_the_rig
 from .pairing import FittedPair
 from .partial_body import on_groups
 from .pins.meeting import meet_pins
-from .quality.after_pins import measure_pinned
 from .request import Request
 from .result import Result, RigSolution
 from .root_motion import move_root
@@ -40,14 +39,13 @@ def _put_back(rig: Rig, controls: Controls, origin: Floats) -> Controls:
 
 
 def apply_pins(solution: RigSolution, request: Request) -> RigSolution:
-    """Meet the pins, and measure again the frames that this moves."""
+    """Bring hands, feet and hips to their pins, with the contacts held."""
     if not request.pins:
         return solution
     target = solution.pair.target
     pinned = meet_pins(target.rig, target.patches, solution.solved.controls, request.pins, request.motion.fps)
     solved = replace(solution.solved, controls=pinned.controls)
-    solution = replace(solution, solved=solved, warnings=solution.warnings + pinned.warnings)
-    return replace(solution, solved=replace(solved, faults=measure_pinned(solution, request, pinned.free)))
+    return replace(solution, solved=solved, warnings=solution.warnings + pinned.warnings, pinned=pinned.free)
 
 
 def finish(solution: RigSolution, request: Request) -> Result:

@@ -11,30 +11,17 @@ from .options import Options
 from .pairing import FitCache, fit_pair
 from .pins.pin import Pin
 from .progress import Task, complete
+from .quality.after_pins import measure_pinned
 from .request import Mode, Request
 from .result import Result
 from .timeline.timeline import split
 from .work import SolvedWindow, Stage, Work
 
-STAGES: tuple[Stage, ...] = (
-    # Study the source.
-    stages.clean_source,
-    stages.invert,
-    stages.find_contacts,
-    # Pose the target.
-    stages.transfer,
-    stages.level,
-    stages.spread_limbs,
-    stages.separate_legs,
-    # Put it on the floor.
-    stages.anchor,
-    stages.shift_hips,
-    stages.hold_contacts,
-    # Keep it out of itself.
-    stages.find_body_goals,
-    stages.correct_body,
-    stages.measure,
-)
+STUDY_SOURCE = (stages.clean_source, stages.invert, stages.find_contacts)
+POSE_TARGET = (stages.transfer, stages.level, stages.spread_limbs, stages.separate_legs)
+STAND_ON_FLOOR = (stages.anchor, stages.shift_hips, stages.hold_contacts)
+KEEP_OUT_OF_BODY = (stages.find_body_goals, stages.correct_body)
+STAGES = (*STUDY_SOURCE, *POSE_TARGET, *STAND_ON_FLOOR, *KEEP_OUT_OF_BODY, stages.measure)
 
 
 def solve(request: Request, fits: FitCache) -> Task[Result]:
@@ -42,10 +29,11 @@ def solve(request: Request, fits: FitCache) -> Task[Result]:
     if request.mode is Mode.BONES:
         return retarget_bones(request)
     pair = fit_pair(request, fits)
-    timeline, windows = split(pair, request.options)  # at cuts, round loops, and into windows
+    timeline, windows = split(pair, request.options)  # finds the floor, the cuts and the loops
     solved = timeline.join((yield from run(STAGES, windows)))
     solution = place(pair, timeline, solved, request)
     solution = apply_pins(solution, request)
+    solution = measure_pinned(solution, request, STUDY_SOURCE)
     return finish(solution, request)
 
 
@@ -54,8 +42,8 @@ def run(pipeline: Sequence[Stage], windows: Iterable[Work]) -> Task[list[SolvedW
     outcomes, done = [], 0.0
     for work in windows:
         for stage in pipeline:
+            yield done
             work, done = stage(work), done + work.share / len(pipeline)
-            yield min(done, 1.0)
         outcomes.append(work.outcome())
     return outcomes
 

@@ -51,5 +51,5 @@ def _reaching(state: RigState, leg: RigLimb, goal: Floats) -> Reach:
     now = length(reach.joints(leg)[1])
     more, room = length(wanted) - now, np.maximum(MOST_STRAIGHTENED * sum(leg.lengths) - now, 1e-9)
     span = now + np.where(more < 0, more, room * np.tanh(more / room))
-    bent = Reach(reach.frame, two_bone.bend_of_reach(*leg.lengths, span))
+    bent = Reach(reach.frame, two_bone.bend_of_span(*leg.lengths, span))
     return Reach(quat.multiply(quat.between(bent.joints(leg)[1], wanted), reach.frame), bent.bend)

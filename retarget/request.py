@@ -42,6 +42,8 @@ class Request:
             raise RetargetError(
                 "Root motion needs the rig, which Bones mode does not use: turn it off, or change the mode."
             )
+        if self.is_partial and self.own_motion is None:
+            raise RetargetError("Only some parts are retargeted, and the rest has no motion: give the target's own.")
         if self.is_partial and self.pins:
             raise RetargetError(
                 "Pins move the whole body, and only some parts are retargeted: turn off one or the other."

@@ -22,6 +22,7 @@ class RigSolution:
     solved: SolvedFrames  # the frames that are kept
     floor_height: float  # of the floor that the controls stand on, in the target's rig space
     warnings: tuple[str, ...]
+    pinned: Bools | None = None  # (F,) the frames that pins have moved
 
 
 @dataclass(frozen=True, eq=False)

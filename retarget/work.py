@@ -45,9 +45,8 @@ class Work:
 
     def outcome(self) -> "SolvedWindow":
         """The little that is kept once every stage has run."""
-        anchors, held = (
-            {part.value: weights for part, weights in table.items()} for table in (self.anchors, self.contacts.held)
-        )
+        anchors = {part.value: weights for part, weights in self.anchors.items()}
+        held = {part.value: weights for part, weights in self.contacts.held.items()}
         target = SolvedFrames(self.target.controls | self.offsets, anchors, held, self.faults)
         source = SolvedFrames(self.source_controls | self.offsets, {}, {}, {}) if self.in_loop else None
         return SolvedWindow(target, source)

@@ -81,7 +81,7 @@ def reach_farther(limb: RigLimb, reach: Reach, shift: Floats) -> Reach:
     """Move a limb's end by a small (F, 3) shift. The straighter the limb, the less it gives along its length."""
     _, end = reach.joints(limb)
     now, wanted = length(end), length(end + shift)
-    exact = two_bone.bend_of_reach(*limb.lengths, wanted)
+    exact = two_bone.bend_of_span(*limb.lengths, wanted)
     slope = limb.lengths[0] * limb.lengths[1] * np.sin(np.minimum(exact, reach.bend)) / now
     bent = Reach(reach.frame, reach.bend + (exact - reach.bend) * slope**2 / (slope**2 + SOFT_REACH**2))
     return Reach(quat.multiply(quat.between(bent.joints(limb)[1], end + shift), reach.frame), bent.bend)

@@ -19,8 +19,8 @@ from ..retarget.progress import Task, complete, within
 from ..retarget.request import BODY_GROUPS, Mode, Request
 from ..retarget.result import Result
 from . import borrow
+from .control_rigs.groups import release_controls
 from .control_rigs.kinds import RigKind, rig_kind
-from .control_rigs.parts import release_controls
 from .key_reduction import reduce_keys
 from .keying import Outcome, key_result
 from .pins import ScenePin, pins_on

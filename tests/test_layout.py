@@ -50,6 +50,7 @@ def is_private(name):
 def test_every_package_has_its_place_and_its_tests():
     assert {marker.parent.name for marker in ROOT.glob("[!.]*/__init__.py")} == set(ORDER)
     folders = {file.relative_to(ROOT / "tests").parent for file in (ROOT / "tests").rglob("test_*.py")}
+    assert {folder.parts[0] for folder in folders if folder.parts} == {*ORDER, "promises"}
     assert [folder for folder in folders if not (ROOT / folder).is_dir()] == [Path("promises")]
 
 

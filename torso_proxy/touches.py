@@ -110,7 +110,7 @@ def _nearness(source: PosedBody, spheres: Segment, cone: Segment, gap: Floats, f
     bone = source.body.cones[cone].bones[0]
     local = quat.unrotate(pose.turns[bone], middle_of(source, spheres) - pose.positions[bone])
     speed = curves.widen(length(curves.smooth(curves.velocity(local, fps), TOUCH_SECONDS, fps)), 2 * TOUCH_SECONDS, fps)
-    touching = ramp(gap / (rig.size if tolerances.gap_trust else 1), *tolerances.touching_gap)
+    touching = ramp(gap / rig.size, *tolerances.touching_gap)
     for evidence in (ramp(speed, *RESTING_SPEED), placed):
         touching = touching * np.maximum(evidence, tolerances.gap_trust)
     return ramp(gap / rig.size, *NEAR_BODY) * np.maximum(0.1 + 0.9 * placed, touching), touching

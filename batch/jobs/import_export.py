@@ -49,9 +49,8 @@ def read_source(
     taken: set[str] = set()
     bodies: dict[Character, tuple[Anatomy, dict[str, Any]]] = {}
     for unread in opening.list_clips(path):
-        key = unread.action and free_name(
-            unread.name, unread.action, taken
-        )  # before the filter, which must not change it
+        # It is named before the filter, which must not change its name.
+        key = unread.action and free_name(unread.name, unread.action, taken)
         taken.add(folded(key))
         if unread.action and not actions.fitting([unread.action], pattern):
             continue

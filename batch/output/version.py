@@ -7,7 +7,10 @@ from importlib import metadata
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-SOLVING_FOLDERS = ("batch", "character", "geometry", "inversion", "retarget", "rig_template", "solver", "torso_proxy")
+SOLVING_FOLDERS = (
+    *("batch", "scene/files/worker", "retarget", "inversion", "torso_proxy"),
+    *("solver", "rig_template", "character", "geometry"),
+)
 
 
 @cache

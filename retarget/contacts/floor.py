@@ -11,14 +11,13 @@ from ...rig_template.pose import AT_ONCE, Pose
 from ...rig_template.rig import Rig
 from .footprint import contact_speed, find_footprint, pivot_steps
 
-# Lengths are in body sizes or leg lengths, which are the same on all but a short-legged body.
-FOOTFALL_SPEED = 0.25  # a second
+FOOTFALL_SPEED = 0.25  # body sizes a second
 SHORTEST_STANCE = 0.06  # seconds
-UNDER_HIPS = 0.2  # a foot that bears the body is at least this far below the hips
-STEP = 0.055  # a change of level from one stance to the next that is a step, not drift
+UNDER_HIPS = 0.2  # leg lengths: a foot that bears the body is at least this far below the hips
+STEP = 0.055  # body sizes: a change of level from one stance to the next that is a step, not drift
 SLOPE = 0.025  # what drift may add to that over the distance between them
-RAMP = 0.25  # a floor that rises more than this in all is meant to
-AUTHORED = 0.12  # a skinned character that stands within this of its rest pose's floor is standing on that one
+RAMP = 0.25  # leg lengths: a floor that rises more than this in all is meant to
+AUTHORED = 0.12  # body sizes: a clip that stands within this of its rest pose's floor is standing on that one
 DRIFT_SECONDS = 0.5
 
 
@@ -52,7 +51,7 @@ def find_floor(pose: Pose, patches: Patches, fps: float) -> Floor:
     levels = _levels(footfalls, rig.size)
     if rig.tolerances.keeps_rest_floor:
         return _floor_of_rest_pose(rig, levels, len(pose), fps)
-    return _floor_stood_on(levels, lowest, fps)
+    return _floor_stood_on(levels, lowest, rig.size, fps)
 
 
 def _floor_of_rest_pose(rig: Rig, levels: list[list[_Footfall]], count: int, fps: float) -> Floor:
@@ -64,12 +63,12 @@ def _floor_of_rest_pose(rig: Rig, levels: list[list[_Footfall]], count: int, fps
     return Floor(min(0.0, float(means.min())), np.zeros(count))
 
 
-def _floor_stood_on(levels: list[list[_Footfall]], lowest: Floats, fps: float) -> Floor:
+def _floor_stood_on(levels: list[list[_Footfall]], lowest: Floats, size: float, fps: float) -> Floor:
     """`lowest` is the (F,) height of the body's lowest point."""
     heights, body_level = list(map(_heights, levels)), float(np.percentile(lowest, 10))
     lasting = [i for i, each in enumerate(heights) if len(each) >= 0.1 * max(map(len, heights))]
     best = min(lasting, key=lambda i: heights[i].mean(), default=None)
-    if best is None or heights[best].min() > body_level + 2 * STEP:
+    if best is None or heights[best].min() > body_level + 2 * STEP * size:
         return Floor(body_level, np.zeros(len(lowest)))
     level = heights[best].min() if np.ptp(heights[best]) > RAMP else np.median(heights[best])
     return _floor_along(levels[best], float(level), len(lowest), fps)

@@ -9,12 +9,12 @@ from ...character.model import main_bones
 from ...geometry import curves
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, X, Z, length, ramp, sphere_directions
+from ...rig_template.tolerances import ESTIMATED, MEASURED
 from .kinds import Mapper
 from .posed import Posed, at_rest, posed
 
 SAME = 1e-4  # of a skeleton's size
 OFF_THE_FLOOR = (0.06, 0.2)  # leg lengths: a bare skeleton's joints hover while its feet roll
-AUTHORED_OFFSET = 1.5  # leg lengths
 _AROUND = np.concatenate([sphere_directions(80), -Z[None]])
 
 
@@ -53,11 +53,9 @@ def placement(source: Posed, target: Posed, heading: Floats, scale: float, groun
     source_hips, target_hips = (_pivot(side) for side in (source, target))
     leg = source_anatomy.leg_length or float(np.ptp(source_anatomy.ends, axis=0).max())
     skinned = source_anatomy.character.skin is not None
-    start = (
-        source_anatomy.pivot
-        if skinned and length((source_hips[0] - source_anatomy.pivot)[:2]) < AUTHORED_OFFSET * leg
-        else source_hips[0]
-    )
+    tolerances = MEASURED if skinned else ESTIMATED
+    authored = length((source_hips[0] - source_anatomy.pivot)[:2]) < tolerances.authored_offset * leg
+    start = source_anatomy.pivot if authored else source_hips[0]
     shift = target_anatomy.pivot + scale * quat.rotate(heading, source_hips - start) - target_hips
 
     heights = lowest(source)

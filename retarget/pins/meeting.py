@@ -17,7 +17,7 @@ from ..contacts.floor import find_floor
 from ..timeline.shots import find_shots
 from .pin import Pin
 from .solve import MET, warp_shot
-from .warping import Pull, reach_of_pulls
+from .warping import Pull, within_radius
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ def meet_pins(rig: Rig, patches: Patches, controls: Controls, pins: Sequence[Pin
                 )
         own = controls[shot]
         if pulls:
-            free[shot] = reach_of_pulls([pull for each in pulls.values() for pull in each], np.arange(len(own)))
+            free[shot] = within_radius([pull for each in pulls.values() for pull in each], np.arange(len(own)))
             own, dragged = warp_shot(rig, patches, translate(own, -lift[shot]), pulls, free[shot], fps)
             own = translate(own, lift[shot])
             warnings += [

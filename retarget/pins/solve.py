@@ -23,7 +23,7 @@ from ...solver.residuals import Residual
 from ...solver.scope import Scope
 from ..contacts.detection import Contacts, find_contacts, palm_of
 from ..contacts.holding import hold_contacts
-from .warping import Pull, reach_of_pulls, warp
+from .warping import Pull, warp, within_radius
 
 MET = 0.1  # centimetres
 ON_PIN, ON_THE_WAY = 5e4, 400.0  # stiffnesses
@@ -104,7 +104,7 @@ def _planted(contacts: Contacts, part: Part, count: int) -> Bools:
 def _stiffness(pulls: list[Pull], count: int, fps: float) -> Floats:
     pinned = np.isin(np.arange(count), np.concatenate([pull.frames for pull in pulls]))
     on_its_keys = curves.widen(pinned * 1.0, 0.49 / KEY_RATE, fps)
-    return ON_PIN * on_its_keys + ON_THE_WAY * reach_of_pulls(pulls, np.arange(count))
+    return ON_PIN * on_its_keys + ON_THE_WAY * within_radius(pulls, np.arange(count))
 
 
 def _residuals(wanted: dict[Part, tuple[Floats, Floats]], state: DisplacedState) -> Iterator[Residual]:
@@ -138,7 +138,7 @@ def _first_guess(state: RigState, shifts: dict[Part, Floats], contacts: Contacts
         if limb.control in shifts or (Part.HIPS in shifts and limb.control in contacts.floor):
             span = joints[limb.control] + shifts.get(limb.control, 0) - limb_root(state.trunk, limb)
             reach = reaches[limb.control]
-            fold = np.maximum(two_bone.bend_of_reach(*limb.lengths, length(span)) - reach.bend, 0)
+            fold = np.maximum(two_bone.bend_of_span(*limb.lengths, length(span)) - reach.bend, 0)
             bent = Reach(reach.frame, reach.bend + np.minimum(curves.smooth(fold, 0.04, fps), 2 * fold))
             reaches[limb.control] = Reach(
                 quat.multiply(quat.between(bent.joints(limb)[1], span), reach.frame), bent.bend

@@ -22,7 +22,7 @@ class Pull:
     radius: int  # frames, 2 or more: this far before and after them the displacement is nothing
 
 
-def reach_of_pulls(pulls: list[Pull], frames: Ints) -> Bools:
+def within_radius(pulls: list[Pull], frames: Ints) -> Bools:
     """Which of these frames the pulls may change."""
     return np.any([(frames > p.frames[0] - p.radius) & (frames < p.frames[-1] + p.radius) for p in pulls], 0)
 
@@ -48,7 +48,7 @@ def _spline(pulls: list[Pull], planted: Bools) -> Floats:
     # The knots run on past the clip, so that a pin near its end fades as any other does.
     lead, count = max(pull.radius for pull in pulls) + 2, len(planted) + 1
     knots = np.arange(-lead, count + lead)
-    reached = reach_of_pulls(pulls, knots)
+    reached = within_radius(pulls, knots)
     free = np.flatnonzero(reached & np.roll(reached, 1) & np.roll(reached, -1))
 
     def on_frames(stencil: list[float]) -> sparse.csr_array:

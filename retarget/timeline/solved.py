@@ -1,7 +1,6 @@
 """Solved frames, which can be cut and put end to end."""
 
 from dataclasses import dataclass
-from itertools import repeat
 
 import numpy as np
 
@@ -34,8 +33,10 @@ def end_to_end(solved: list[SolvedFrames]) -> SolvedFrames:
     blanks = [np.zeros(len(piece.controls)) for piece in solved]
 
     def joined(tables: tuple[dict[str, Floats], ...]) -> dict[str, Floats]:
-        names = dict.fromkeys(name for table in tables for name in table)
-        return {name: np.concatenate(list(map(dict.get, tables, repeat(name), blanks))) for name in names}
+        return {
+            name: np.concatenate([table.get(name, blank) for table, blank in zip(tables, blanks, strict=True)])
+            for name in dict.fromkeys(name for table in tables for name in table)
+        }
 
     tables = zip(*(piece.tables for piece in solved), strict=True)
     return SolvedFrames(concatenate([piece.controls for piece in solved]), *map(joined, tables))

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -51,15 +51,20 @@ class Timeline:
         source = join_windows([window.source for window in windows if window.source], self.fps)
         return shot.loop.close(solved, source.controls)
 
-    def poses_by_window(self) -> Iterator[Ints]:
-        """Overlapping stretches that cover the clip, without a loop's further cycles."""
+    def poses_by_window(self) -> Iterator[tuple[Ints, Ints]]:
+        """Windows over the clip, without a loop's further cycles: the poses of each, and those up to mid-overlap."""
         for shot in self.shots:
             poses = np.arange(shot.poses.start, shot.poses.stop)
-            yield from (poses[window] for window in find_windows(len(poses), self.fps))
+            windows = find_windows(len(poses), self.fps)
+            middles = [(before.stop + after.start) // 2 for before, after in pairwise(windows)]
+            yield from zip((poses[window] for window in windows), np.split(poses, middles), strict=True)
 
 
 def split(pair: FittedPair, options: Options) -> tuple[Timeline, Iterator[Work]]:
-    """The timeline, and the work on each of its windows. Each is cut when it is asked for, which bounds the memory."""
+    """The timeline, and the work on each of its windows, with the source moved to stand on a floor at zero.
+
+    Each window is cut when it is asked for, which bounds the memory.
+    """
     pose = pose_of(pair.source.rig, pair.motion)
     distinct, shown = find_distinct_poses(pose)
     fps = pair.motion.fps / np.diff(distinct).max(initial=1)

@@ -132,7 +132,7 @@ def _warnings(armature: bpy.types.Object, path: Path, action: str | None) -> Ite
 
 def _frames(armature: bpy.types.Object, path: Path) -> Floats:
     frames = clip_frames(armature, path.name)
-    if kind_of(path).family == "gltf" and (step := _gltf_step(armature)):
+    if not kind_of(path).has_frame_rate and (step := _gltf_step(armature)):
         count = round((frames[-1] - frames[0]) / step) + 1
         limits.check_frames(path.name, count, len(armature.data.bones))
         return frames[0] + step * np.arange(count)

@@ -8,6 +8,7 @@ from mathutils import Matrix
 
 from ...character import RetargetError
 from ...formats.atomic import atomic_write
+from ...formats.kinds import kind_of
 from .. import borrow
 from ..read.playback import refresh
 from ..read.skins import attached_meshes, modified_meshes
@@ -20,7 +21,7 @@ ANIMATED_DATA = ("objects", "armatures", "meshes", "shape_keys")
 def losses(armature: bpy.types.Object, path: Path) -> list[str]:
     """Warnings of what this kind of file will not hold."""
     keyed = [mesh.name for mesh in modified_meshes(armature) if mesh.data.shape_keys]
-    if path.suffix.lower() not in (".glb", ".fbx"):
+    if kind_of(path).is_scene or not kind_of(path).has_meshes:
         return []
     return [
         f"'{name}' loses its shape keys, as its modifiers are applied: write a .blend to keep both." for name in keyed
@@ -62,7 +63,7 @@ def save_character(armature: bpy.types.Object, path: Path) -> None:
     scene = bpy.context.scene
     scene.frame_start, scene.frame_end = (round(frame) for frame in armature.animation_data.action.frame_range)
     scene.frame_set(scene.frame_start)
-    if path.suffix.lower() != ".blend":  # the shapes of a rig's controls would be written as meshes
+    if not kind_of(path).is_scene:  # the shapes of a rig's controls would be written as meshes
         shapes = {bone.custom_shape for bone in armature.pose.bones} - {None, *attached_meshes(armature)}
         for bone in armature.pose.bones:
             bone.custom_shape = None
@@ -71,7 +72,7 @@ def save_character(armature: bpy.types.Object, path: Path) -> None:
     try:
         with atomic_write(path) as draft, ExitStack() as stack:
             for thing in (armature, *attached_meshes(armature)):  # an exporter would freeze or skip a hidden one
-                if path.suffix.lower() != ".blend" and thing.name in scene.objects:
+                if not kind_of(path).is_scene and thing.name in scene.objects:
                     stack.enter_context(borrow.evaluated(scene, thing))
             bpy.context.view_layer.update()
             family_of(path).export_file(armature, draft)

@@ -12,8 +12,13 @@ from .blueprint import COLLECTIONS, DETAIL, MECHANISM, Blueprint, RigBone
 from .links import PART
 from .shapes import Shape, shapes_of
 
-LEFT, RIGHT, CENTRE, ROOT_COLOUR = (0.3, 0.7, 1.0), (1.0, 0.35, 0.35), (1.0, 0.95, 0.2), (0.85, 0.6, 1.0)
-DETAILS, SELECTED, ACTIVE = (0.4, 0.9, 0.5), (0.7, 1.0, 1.0), (1.0, 1.0, 1.0)
+LEFT_COLOUR, RIGHT_COLOUR, CENTRE_COLOUR, ROOT_COLOUR = (
+    (0.3, 0.7, 1.0),
+    (1.0, 0.35, 0.35),
+    (1.0, 0.95, 0.2),
+    (0.85, 0.6, 1.0),
+)
+DETAIL_COLOUR, SELECTED_COLOUR, ACTIVE_COLOUR = (0.4, 0.9, 0.5), (0.7, 1.0, 1.0), (1.0, 1.0, 1.0)
 WIRE_WIDTH = 2.0  # pixels
 TARGET_OF = {"subtarget": "target", "pole_subtarget": "pole_target", "space_subtarget": "space_object"}
 
@@ -84,11 +89,11 @@ def _set_up(rig: bpy.types.Object, bone: RigBone) -> None:
         _assign(constraint, {target: rig for key, target in TARGET_OF.items() if key in settings})
         _assign(constraint, {key: value for key, value in settings.items() if key != "type"})
     if bone.collection != MECHANISM:
-        sided = {".L": LEFT, ".R": RIGHT}.get(bone.name[-2:], CENTRE)
+        sided = {".L": LEFT_COLOUR, ".R": RIGHT_COLOUR}.get(bone.name[-2:], CENTRE_COLOUR)
         posed.bone.color.palette = "CUSTOM"
         colours = posed.bone.color.custom
-        colours.normal = {DETAIL: DETAILS, "Root": ROOT_COLOUR}.get(bone.collection, sided)
-        colours.select, colours.active = SELECTED, ACTIVE
+        colours.normal = {DETAIL: DETAIL_COLOUR, "Root": ROOT_COLOUR}.get(bone.collection, sided)
+        colours.select, colours.active = SELECTED_COLOUR, ACTIVE_COLOUR
 
 
 def _assign(owner: Any, settings: dict[str, Any]) -> None:

@@ -98,7 +98,7 @@ def test_progress_only_rises_and_many_clips_fit_each_character_once(monkeypatch)
     monkeypatch.setattr(pairing, "fit_rig", lambda *given: fitted.append(given[0]) or fit_rig(*given))
     shares = list(solve(Request(SOURCE, CREEPING, TARGET, Options(body=False)), fits))
     again = complete(solve(Request(SOURCE, WALK, TARGET, Options(body=False)), fits))
-    assert shares == sorted(shares) and len(shares) > 4 and 0 < shares[0] < shares[-1] <= 1
+    assert shares == sorted(shares) and len(shares) > 4 and 0 == shares[0] < shares[-1] < 1
     assert fitted == [SOURCE, TARGET] and distance(again.motion.positions, walked().positions).max() < 1e-9
 
 

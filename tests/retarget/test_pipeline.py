@@ -71,3 +71,16 @@ def test_the_report_describes_the_motion_after_its_pins(motion, target, more):
 def test_a_foot_that_is_pinned_on_a_step_has_not_missed_the_floor():
     pin = Pin("foot.L", (0, 0, 0.15), 0, len(SQUAT) - 1, relative=True)
     assert not any(measure.flagged for measure in retarget(SOURCE, SQUAT, TARGET, pins=[pin]).report().values())
+
+
+@pytest.mark.parametrize("frame", [12, 13])
+def test_a_pin_on_any_frame_of_a_held_pose_is_measured(frame):
+    pin = Pin("foot.L", INTO_THE_FLOOR, frame, radius=0.04, relative=True)
+    depth = retarget(SOURCE, SQUAT[np.arange(len(SQUAT)) // 2 * 2], TARGET, pins=[pin]).report()["floor_depth"]
+    assert depth.flagged and depth.worst > 7 and depth.worst_frame == frame
+
+
+def test_a_hand_that_is_pinned_away_has_not_missed_its_touch():
+    motion = clips.hands_on_hips(AVERAGE)
+    pin = Pin("hand.L", (0.25, 0, 0), 0, len(motion) - 1, relative=True)
+    assert retarget(SOURCE, motion, TARGET, pins=[pin]).report()["missed_touch"].worst < 2
