@@ -24,7 +24,6 @@ from .samples import Samples
 LAYER_GAP = 0.06, 0.3  # leg lengths, or radii if that is more: a layer farther out than this is a cape or a prop
 OUTER_LAYER = 0.25  # of that gap
 STIFFNESS = 0.01  # of a section against its samples; it is what closes the holes of an open mesh
-FARTHEST = 1.8  # times the ellipse
 FEWEST_SAMPLES = 20
 
 
@@ -154,7 +153,7 @@ def _fit_sections(axis: Axis, points: Floats) -> tuple[Floats, np.ndarray]:
         np.clip(_nearest_cell(rows), 0, grid.rows - 1) * grid.columns + _nearest_cell(columns) % grid.columns
     ).astype(int)
     gap = max(LAYER_GAP[0] / axis.usual_width, LAYER_GAP[1])
-    on_body = _joined_to_innermost(cells, radii, gap, 1 - gap) & (radii < FARTHEST)
+    on_body = _joined_to_innermost(cells, radii, gap, 1 - gap)
 
     size = grid.rows * grid.columns
     outermost = np.zeros(size)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.vectors import Floats, Ints, ramp
-from ..rig_template.limbs import reach_farther
+from ..geometry.vectors import Floats, Ints
 from ..rig_template.parts import Part
 from ..rig_template.pose import Pose
 from ..rig_template.rig import Rig
@@ -103,8 +102,7 @@ def correct_body(state: RigState, goals: BodyGoals, held: dict[Part, Floats], fp
         yield from keep_recognisable(moved)
 
     displacement = solve_displacement(state, freedoms, residuals_of, fps)
-    moved = displace(state, {dof: strength * values for dof, values in displacement.items()})
-    return _with_ends_back(moved, state, held)
+    return displace(state, {dof: strength * values for dof, values in displacement.items()})
 
 
 def _freedoms(rig: Rig, touching: set[Segment], legs_overlap: bool) -> Freedoms:
@@ -123,17 +121,6 @@ def _freedoms(rig: Rig, touching: set[Segment], legs_overlap: bool) -> Freedoms:
 def _unmet(clearances: list[Clearance], posed: PosedBody) -> list[Clearance]:
     gaps = measure_gaps(posed, clearances)
     return [each for each in clearances if (gaps[each.watch].size < each.least - HARMLESS).any()]
-
-
-def _with_ends_back(moved: DisplacedState, start: RigState, held: dict[Part, Floats]) -> RigState:
-    """Between the solver's keys a held hand or foot strays by a hair."""
-    reaches = dict(moved.reaches)
-    for limb in moved.rig.limbs:
-        if limb.control in held and swing_of(limb) in moved.displacement:
-            strayed = moved.end_of(limb) - start.end_of(limb)
-            back = -strayed * ramp(held[limb.control], 0.3, 0.9)[:, None]
-            reaches[limb.control] = reach_farther(limb, reaches[limb.control], back)
-    return moved.with_reaches(reaches)
 
 
 def body_faults(goals: BodyGoals, pose: Pose) -> dict[str, Floats]:

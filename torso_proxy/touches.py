@@ -16,7 +16,6 @@ from .shells import Shell
 # Body sizes, from "not at all" to "surely".
 NEAR_BODY = (0.16, 0.03)
 PUT_THERE = (0.055, 0.11)  # how much nearer than at rest a foot or the chin has come
-CLOSED = (0.07, 0.02)  # a gap that clean-up closes
 NEARER = 0.05  # a part that is this much farther off than another has no say
 PRESS = 0.005  # skin that touches gives a little
 RESTING_SPEED = (0.5, 0.2)  # a second, over the body
@@ -86,9 +85,7 @@ def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: boo
                 continue
             wanted = gap
             if clean_up:
-                trust = rig.tolerances.gap_trust
-                wanted = np.maximum(gap, 0) * (trust * ramp(gap / rig.size, *CLOSED) + (1 - trust) * (1 - touching))
-                wanted -= PRESS * touching
+                wanted = np.maximum(gap, 0) * (1 - touching) - PRESS * touching
             # The hand has to be on its way before the touch, to be there when it starts.
             near, touching = (
                 curves.smooth(curves.widen(each, TOUCH_SECONDS, fps), TOUCH_SECONDS, fps) for each in (near, touching)
