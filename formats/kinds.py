@@ -6,7 +6,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..character import Clip, RetargetError
-from . import bvh, gltf
+from .animation import Animation
+from .bvh.reading import load_bvh_clip
+from .gltf.document import side_files
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,15 +19,18 @@ class FileKind:
     has_meshes: bool = True
     has_frame_rate: bool = True  # else its keys are in seconds
     load_clip: Callable[[Path], Clip] | None = None  # if its clip can be read without Blender
+    # If it can be written as the target's own file with an animation added, for a target of the same family.
+    # It takes the target, the animation and the file to write, and returns warnings.
+    add_animation: Callable[[Path, Animation, Path], list[str]] | None = None
     side_files: Callable[[Path], list[Path]] | None = None  # if other files may hold a part of it
 
 
 FILE_KINDS = {
     ".glb": FileKind(family="gltf", has_frame_rate=False, writable=True),
-    ".gltf": FileKind(family="gltf", has_frame_rate=False, side_files=gltf.side_files),
+    ".gltf": FileKind(family="gltf", has_frame_rate=False, side_files=side_files),
     ".vrm": FileKind(family="gltf", has_frame_rate=False),
     ".fbx": FileKind(family="fbx", writable=True),
-    ".bvh": FileKind(family="bvh", writable=True, has_meshes=False, load_clip=bvh.load_bvh_clip),
+    ".bvh": FileKind(family="bvh", writable=True, has_meshes=False, load_clip=load_bvh_clip),
     ".blend": FileKind(family="blend", writable=True, is_scene=True),
 }
 READABLE = tuple(FILE_KINDS)

@@ -9,9 +9,9 @@ import numpy as np
 from ...character import Motion
 from ...character.roles.biped import bones_by_role
 from ...geometry import quaternions as quat
+from ...geometry.transforms import rotation_of
 from ...geometry.vectors import Floats
 from ...rig_template.rig import Rig
-from ..read.armatures import rotation_of
 from .transforms import RigidTransform
 
 

@@ -6,8 +6,9 @@ import bpy
 import numpy as np
 
 from ...geometry import quaternions as quat
+from ...geometry.transforms import rotation_of
 from ...geometry.vectors import Floats
-from ..read.armatures import read_matrices, rotation_of
+from ..read.armatures import read_matrices
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,7 +8,7 @@ import numpy as np
 from mathutils import Matrix
 
 from ...character import RetargetError
-from ...formats.bvh import read_bvh
+from ...formats.bvh.reading import read_bvh
 from ..read.timing import set_scene_fps
 from ..versions import active_curves
 from ..write.bones import add_bones

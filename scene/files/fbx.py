@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 
 from ...character import RetargetError
-from ...formats.fbx import check_fbx
+from ...formats.fbx.checks import check_fbx
 from ..versions import HAS_FBX_TEXT_IMPORT
 
 OLDEST_FOR_PYTHON = 7100  # the version of the format that Blender's Python importer needs

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 from mathutils import Matrix
 
-from ...formats.gltf import check_document, read_document
+from ...formats.gltf.document import check_document, read_document
 from ..bone_maps import keep_vrm_roles
 from ..read.skins import modified_meshes
 from ..read.timing import set_scene_fps

@@ -10,11 +10,11 @@ from ...character import RetargetError
 from ...geometry import quaternions as quat
 from ...geometry import rotation_modes
 from ...geometry.sparse_curves import Track
+from ...geometry.transforms import rotation_of
 from ...geometry.vectors import Floats, length
 from ...retarget.progress import Task, within
 from .. import borrow
 from ..key_reduction import reduce_keys
-from ..read.armatures import rotation_of
 from ..read.skins import attached_meshes
 from ..read.timing import ON_GRID, clip_frames, is_animated
 from ..versions import HAS_SLOTS, active_curves, assign_action

@@ -5,7 +5,8 @@ import numpy as np
 
 from ...character import Skeleton, limits
 from ...geometry import quaternions as quat
-from ...geometry.vectors import Floats, Ints, cross, perpendicular, unit
+from ...geometry.transforms import rotation_of
+from ...geometry.vectors import Floats, Ints
 
 
 def read_skeleton(armature: bpy.types.Object, world: Floats | None = None) -> Skeleton:
@@ -41,13 +42,3 @@ def bones_in_world(world: Floats, matrices: Floats) -> tuple[Floats, Floats]:
     """World positions and rotations of (..., 4, 4) bone matrices, under the object's (..., 4, 4) `world`."""
     positions = np.einsum("...ij,...j->...i", world[..., :3, :], matrices[..., 3])
     return positions, quat.multiply(rotation_of(world), rotation_of(matrices))
-
-
-def rotation_of(matrices: Floats) -> Floats:
-    """The rotation in matrices that may also scale, shear or mirror."""
-    basis = matrices[..., :3, :3]
-    mirrored = np.einsum("...i,...i", cross(basis[..., 0], basis[..., 1]), basis[..., 2]) < 0
-    sign = np.where(mirrored, -1.0, 1.0)[..., None]
-    y = unit(basis[..., 1]) * sign
-    x = perpendicular(y, unit(basis[..., 0]) * sign)
-    return quat.from_matrix(np.stack([x, y, cross(x, y)], -1))

@@ -9,11 +9,12 @@ from ...character import Motion, RetargetError, limits
 from ...geometry import quaternions as quat
 from ...geometry import rotation_modes
 from ...geometry.matrices import times
+from ...geometry.transforms import rotation_of
 from ...geometry.vectors import Floats, length, unit
 from .. import borrow
 from ..versions import active_curves
 from . import curves
-from .armatures import read_matrices, read_parents, rotation_of
+from .armatures import read_matrices, read_parents
 from .influences import is_steered
 from .skins import attached_meshes
 from .timing import LAST_FRAME, keys_bones, playing_strips, scene_fps

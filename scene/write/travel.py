@@ -10,8 +10,8 @@ from ...character import Motion, RetargetError, Skeleton
 from ...geometry import quaternions as quat
 from ...geometry import rotation_modes
 from ...geometry.sparse_curves import Track
+from ...geometry.transforms import rotation_of
 from ...geometry.vectors import Floats
-from ..read.armatures import rotation_of
 from ..read.curves import key_times
 from ..read.timing import playing_strips
 from ..versions import active_curves, curve_holder

@@ -10,7 +10,7 @@ from rigspace.character import Motion
 from rigspace.cli.main import run
 from rigspace.demo import clips
 from rigspace.demo.objects import add_character
-from rigspace.formats.gltf import read_document
+from rigspace.formats.gltf.document import read_document
 from rigspace.scene.bone_maps import stored_map
 from rigspace.scene.files import opening
 from rigspace.scene.files.saving import save_character

@@ -14,10 +14,10 @@ from rigspace.demo.builds import AVERAGE, SHORT_WIDE
 from rigspace.demo.mannequins import mannequin
 from rigspace.demo.objects import add_character
 from rigspace.geometry import quaternions as quat
+from rigspace.geometry.transforms import rotation_of
 from rigspace.geometry.vectors import X, Z
 from rigspace.retarget import Options, retarget
 from rigspace.scene import retarget_action, retargeting
-from rigspace.scene.read.armatures import rotation_of
 
 from support.measures import degrees_between, distance, frames_of, placed
 from support.scenes import add, editing, empty, joints, key, key_values, keys_of, played, push_down, reopened, snapshot

@@ -7,7 +7,7 @@ from mathutils import Matrix, Vector
 
 from rigspace.demo.builds import TALL_THIN
 from rigspace.demo.mannequins import bone_names
-from rigspace.scene.read.armatures import rotation_of
+from rigspace.geometry.transforms import rotation_of
 
 from support.scenes import add, editing, played
 

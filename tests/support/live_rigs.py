@@ -7,10 +7,10 @@ import numpy as np
 
 from rigspace.demo import clips
 from rigspace.demo.builds import AVERAGE
+from rigspace.geometry.transforms import rotation_of
 from rigspace.retarget.progress import complete
 from rigspace.scene.live_rig.bake import bake_rig
 from rigspace.scene.live_rig.build import build_rig
-from rigspace.scene.read.armatures import rotation_of
 from rigspace.scene.versions import active_curves
 
 from support.measures import degrees_between, distance, frames_of

@@ -8,13 +8,13 @@ from mathutils import Euler, Matrix, Vector
 from rigspace.demo.builds import AVERAGE, SHORT_WIDE, TALL_THIN
 from rigspace.demo.mannequins import bone_names, mannequin
 from rigspace.geometry import quaternions as quat
+from rigspace.geometry.transforms import rotation_of
 from rigspace.inversion.rules import invert
 from rigspace.rig_template.evaluate import evaluate
 from rigspace.rig_template.fit import fit_rig
 from rigspace.rig_template.pose import motion_of, pose_of
 from rigspace.scene.live_rig.layout import lay_out
 from rigspace.scene.live_rig.poles import swung_poles
-from rigspace.scene.read.armatures import rotation_of
 from rigspace.scene.read.characters import read_character, read_clip
 
 from support.live_rigs import FRAMES, assert_same, nudge, rigged, short_walk, walking

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
 
-from ..character import RetargetError, limits
+from ...character import RetargetError, limits
 
 HEADER = struct.Struct("<4sIII4s")  # magic, version, the file's length, the first chunk's length and kind
 COMPONENTS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT2": 4, "MAT3": 9, "MAT4": 16}

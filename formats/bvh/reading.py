@@ -5,11 +5,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..character import Character, Clip, Motion, RetargetError, Skeleton
-from ..character.limits import LONGEST_NAME
-from ..geometry import quaternions as quat
-from ..geometry.vectors import Floats, X, Y, Z, length, unit
-from .bvh_text import Joint, parse_bvh
+from ...character import Character, Clip, Motion, RetargetError, Skeleton
+from ...character.limits import LONGEST_NAME
+from ...geometry import quaternions as quat
+from ...geometry.vectors import Floats, X, Y, Z, length, unit
+from .text import Joint, parse_bvh
 
 Z_UP = quat.about(X, np.pi / 2)  # from the file's Y up
 NO_LENGTH, STAND_IN_LENGTH = 1e-3, 0.1  # in the file's unit

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from ..character import RetargetError, limits
-from ..geometry.vectors import Floats, Ints
+from ...character import RetargetError, limits
+from ...geometry.vectors import Floats, Ints
 
 CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation", "scale")}
 SHORTEST_FRAME, LONGEST_FRAME = 1e-4, 1.0  # seconds

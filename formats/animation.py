@@ -1,0 +1,124 @@
+"""A clip that is to be added to a character's own file, and its keys for that file's tree of nodes."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from ..character import Motion, Skeleton
+from ..character.clip import Properties
+from ..geometry import quaternions as quat
+from ..geometry.transforms import composed, rotation_of
+from ..geometry.vectors import Bools, Floats, Ints, length
+
+NO_CHANGE = 1e-6  # radians, or a share of the skeleton's size
+
+
+@dataclass(frozen=True, eq=False)
+class Animation:
+    """In RigSpace's world, which is Blender's: Z is up."""
+
+    name: str
+    skeleton: Skeleton  # the character's, as it was read from the file. It may have a new root bone
+    motion: Motion
+    keyed: Bools  # (J,) the bones that need keys; the others ride on their parents as they rest
+    travel: Floats | None = None  # (F, 4, 4) world transforms that carry the whole character, and `motion` with it
+    properties: Properties = field(default_factory=dict)
+
+
+@dataclass(frozen=True, eq=False)
+class NodeTree:
+    """A file's N nodes in their default pose, which is how they stand when no clip plays."""
+
+    parents: Ints  # (N,), -1 for a node at the top
+    translations: Floats  # (N, 3), as all of these in the node's parent
+    rotations: Floats  # (N, 4)
+    scales: Floats  # (N, 3)
+    to_world: Floats  # (4, 4) from the file's axes and unit to RigSpace's
+
+    @cached_property
+    def order(self) -> list[int]:
+        """Depth first, so that parents come before their children."""
+        children: dict[int, list[int]] = {}
+        for node, parent in enumerate(self.parents.tolist()):
+            children.setdefault(parent, []).append(node)
+        order, waiting = [], children.get(-1, [])[::-1]
+        while waiting:
+            order.append(node := waiting.pop())
+            waiting += children.get(node, [])[::-1]
+        return order
+
+    @cached_property
+    def matrices(self) -> Floats:
+        """(N, 4, 4) in their parents."""
+        return composed(self.translations, self.rotations, self.scales)
+
+    def above(self, node: int) -> list[int]:
+        """Its ancestors, upwards."""
+        found = []
+        while (node := int(self.parents[node])) >= 0:
+            found.append(node)
+        return found
+
+    def in_world(self, changed: Mapping[int, Floats] | None = None) -> Floats:
+        """(N, 4, 4) in the world, with the (4, 4) matrices of some nodes in their parents `changed`."""
+        changed, worlds = changed or {}, np.empty((len(self.parents), 4, 4))
+        for node in self.order:
+            above = worlds[parent] if (parent := self.parents[node]) >= 0 else self.to_world
+            worlds[node] = above @ changed.get(node, self.matrices[node])
+        return worlds
+
+
+@dataclass(frozen=True, eq=False)
+class NodeKeys:
+    """A node's values in its parent on each frame. None for those that keep their default."""
+
+    translations: Floats | None  # (F, 3)
+    rotations: Floats | None  # (F, 4), with no flips
+
+
+def node_keys(
+    tree: NodeTree, nodes: Ints, rest: Floats, animation: Animation, carrier: int = -1
+) -> dict[int, NodeKeys]:
+    """The keys that give each bone's node the animation's motion, with every node's scale left as it is.
+
+    `nodes` (J,) has each bone's node, and `rest` (J, 4, 4) that node's world matrix in the skeleton's rest pose. A node
+    turns as its bone does, so the two need not share their axes. `carrier` is the node that takes any travel.
+    """
+    motion, defaults, keys = animation.motion, tree.in_world(), {}
+    size = float(np.ptp(animation.skeleton.positions, axis=0).max())
+    bone_of = {node: bone for bone, node in enumerate(nodes.tolist())}
+    between = {node for each in bone_of for node in tree.above(each)} - bone_of.keys()
+    last_child = {int(tree.parents[node]): node for node in tree.order if node in bone_of or node in between}
+    worlds = {-1: tree.to_world}
+    for node in (node for node in tree.order if node in bone_of or node in between):
+        parent = int(tree.parents[node])
+        above = worlds.pop(parent) if last_child[parent] == node else worlds[parent]  # a long clip's are large
+        if (bone := bone_of.get(node)) is None:
+            worlds[node] = above @ tree.matrices[node]
+            continue
+        turn = quat.multiply(motion.rotations[:, bone], quat.inverse(animation.skeleton.rotations[bone]))
+        wanted = composed(motion.positions[:, bone], turn, np.ones(3))
+        wanted[:, :3, :3] = wanted[:, :3, :3] @ rest[bone, :3, :3]
+        keys[node], world = _keys_for(tree, node, above, wanted, size, bool(animation.keyed[bone]))
+        if node in last_child:
+            worlds[node] = world
+    if animation.travel is not None:
+        above = defaults[parent] if (parent := int(tree.parents[carrier])) >= 0 else tree.to_world
+        keys[carrier], _ = _keys_for(tree, carrier, above, animation.travel @ defaults[carrier], size, True)
+    return keys
+
+
+def _keys_for(
+    tree: NodeTree, node: int, above: Floats, wanted: Floats, size: float, keyed: bool
+) -> tuple[NodeKeys, Floats]:
+    """Its keys, and its (F, 4, 4) world matrices with them. A `keyed` node gets its rotation even at its default."""
+    local = np.linalg.solve(above, wanted)
+    translations = local[:, :3, 3]
+    rotations = quat.continuous(rotation_of(local[:, :3, :3] * np.copysign(1, tree.scales[node])))
+    shifts = (above[..., :3, :3] @ (translations - tree.translations[node])[..., None])[..., 0]
+    moves = length(shifts).max() > NO_CHANGE * size
+    turns = keyed or quat.angle(quat.relative(tree.rotations[node], rotations)).max() > NO_CHANGE
+    keys = NodeKeys(translations if moves else None, rotations if turns else None)
+    return keys, above @ composed(translations, rotations, tree.scales[node])
