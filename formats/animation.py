@@ -15,6 +15,10 @@ from ..geometry.vectors import Bools, Floats, Ints, length
 NO_CHANGE = 1e-6  # radians, or a share of the skeleton's size
 
 
+class NotInPlace(Exception):
+    """The target's own file cannot take the clip, and has to be converted. The message says why."""
+
+
 @dataclass(frozen=True, eq=False)
 class Animation:
     """In RigSpace's world, which is Blender's: Z is up."""
