@@ -57,8 +57,8 @@ def edit_files(job: EditJob) -> WrittenClip:
     edit = verb(character, clips)
     set_scene_fps(bpy.context.scene, edit.motion.fps)
     edited = key_edit(bpy.context, armature, character, clips, edit, name.format(*(c.name for c in clips)), keyed)
-    name, warnings = edited.action.name, [*edited.warnings, *saving.losses(armature, job.output)]
-    saving.save_character(armature, job.output)
+    name, warnings = edited.action.name, list(edited.warnings)
+    warnings += saving.save_character(armature, job.output)
     notes += _used(clips, edit) if job.retimes else []
     return WrittenClip(name, len(edit.motion), edit.motion.fps, notes, warnings)
 

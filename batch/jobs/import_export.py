@@ -109,6 +109,4 @@ def write_result(
     thing = bpy.context.scene.objects[armature]
     set_scene_fps(bpy.context.scene, clip.motion.fps)
     outcome = key_result(thing, load(target), clip, load(solved), clip.name)
-    warnings = [*outcome.warnings, *saving.losses(thing, output)]
-    saving.save_character(thing, output)
-    return warnings
+    return [*outcome.warnings, *saving.save_character(thing, output)]

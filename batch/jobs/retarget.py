@@ -58,12 +58,11 @@ def retarget_file(job: RetargetJob) -> WrittenClip:
     pins = pins_on(bpy.context, job.pins, clip.frames)
     result = complete(solve(Request(clip.character, clip.motion, target, job.options, job.mode, mappers, pins), {}))
     outcome = key_result(armature, target, clip, result, clip.name)
-    warnings = [*outcome.warnings, *saving.losses(armature, job.output)]
     with atomic_write(job.report) if job.report else nullcontext() as draft:
+        warnings = [*outcome.warnings, *saving.save_character(armature, job.output)]
         if draft:
             about = {"source": str(job.source), "action": clip.name, "target": str(job.target), "warnings": warnings}
             draft.write_text(json.dumps(report_as_json(outcome.report) | about, indent=2) + "\n", encoding="utf-8")
-        saving.save_character(armature, job.output)
     return WrittenClip(clip.name, len(clip.motion), clip.motion.fps, list(map(str, outcome.report.values())), warnings)
 
 

@@ -18,16 +18,6 @@ from .opening import last_line
 ANIMATED_DATA = ("objects", "armatures", "meshes", "shape_keys")
 
 
-def losses(armature: bpy.types.Object, path: Path) -> list[str]:
-    """Warnings of what this kind of file will not hold."""
-    keyed = [mesh.name for mesh in modified_meshes(armature) if mesh.data.shape_keys]
-    if kind_of(path).is_scene or not kind_of(path).has_meshes:
-        return []
-    return [
-        f"'{name}' loses its shape keys, as its modifiers are applied: write a .blend to keep both." for name in keyed
-    ]
-
-
 def keep_only(armature: bpy.types.Object) -> bpy.types.Object:
     """Reduce the scene to this character at rest: its parents and what it moves, and no animation.
 
@@ -58,8 +48,10 @@ def keep_only(armature: bpy.types.Object) -> bpy.types.Object:
     return armature
 
 
-def save_character(armature: bpy.types.Object, path: Path) -> None:
-    """Write the scene, which may be changed by it. The file appears whole or not at all."""
+def save_character(armature: bpy.types.Object, path: Path) -> list[str]:
+    """Write the scene, which may be changed by it. The file appears whole or not at all. Returns warnings."""
+    converts = kind_of(path).has_meshes and not kind_of(path).is_scene
+    keyed = [mesh.name for mesh in modified_meshes(armature) if converts and mesh.data.shape_keys]
     scene = bpy.context.scene
     scene.frame_start, scene.frame_end = (round(frame) for frame in armature.animation_data.action.frame_range)
     scene.frame_set(scene.frame_start)
@@ -78,3 +70,6 @@ def save_character(armature: bpy.types.Object, path: Path) -> None:
             family_of(path).export_file(armature, draft)
     except RuntimeError as error:
         raise RetargetError(f"Blender could not write '{path.name}' ({last_line(error)}): try another kind.") from error
+    return [
+        f"'{name}' loses its shape keys, as its modifiers are applied: write a .blend to keep both." for name in keyed
+    ]
