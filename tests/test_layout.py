@@ -18,6 +18,7 @@ ORDER = (
     *("inversion", "torso_proxy", "solver", "rig_template", "character", "geometry"),
 )
 WITHOUT_BLENDER = ORDER[ORDER.index("formats") :]
+WITHOUT_SOURCE = {"promises", "readers"}  # the folders of tests that mirror no package
 # Each module that has one of these means its own.
 CONVENTIONAL = {"T", "FORMAT", "FORMAT_VERSION", "CLASSES"}
 
@@ -50,8 +51,8 @@ def is_private(name):
 def test_every_package_has_its_place_and_its_tests():
     assert {marker.parent.name for marker in ROOT.glob("[!.]*/__init__.py")} == set(ORDER)
     folders = {file.relative_to(ROOT / "tests").parent for file in (ROOT / "tests").rglob("test_*.py")}
-    assert {folder.parts[0] for folder in folders if folder.parts} == {*ORDER, "promises"}
-    assert [folder for folder in folders if not (ROOT / folder).is_dir()] == [Path("promises")]
+    assert {folder.parts[0] for folder in folders if folder.parts} == {*ORDER, *WITHOUT_SOURCE}
+    assert {folder.as_posix() for folder in folders if not (ROOT / folder).is_dir()} == WITHOUT_SOURCE
 
 
 def test_imports_run_down_the_order():
