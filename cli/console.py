@@ -1,16 +1,16 @@
 """What the commands print, and keeping Blender's chatter out of it."""
 
-import ctypes
 import importlib
 import logging
 import os
-import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, redirect_stderr, redirect_stdout
 from pathlib import Path
+from typing import NoReturn
 
 from ..batch.jobs.common import WrittenClip
 from ..character import RetargetError
+from .streams import flush_all
 
 
 def print_written(clip: WrittenClip, path: Path) -> None:
@@ -35,7 +35,7 @@ def with_blender(verbose: bool) -> Iterator[None]:
 @contextmanager
 def silenced() -> Iterator[None]:
     """Drop what Python or Blender's own code prints: importers show progress, and tracebacks on bad files."""
-    _flush()
+    flush_all()
     saved = {stream: os.dup(stream) for stream in (1, 2)}
     with Path(os.devnull).open("w", errors="replace") as nowhere, redirect_stdout(nowhere), redirect_stderr(nowhere):
         try:
@@ -44,20 +44,16 @@ def silenced() -> Iterator[None]:
                 os.dup2(nowhere.fileno(), stream)
             yield
         finally:
-            _flush()
+            flush_all()
             logging.disable(logging.NOTSET)
             for stream, copy in saved.items():
                 os.dup2(copy, stream)
                 os.close(copy)
 
 
-def leave(status: int) -> None:
+def leave(status: int) -> NoReturn:
     """End the process at once: the `bpy` module can crash or hang when the interpreter shuts down."""
-    _flush()
-    os._exit(status)
-
-
-def _flush() -> None:
-    for stream in filter(None, (sys.stdout, sys.stderr, sys.__stdout__, sys.__stderr__)):
-        stream.flush()
-    (ctypes.cdll.ucrtbase if sys.platform == "win32" else ctypes.CDLL(None)).fflush(None)
+    try:
+        flush_all()
+    finally:
+        os._exit(status)

@@ -1,17 +1,36 @@
 """The `rigspace` command: which commands it has, and its exit status."""
 
 import argparse
+import signal
 import sys
 import traceback
+from typing import NoReturn
 
 from ..character import RetargetError
-from . import batch, console, demo, edit, inspect, retarget
+from . import batch, console, demo, edit, inspect, retarget, streams
 
 COMMANDS = (retarget, batch, edit, inspect, demo)
+REFUSED, FAULT, INTERRUPTED = 1, 3, 130  # exit statuses
 
 
-def main(words: list[str] | None = None) -> None:
-    console.leave(run(sys.argv[1:] if words is None else words))
+def main(words: list[str] | None = None) -> NoReturn:
+    """Ends the process, whatever happens."""
+    status = FAULT
+    try:
+        output = streams.make_forgiving()
+        if signal.getsignal(signal.SIGINT) is None:  # the Blender program has taken Ctrl+C, and would play on
+            signal.signal(signal.SIGINT, signal.default_int_handler)
+        status = run(sys.argv[1:] if words is None else words)
+        output.flush()
+        if output.error and output.error.errno not in streams.READER_GONE:
+            print(f"rigspace: Its messages could not be written ({output.error.strerror}).", file=sys.stderr)
+            status = status or REFUSED
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    except Exception:
+        traceback.print_exc()
+    finally:
+        console.leave(status)
 
 
 def run(words: list[str]) -> int:
@@ -27,9 +46,9 @@ def run(words: list[str]) -> int:
         return int(stop.code or 0)
     except RetargetError as error:
         print(f"rigspace: {error}", file=sys.stderr)
-        return 1
+        return REFUSED
     except KeyboardInterrupt:
-        return 130
+        return INTERRUPTED
     except Exception:
         traceback.print_exc()
-        return 3
+        return FAULT
