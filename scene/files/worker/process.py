@@ -3,7 +3,6 @@
 import os
 import pickle
 import subprocess
-import sys
 import tempfile
 import threading
 import time
@@ -12,15 +11,11 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import scipy
-
 from ....character import RetargetError
-from . import script
+from . import launch, script
 from .failures import JobError
 
 PACKAGE = __name__.removesuffix(".scene.files.worker.process")  # in an extension it is not plain `rigspace`
-THREAD_COUNTS = ("OPENBLAS_NUM_THREADS", "OMP_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
 STARTING = 300.0  # seconds that a worker may take to start, on a machine that starts many at once
 
 
@@ -39,14 +34,13 @@ class Worker:
         self.module, self.calls, self.last_used = module, 0, time.monotonic()
         self._folder = tempfile.TemporaryDirectory(prefix="rigspace-", dir=scratch, ignore_cleanup_errors=True)
         self._log = Path(self._folder.name, "log")
-        libraries = dict.fromkeys(str(Path(str(each.__file__)).parents[1]) for each in (np, scipy))
         with self._log.open("ab") as log:
             self.process = subprocess.Popen(
-                [*_interpreter(needs_blender), script.__file__, "--", module, *libraries],
+                [*launch.interpreter(needs_blender), script.__file__, "--", module, str(os.getpid())],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=None if verbose else log,
-                env=_environment(self._folder.name),
+                env=launch.environment(self._folder.name),
             )
 
     def call(self, function: str, arguments: list[Any], settings: dict[str, Any], timeout: float) -> Any:
@@ -94,7 +88,8 @@ class Worker:
             watch.join()
 
     def _last_words(self, status: int) -> str:
-        lines = self._log.read_bytes()[-300:].decode(errors="replace").strip().splitlines()
+        # On Windows it goes on writing where it had got to before the log was emptied, which leaves zeros.
+        lines = self._log.read_bytes()[-300:].lstrip(b"\0").decode(errors="replace").strip().splitlines()
         return ", after: ".join([f"signal {-status}" if status < 0 else f"exit status {status}", *lines[-1:]])
 
     def close(self) -> None:
@@ -110,17 +105,3 @@ class _Unpickler(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         package, dot, rest = module.partition(".")
         return super().find_class(PACKAGE + dot + rest if package == "rigspace" else module, name)
-
-
-def _interpreter(needs_blender: bool) -> list[str]:
-    """Inside the Blender program there is no `bpy` to import, and `sys.executable` is the Python that it brings."""
-    blender = sys.modules.get("bpy")
-    if needs_blender and blender and blender.app.binary_path:
-        return [blender.app.binary_path, "--background", "--factory-startup", "--disable-autoexec", "--python"]
-    return [sys.executable, "-P"]
-
-
-def _environment(folder: str) -> dict[str, str]:
-    """With folders of its own: a worker that is killed tidies nothing, and Blender may clear its user's libraries."""
-    kept = {name: value for name, value in os.environ.items() if not name.startswith("BLENDER_USER_")}
-    return kept | dict.fromkeys(THREAD_COUNTS, "1") | dict.fromkeys(("BLENDER_USER_RESOURCES", "TMPDIR"), folder)

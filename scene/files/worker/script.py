@@ -1,29 +1,31 @@
 """The script that a worker runs, in Python or in the Blender program. The arguments of `main` come after `--`.
 
 Requests come as pickles on its standard input, and answers leave as pickles on its standard output.
+
+Only the main thread reads, and only between jobs. On Windows, a library that looks at the standard input as it loads,
+as numpy and scipy do, waits for any read that is under way (numpy issue 24290). A job may load one at any time.
 """
 
-import importlib.util
+import importlib
 import os
 import pickle
 import signal
-import site
 import sys
 import threading
+import time
 import traceback
-from pathlib import Path
-from queue import SimpleQueue
+from contextlib import suppress
 from typing import Any
 
 READY = b"rigspace worker ready\n"
+WATCHING = 0.2  # seconds between two looks at whether its caller is still there
 
 
-def main(module: str, *libraries: str) -> None:
+def main(module: str, caller: str) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # its caller decides what Ctrl+C does
-    answers = os.fdopen(os.dup(1), "wb")
+    requests, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)  # so that nothing that is printed gets among the answers
-    requests: SimpleQueue[Any] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    threading.Thread(target=_end_with, args=(int(caller),), daemon=True).start()
 
     def answer(kind: str, value: Any) -> None:
         answers.write(pickle.dumps((kind, value)))
@@ -31,33 +33,27 @@ def main(module: str, *libraries: str) -> None:
 
     answers.write(b"\n" + READY)  # the Blender program has had its say before this
     try:
-        _load_package(libraries)
         jobs = importlib.import_module(module)
     except ImportError as error:
         return answer("unfit", str(error))
     answer("done", None)
-    while True:
-        name, arguments, settings = requests.get()
+    while requests.peek(1):
+        name, arguments, settings = pickle.load(requests)
         answer(*_attempt(getattr(jobs, name), arguments, settings))
 
 
-def _load_package(libraries: tuple[str, ...]) -> None:
-    for folder in libraries:
-        if folder not in sys.path:
-            site.addsitedir(folder)
-    spec = importlib.util.spec_from_file_location("rigspace", Path(__file__).parents[3] / "__init__.py")
-    assert spec is not None
-    sys.modules["rigspace"] = importlib.util.module_from_spec(spec)
+def _end_with(caller: int) -> None:
+    """When the process of that id has gone, so does the worker, even in the middle of a job."""
+    if sys.platform == "win32":
+        import _winapi
 
-
-def _listen(requests: SimpleQueue[Any]) -> None:
-    """When its caller has gone, so does the worker, even in the middle of a job."""
-    try:
-        with os.fdopen(os.dup(0), "rb") as stream:
-            while True:
-                requests.put(pickle.load(stream))
-    finally:
-        os._exit(0)
+        with suppress(OSError):  # it has gone already
+            _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, caller), _winapi.INFINITE)
+    else:
+        parent = os.getppid()  # an orphan is given another
+        while os.getppid() == parent:
+            time.sleep(WATCHING)
+    os._exit(0)
 
 
 def _attempt(job: Any, arguments: list[Any], settings: dict[str, Any]) -> tuple[str, Any]:

@@ -1,0 +1,1 @@
+"""A worker starts with this folder on its PYTHONPATH, so nothing else belongs in it."""
