@@ -1,7 +1,8 @@
 """Writing a file so that it appears whole or not at all."""
 
 import os
-import tempfile
+import secrets
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,12 +15,26 @@ def atomic_write(path: Path) -> Iterator[Path]:
     """A draft to write to, which takes the place of `path` if nothing goes wrong."""
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=path.parent, prefix=".rigspace-") as folder:
+        with draft_folder(path.parent, ".rigspace-") as folder:
             draft = Path(folder, "draft" + path.suffix.lower()).resolve()
             yield draft
             put_in_place(draft, path)
     except OSError as error:
         raise RetargetError(f"'{path}' cannot be written ({error.strerror}): pick another place.") from error
+
+
+@contextmanager
+def draft_folder(parent: Path, prefix: str) -> Iterator[Path]:
+    """A temporary folder with the permissions of any other in `parent`.
+
+    Those of `tempfile` are private, and on Windows a file that is made in one stays private wherever it is moved.
+    """
+    folder = parent / f"{prefix}{secrets.token_hex(4)}"
+    folder.mkdir()
+    try:
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 def put_in_place(draft: Path, path: Path) -> None:

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TextIO
 
 from ...character import RetargetError
-from ...formats.atomic import put_in_place
+from ...formats.atomic import draft_folder, put_in_place
 from ..jobs.scratch_files import new_path
 from .state_db import StateDb, Written
 
@@ -29,8 +29,10 @@ def sha256_of(path: Path) -> str:
 class Folder:
     """Paths are relative to it, with forward slashes."""
 
-    def __init__(self, root: Path, state: StateDb, scratch: Path) -> None:
-        self.root, self.state, self.scratch = root, state, scratch
+    def __init__(self, root: Path, state: StateDb, scratch: Path, drafts: Path) -> None:
+        self.root, self.state = root, state
+        self.scratch = scratch  # private, as workers unpickle what they find in it
+        self._drafts = drafts  # not private, as a file may keep the permissions of the folder that it was made in
         self.set_aside: list[Path] = []
 
     def is_intact(self, path: str) -> bool:
@@ -44,8 +46,13 @@ class Folder:
             self.state.note_file(path, written._replace(modified=now.st_mtime_ns))
         return True
 
-    def publish(self, draft: Path, path: str) -> str:
-        """Move a finished file from the scratch folder to its place. Returns its hash."""
+    def publish(self, finished: Path, path: str) -> str:
+        """Move a file from the scratch folder to its place. Returns its hash."""
+        draft = shutil.copyfile(finished, new_path(self._drafts, ".draft"))
+        finished.unlink()
+        return self._place(draft, path)
+
+    def _place(self, draft: Path, path: str) -> str:
         digest, place = sha256_of(draft), self.root / path
         place.parent.mkdir(parents=True, exist_ok=True)
         if os.path.lexists(place) and not self.is_intact(path) and not (place.is_file() and sha256_of(place) == digest):
@@ -57,10 +64,10 @@ class Folder:
 
     @contextmanager
     def writing(self, path: str, encoding: str = "utf-8") -> Iterator[TextIO]:
-        draft = new_path(self.scratch, ".draft")
+        draft = new_path(self._drafts, ".draft")
         with draft.open("w", encoding=encoding, errors="backslashreplace", newline="") as file:
             yield file
-        self.publish(draft, path)
+        self._place(draft, path)
 
     def withdraw(self, path: str) -> None:
         """Delete a file of ours that nothing needs any more, unless someone has changed it."""
@@ -84,8 +91,11 @@ def open_folder(root: Path) -> Iterator[Folder]:
         with closing(StateDb(own / "state.sqlite")) as state:
             for left in own.glob("scratch-*"):  # by a run that was killed
                 shutil.rmtree(left, ignore_errors=True)
-            with tempfile.TemporaryDirectory(prefix="scratch-", dir=own, ignore_cleanup_errors=True) as scratch:
-                yield Folder(root, state, Path(scratch))
+            with (
+                tempfile.TemporaryDirectory(prefix="scratch-", dir=own, ignore_cleanup_errors=True) as scratch,
+                draft_folder(own, "scratch-drafts-") as drafts,
+            ):
+                yield Folder(root, state, Path(scratch), drafts)
     except OSError as error:
         raise RetargetError(
             f"'{error.filename2 or error.filename or root}' cannot be written ({error.strerror}): "

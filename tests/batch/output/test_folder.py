@@ -76,3 +76,22 @@ def test_a_file_is_replaced_whole_and_only_if_it_is_ours():
 @pytest.mark.parametrize("cell", ["=1+1", "+1", "-1", "@SUM(A1)", "\t=1", "  =1"])
 def test_a_spreadsheet_takes_no_name_for_a_formula(cell):
     assert as_text(cell) == "'" + cell and as_text("walk" + cell) == "walk" + cell
+
+
+def test_no_output_is_a_file_that_was_made_in_the_private_folder(monkeypatch):
+    """On Windows it would stay private after it has been moved."""
+    modes, replace = [], Path.replace
+
+    def watched(draft, place):
+        modes.append(draft.parent.stat().st_mode)
+        return replace(draft, place)
+
+    monkeypatch.setattr(Path, "replace", watched)
+    with open_folder(OUT) as folder:
+        (finished := folder.scratch / "result").write_text("pair")
+        identity = finished.stat().st_ino
+        folder.publish(finished, "pair.npz")
+        with folder.writing("index.csv") as file:
+            file.write("index")
+        assert not finished.exists() and (OUT / "pair.npz").stat().st_ino != identity
+    assert modes == [OUT.stat().st_mode] * 2 and (OUT / "pair.npz").read_text() == "pair"
