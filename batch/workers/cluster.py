@@ -1,4 +1,7 @@
-"""Solving on a Dask cluster. Its workers share no files with the batch: inputs and outputs travel as bytes."""
+"""Solving on a Dask cluster. Its workers share no files with the batch: inputs and outputs travel as bytes.
+
+No `Path` is sent, as one that was made on Windows cannot be unpickled on another system, nor the other way round.
+"""
 
 import logging
 import tempfile
@@ -6,7 +9,6 @@ import time
 import warnings
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -76,8 +78,8 @@ class Cluster:
                     self._sent[path] = self._client.submit(bytes, path.read_bytes(), key=f"rigspace-{path.stem}")
             contents = [self._sent[path] for path in job.inputs]
             names = [path.name for path in job.inputs]
-            bare = replace(job, inputs=(), output=Path())  # this machine's paths mean nothing there
-            remote = self._client.submit(solve_there, bare, names, contents, self._timeout, code_digest(), pure=False)
+            call = (job.module, job.function, job.settings)
+            remote = self._client.submit(solve_there, call, names, contents, self._timeout, code_digest(), pure=False)
         except Exception:
             self._count_threads()
             raise
@@ -101,11 +103,14 @@ class Cluster:
         self._threads.shutdown(cancel_futures=True)
 
 
-def solve_there(job: Job, names: list[str], contents: list[bytes], timeout: float, code: str) -> tuple[Any, bytes]:
+def solve_there(
+    call: tuple[str, str, dict[str, Any]], names: list[str], contents: list[bytes], timeout: float, code: str
+) -> tuple[Any, bytes]:
     if code != code_digest():
         raise JobError("It went to a Dask worker that has another RigSpace: install the same on every machine.")
     with tempfile.TemporaryDirectory(prefix="rigspace-") as folder:
-        job = replace(job, inputs=tuple(Path(folder, name) for name in names), output=Path(folder, "output"))
+        module, function, settings = call
+        job = Job(module, function, tuple(Path(folder, name) for name in names), Path(folder, "output"), settings)
         for path, content in zip(job.inputs, contents, strict=True):
             path.write_bytes(content)
         return _workers.run(job, timeout), job.output.read_bytes()
