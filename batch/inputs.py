@@ -84,15 +84,15 @@ def _describe(path: Path, root: Path, bone_map: Path | None) -> Input:
     beside = path.with_name(path.stem + MAP_ENDING)
     bone_map = beside if os.path.lexists(beside) else bone_map
     label = "/".join((*path.relative_to(root).parts[:-1], path.stem))
-    digest = _digest(path)
+    digest = digest_of(path)
     side_files = kind_of(path).side_files
-    if digest and side_files and (parts := [_digest(each) or "" for each in side_files(path)]):
+    if digest and side_files and (parts := [digest_of(each) or "" for each in side_files(path)]):
         digest = hashlib.sha256("".join([digest, *parts]).encode()).hexdigest()
     size = path.stat().st_size if digest else 0
-    return Input(path, label, digest, size, bone_map, (_digest(bone_map) or "") if bone_map else None)
+    return Input(path, label, digest, size, bone_map, (digest_of(bone_map) or "") if bone_map else None)
 
 
-def _digest(path: Path) -> str | None:
+def digest_of(path: Path) -> str | None:
     with suppress(OSError, ValueError):
         return sha256_of(path) if path.is_file() else None
     return None

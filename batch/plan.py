@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from .inputs import Input
+from .used_files import UsedFiles
 from .output.folder import MOTIONS, Folder
 from .output.names import folded, free_name, safe_name
 from .output.state_db import Record
@@ -40,19 +41,23 @@ class Plan:
     def __init__(self, folder: Folder, sources: list[Input], targets: list[Input], order: Order) -> None:
         self.folder, self.sources, self.targets, self.order = folder, sources, targets, order
         self.names = _name_inputs(folder, "source", sources) | _name_inputs(folder, "target", targets)
+        self.used = UsedFiles(folder.state, {"source": sources, "target": targets}, self.names)
         folder.state.forget_failures()  # they are tried again, or no longer asked for
 
     def known_clips(self, source: Input) -> dict[str, str] | None:
         """Their names by key, if an earlier run has looked into this very file."""
-        return self.folder.state.clips(self.names[source], _stamp(source.sha256, self.order.pattern))
+        return self.folder.state.clips(self.names[source], self._clips_stamp(source))
 
     def note_clips(self, source: Input, clips: dict[str, str]) -> None:
         """Pairs of clips that the file no longer has leave the index. Their files stay."""
         state = self.folder.state
         for path, key, record in state.pairs_of(self.names[source]):
-            if key not in clips and record["source_sha256"] != source.sha256:
+            if key not in clips and (record["source_sha256"] != source.sha256 or source in self.used.changed):
                 state.forget_pair(path)
-        state.note_clips(self.names[source], _stamp(source.sha256, self.order.pattern), clips)
+        state.note_clips(self.names[source], self._clips_stamp(source), clips)
+
+    def _clips_stamp(self, source: Input) -> str:
+        return _stamp(source.sha256, self.order.pattern, *filter(None, [self.used.latest[source]]))
 
     def pairs(self, source: Input) -> list[Pair]:
         """One for each target, if the source's clips are not known."""
@@ -65,7 +70,8 @@ class Plan:
         return "/".join(filter(None, parts)) + f".{self.order.kind}"
 
     def is_done(self, pair: Pair) -> bool:
-        record = None if self.order.force else self.folder.state.pair(self.path(pair), self._stamp_of(pair))
+        stamp = self._stamp_of(pair, self.used.at_start)
+        record = None if self.order.force else self.folder.state.pair(self.path(pair), stamp)
         if not record or record["status"] != "done":
             return False
         written = self.folder.state.file(record["file"])
@@ -89,10 +95,11 @@ class Plan:
             record |= {f"{side}_map_sha256": each.map_sha256}
         record |= outcome | {"mode": self.order.mode, "options": self.order.options}
         record |= {"rigspace": version(), "code": code_digest()}
-        self.folder.state.note_pair(path, self.names[pair.source], pair.key, self._stamp_of(pair), record, picture)
+        stamp = self._stamp_of(pair, self.used.latest)
+        self.folder.state.note_pair(path, self.names[pair.source], pair.key, stamp, record, picture)
 
-    def _stamp_of(self, pair: Pair) -> str:
-        hashes = [(each.sha256, each.map_sha256) for each in (pair.source, pair.target)]
+    def _stamp_of(self, pair: Pair, used: dict[Input, str]) -> str:
+        hashes = [(each.sha256, each.map_sha256, *filter(None, [used[each]])) for each in (pair.source, pair.target)]
         return _stamp(hashes, self.order.mode, self.order.options)
 
 

@@ -81,14 +81,16 @@ class Production:
 
     def _has_target(self, target: Input, files: ScratchFiles) -> None:
         self._targets[target] = files
+        self._plan.used.note(target, files["used"])
         self._share(files, TARGET_CHARACTERS, self._plan.names[target])
 
     def _refuse(self, target: Input, reason: str) -> None:
         self._refused[target] = reason
         self._progress.say(f"Failed: every clip on {target.path}: {reason}")
 
-    def _has_source(self, source: Input, folder: Path, clips: list[ScratchFiles]) -> None:
-        name = self._plan.names[source]
+    def _has_source(self, source: Input, folder: Path, files: ScratchFiles) -> None:
+        name, clips = self._plan.names[source], files["clips"]
+        self._plan.used.note(source, files["used"])
         self._plan.note_clips(source, {clip["key"]: clip["name"] for clip in clips})
         for clip in (each for each in clips if "error" not in each):
             self._share(clip["body"], SOURCE_CHARACTERS, name)

@@ -26,9 +26,9 @@ class FileKind:
 
 
 FILE_KINDS = {
-    ".glb": FileKind(family="gltf", has_frame_rate=False, writable=True),
+    ".glb": FileKind(family="gltf", has_frame_rate=False, writable=True, side_files=side_files),
     ".gltf": FileKind(family="gltf", has_frame_rate=False, side_files=side_files),
-    ".vrm": FileKind(family="gltf", has_frame_rate=False),
+    ".vrm": FileKind(family="gltf", has_frame_rate=False, side_files=side_files),
     ".fbx": FileKind(family="fbx", writable=True),
     ".bvh": FileKind(family="bvh", writable=True, has_meshes=False, load_clip=load_bvh_clip),
     ".blend": FileKind(family="blend", writable=True, is_scene=True),

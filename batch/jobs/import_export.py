@@ -16,6 +16,7 @@ from ...character.roles.biped import find_roles
 from ...retarget.request import Mode
 from ...scene.bone_maps import store_map
 from ...scene.files import blend, opening, saving
+from ...scene.files.used_files import used_files
 from ...scene.files.worker.failures import reason
 from ...scene.keying import key_result
 from ...scene.read import actions
@@ -28,7 +29,9 @@ from .scratch_files import load, new_path, save
 
 def read_target(path: Path, folder: Path, bone_map: Path | None, as_arrays: bool, mode: str) -> dict[str, Any]:
     """Unless the results are arrays, its scene is kept as a `.blend`, so that no export has to import it again."""
-    armature = saving.keep_only(opening.open_character(path))
+    armature = opening.open_character(path)
+    used = used_files(path)
+    armature = saving.keep_only(armature)
     character = replace(read_character(bpy.context, armature), name=path.name)
     if bone_map:
         character = replace(character, bone_map=load_map(bone_map, character, False))
@@ -37,13 +40,13 @@ def read_target(path: Path, folder: Path, bone_map: Path | None, as_arrays: bool
     if not as_arrays:
         files |= {"scene": new_path(folder, ".blend"), "armature": armature.name}
         blend.export_file(armature, files["scene"])
-    return files
+    return files | {"used": used}
 
 
 def read_source(
     path: Path, folder: Path, bone_map: Path | None, as_arrays: bool, mode: str, pattern: str
-) -> list[dict[str, Any]]:
-    """Each clip's `key` and `name`, and either its scratch files or its `error`."""
+) -> dict[str, Any]:
+    """The files that it `used`, and its `clips`: each one's `key` and `name`, and its scratch files or its `error`."""
     folder.mkdir()
     clips = []
     taken: set[str] = set()
@@ -63,7 +66,7 @@ def read_source(
             clips.append({"key": key} | _source_clip(clip, *bodies[clip.character], folder, as_arrays))
         except Exception as error:
             clips.append({"key": key, "name": unread.name, "error": reason(error)})
-    return clips
+    return {"clips": clips, "used": used_files(path)}
 
 
 def _corrected(clip: Clip, bone_map: Path | None) -> Character:

@@ -22,6 +22,10 @@ CREATE INDEX pairs_by_source ON pairs (source);
 PRAGMA user_version = {FORMAT_VERSION};
 COMMIT;
 """
+# A folder of release 0.1.0 lacks this table, and that release passes over it: the format's version is the same.
+USED_FILES = """
+CREATE TABLE IF NOT EXISTS used_files (side TEXT, name TEXT, places TEXT, digest TEXT, PRIMARY KEY (side, name))
+"""
 Record = dict[str, Any]  # a pair, as the index lists it
 
 
@@ -46,6 +50,7 @@ class StateDb:
             self._db.executescript("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; BEGIN EXCLUSIVE; COMMIT;")
             if not found:
                 self._db.executescript(SCHEMA)
+            self._db.execute(USED_FILES)
         except BaseException:
             self._db.close()
             raise
@@ -60,6 +65,15 @@ class StateDb:
 
     def note_input(self, side: str, name: str, place: str, sha256: str | None) -> None:
         self._db.execute("REPLACE INTO inputs VALUES (?, ?, ?, ?)", (side, name, json.dumps(place), sha256))
+
+    def used_files(self, side: str, name: str) -> tuple[list[str], str]:
+        """The files that an input drew on when it was last read, and their digest then."""
+        query = "SELECT places, digest FROM used_files WHERE side = ? AND name = ?"
+        row = self._db.execute(query, (side, name)).fetchone()
+        return (json.loads(row[0]), row[1]) if row else ([], "")
+
+    def note_used_files(self, side: str, name: str, places: list[str], digest: str) -> None:
+        self._db.execute("REPLACE INTO used_files VALUES (?, ?, ?, ?)", (side, name, json.dumps(places), digest))
 
     def clips(self, source: str, stamp: str) -> dict[str, str] | None:
         """The names of a source's clips by their keys, unless it has changed since it was read."""

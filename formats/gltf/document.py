@@ -93,8 +93,8 @@ def _check_tree(document: Document, name: str) -> None:
 
 def side_files(path: Path) -> list[Path]:
     """The files that hold its buffers and images. What is wrong with it is for its reader to say."""
-    with suppress(OSError, ValueError, TypeError, AttributeError, RecursionError):
-        document = json.loads(path.read_bytes())
+    with suppress(RetargetError, OSError, TypeError, AttributeError):
+        document = read_document(path)
         uris = [each.get("uri") for kind in ("buffers", "images") for each in document.get(kind, [])]
         return [path.parent / unquote(uri) for uri in uris if uri and not uri.startswith("data:")]
     return []

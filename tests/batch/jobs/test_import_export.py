@@ -19,7 +19,8 @@ def solved(tmp_path_factory):
     bpy.ops.export_scene.gltf(filepath=str(folder / "wide.glb"))
     target = import_export.read_target(folder / "wide.glb", folder, None, False, "rig")
     (folder / "wide.glb").unlink()  # it is not imported again
-    [clip] = import_export.read_source(folder / "clips/takes.blend", folder / "scratch", None, False, "rig", "jump")
+    source = import_export.read_source(folder / "clips/takes.blend", folder / "scratch", None, False, "rig", "jump")
+    [clip] = source["clips"]
     files = [clip["pickle"], clip["body"]["pickle"], target["pickle"], folder / "solved"]
     solve.solve_pair(*files, {"body": False})
     return folder, [*files, target["scene"]], target["armature"]
