@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from .inputs import Input
-from .used_files import UsedFiles
 from .output.folder import MOTIONS, Folder
 from .output.names import folded, free_name, safe_name
 from .output.state_db import Record
 from .output.version import code_digest, version
+from .used_files import UsedFiles
 
 COMPANIONS = ("character", "source_motion", "source_character")  # in a record: the files that an npz pair shares
 

@@ -76,7 +76,7 @@ class Production:
         return pairs
 
     def _reading_job(self, function: str, each: Input, folder: Path, **more: Any) -> Job:
-        settings = {"bone_map": each.bone_map, "as_arrays": self._as_arrays, "mode": self._plan.order.mode}
+        settings = {"bone_map": each.bone_map, "kind": self._plan.order.kind, "mode": self._plan.order.mode}
         return Job(BLENDER_JOBS, function, (each.path,), folder, settings | more)
 
     def _has_target(self, target: Input, files: ScratchFiles) -> None:
@@ -135,7 +135,7 @@ class Production:
         if self._as_arrays:
             return self._made(pair, clip, solving.output, facts, picture)
         target, draft = self._targets[pair.target], solving.output.with_suffix(f".{self._plan.order.kind}")
-        inputs = (*solving.inputs, solving.output, target["scene"])
+        inputs = (*solving.inputs, solving.output, pair.target.path)
 
         def written(warnings: list[str]) -> None:
             solving.output.unlink()
@@ -145,7 +145,7 @@ class Production:
             solving.output.unlink()
             self._lost(pair, clip, reason.replace(draft.name, Path(self._plan.path(pair)).name))
 
-        job = Job(BLENDER_JOBS, "write_result", inputs, draft, {"armature": target["armature"]})
+        job = Job(BLENDER_JOBS, "write_pair", inputs, draft, {"scene": target["scene"]})
         self._writing.jobs.append(QueuedJob(job, written, failed))
 
     def _made(self, pair: Pair, clip: ScratchFiles, draft: Path, facts: Record, picture: bytes) -> None:

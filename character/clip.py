@@ -1,19 +1,24 @@
 """A character with one of its animations."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from ..geometry.vectors import Floats
 from .model import Character, Motion
 
+UNSCALED = 1e-4  # a scale that stays this near its default is not animated
+
 
 class Property(NamedTuple):
     """Something that a clip animates beside the places and rotations of its bones."""
 
-    kind: Literal["scale", "shape", "custom", "gltf"]
+    kind: Literal["scale", "shape", "custom", "gltf", "curve"]
     # For "scale", a bone. For "shape", a mesh object. For "custom", a bone, or nothing for the armature itself.
+    # For "curve", which is any other F-curve of Blender's, the data-block.
     owner: str
     # For "shape", the shape key. For "custom", the custom property. For "gltf", a JSON pointer into the document.
+    # For "curve", the data path, a space and the index.
     name: str = ""
 
 
@@ -30,8 +35,19 @@ class Clip:
     frames: Floats  # (F,) frame numbers
     warnings: tuple[str, ...] = ()  # from reading it
     markers: tuple[tuple[str, float], ...] = ()  # of its action, each with its frame
-    properties: Properties = field(default_factory=dict)  # read only for an edit
+    properties: Properties = field(default_factory=dict)  # an edit keeps them; a retarget does not
 
     def cut(self, kept: slice) -> "Clip":
         properties = {key: values[kept] for key, values in self.properties.items()}
         return replace(self, motion=self.motion[kept], frames=self.frames[kept], properties=properties)
+
+
+def left_out(properties: Iterable[Property]) -> list[str]:
+    """The warning for those that an output has no place for."""
+    names = [f"'{key.name or key.owner}'" for key in properties]
+    listed = ", ".join(names[:3]) + (f" and {len(names) - 3} more" if len(names) > 3 else "")
+    return (
+        [f"The keys on {listed} have no place in the output: write the clip's own kind, on its own character."]
+        if names
+        else []
+    )

@@ -1,6 +1,5 @@
 """What the commands print, and keeping Blender's chatter out of it."""
 
-import importlib
 import logging
 import os
 from collections.abc import Iterator
@@ -23,13 +22,14 @@ def print_written(clip: WrittenClip, path: Path) -> None:
 
 @contextmanager
 def with_blender(verbose: bool) -> Iterator[None]:
-    """Load `bpy`, which the commands do only once their arguments are known to be right."""
+    """For work that may load `bpy`, which the commands do only once they know that they need it."""
     with nullcontext() if verbose else silenced():
         try:
-            importlib.import_module("bpy")
+            yield
         except ImportError as error:
+            if error.name != "bpy":
+                raise
             raise RetargetError(f"Blender's module does not load ({error}): see the README on installing.") from error
-        yield
 
 
 @contextmanager

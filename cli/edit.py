@@ -3,13 +3,10 @@
 import argparse
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from ..character import Clip, RetargetError
+from ..editing import verbs
 from . import console, flags
-
-if TYPE_CHECKING:
-    from ..scene.edit_verbs import Named
 
 
 def add_to(commands: flags.Commands) -> None:
@@ -80,24 +77,23 @@ def _clips_asked_for(arguments: argparse.Namespace) -> list[tuple[Path, str | No
     return list(zip(paths, names, strict=True))
 
 
-def _edit_for(arguments: argparse.Namespace, clips: list[Clip]) -> "Named":
-    from ..scene import edit_verbs
+def _edit_for(arguments: argparse.Namespace, clips: list[Clip]) -> verbs.Named:
 
     match arguments.edit:
         case "adjust":
-            return edit_verbs.adjusting(flags.pins_from(arguments))
+            return verbs.adjusting(flags.pins_from(arguments))
         case "blend":
-            return edit_verbs.blending(arguments.weight)
+            return verbs.blending(arguments.weight)
         case "join":
             names = [clip.name for clip in clips]
             names = [f"{name} ({i})" if names.count(name) > 1 else name for i, name in enumerate(names, 1)]
             sequence = [_clip_meant(word, names) for word in arguments.sequence or names]
-            return edit_verbs.joining(names, sequence, arguments.fade)
+            return verbs.joining(names, sequence, arguments.fade)
         case "loop":
-            return edit_verbs.looping(arguments.range)
+            return verbs.looping(arguments.range)
         case "root":
-            return edit_verbs.rooting(arguments.to)
-    return edit_verbs.mirroring()
+            return verbs.rooting(arguments.to)
+    return verbs.mirroring()
 
 
 def _clip_meant(word: str, names: list[str]) -> str:

@@ -4,14 +4,12 @@ import argparse
 import re
 from dataclasses import fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 
 from ..formats.kinds import WRITABLE, listed
 from ..retarget.options import Options
+from ..retarget.pins.on_frames import FramePin
 from ..retarget.request import Mode
-
-if TYPE_CHECKING:
-    from ..scene.pins import ScenePin
 
 Commands: TypeAlias = "argparse._SubParsersAction[argparse.ArgumentParser]"
 SWITCHES = {
@@ -75,10 +73,9 @@ def add_pins(command: argparse.ArgumentParser, required: bool = False) -> None:
     )
 
 
-def pins_from(arguments: argparse.Namespace) -> "list[ScenePin]":
-    from ..scene.pins import ScenePin
+def pins_from(arguments: argparse.Namespace) -> list[FramePin]:
 
-    return [ScenePin(**pin, radius=arguments.radius) for pin in arguments.pin]
+    return [FramePin(**pin, radius=arguments.radius) for pin in arguments.pin]
 
 
 def _pin(word: str) -> dict[str, Any]:

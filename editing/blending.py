@@ -52,7 +52,8 @@ def blend(character: Character, a: Motion, b: Motion, weight: float) -> Edit:
     channels = replace(mixed, headings=mixed.headings + weight * turn, start=start).channels()
     channels = closed(performer, channels, fps)[0] if looping else held(performer, channels, fps)
     sources = np.column_stack([clip.source_frames(frames) for clip, frames in zip(clips, pairs.T, strict=True)])
-    return Edit(motion_of_channels(performer, channels, fps), sources, clips[0].warnings + clips[1].warnings)
+    warnings, shares = clips[0].warnings + clips[1].warnings, np.tile([1 - weight, weight], (len(pairs), 1))
+    return Edit(motion_of_channels(performer, channels, fps), sources, warnings, shares=shares, loops=looping)
 
 
 def _repeated(performer: Performer, motions: list[Motion], clips: list[PreparedClip]) -> list[PreparedClip]:

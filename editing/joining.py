@@ -37,6 +37,8 @@ def chain(graph: Graph, sequence: Sequence[str]) -> Edit:
     ]
     sources = np.full((sum(lasts) - sum(starts) - sum(overlaps) + 1, len(names)), np.nan)
 
+    shares = np.zeros_like(sources)
+
     pieces: list[Channels] = []
     fading, at, facing = np.zeros(len(sources), bool), 0, np.zeros(0)
     for name, start, last, overlap in zip(visits, starts, lasts, overlaps, strict=True):
@@ -51,6 +53,8 @@ def chain(graph: Graph, sequence: Sequence[str]) -> Edit:
             pieces.append(before[: -overlap - 1])
             fading[at : at + fade + 1] = True
         sources[at : at + len(channels), names.index(name)] = clip.frames[frames]
+        arrived = ramp(np.arange(len(channels)), 0, overlap)[:, None] if overlap else 1
+        shares[at : at + len(channels)] += arrived * (np.equal(names, name) - shares[at : at + len(channels)])
         pieces.append(channels)
         at, facing = at + len(channels) - 1, headings
 
@@ -63,7 +67,9 @@ def chain(graph: Graph, sequence: Sequence[str]) -> Edit:
         for each in taken
         if not each.good
     ]
-    return Edit(motion_of_channels(graph._performer, whole, fps), sources, tuple(dict.fromkeys(warnings)))
+    return Edit(
+        motion_of_channels(graph._performer, whole, fps), sources, tuple(dict.fromkeys(warnings)), shares=shares
+    )
 
 
 def _offset_to(last: Channels, facing: Floats, channels: Channels, headings: Floats) -> tuple[Channels, Floats]:

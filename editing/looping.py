@@ -47,7 +47,8 @@ def loop(character: Character, motion: Motion, span: tuple[int, int] | None = No
         warnings.append("The cycle's two ends were far apart, so closing it changed it noticeably: check the result.")
     if turn:
         warnings.append(f"The cycle turns by {abs(np.degrees(turn)):.0f} degrees, so it repeats only with root motion.")
-    return Edit(motion_of_channels(performer, channels, fps), clip.frames[first : last + 1, None], tuple(warnings))
+    sources = clip.frames[first : last + 1, None]
+    return Edit(motion_of_channels(performer, channels, fps), sources, tuple(warnings), loops=True)
 
 
 def _shot_with(shots: list[slice], first: int, last: int) -> slice:

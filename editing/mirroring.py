@@ -46,9 +46,8 @@ def mirror(character: Character, motion: Motion) -> Edit:
     left, right = rig.legs
     uneven = np.abs(np.subtract(left.lengths, right.lengths)).sum() / rig.centimetre
     warning = f"The legs of '{character.name}' differ by {uneven:.1f} cm, so its feet may miss the floor by as much."
-    return Edit(
-        motion_of(mirrored, motion.fps), same_frames(motion), (warning,) if uneven > MOST_LEG_DIFFERENCE else ()
-    )
+    warnings = (warning,) if uneven > MOST_LEG_DIFFERENCE else ()
+    return Edit(motion_of(mirrored, motion.fps), same_frames(motion), warnings, opposites=opposites)
 
 
 def _opposites(rig: Rig) -> Ints:

@@ -1,11 +1,12 @@
 """What every edit returns."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from ..character import Motion
-from ..geometry.vectors import Floats
+from ..character import Clip, Motion
+from ..geometry.vectors import Floats, Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,8 +16,16 @@ class Edit:
     warnings: tuple[str, ...] = ()  # sentences for the user
     misses: tuple[float, ...] = ()  # `adjust`: for each pin, its worst distance in the world's unit
     travel: Floats | None = None  # `root` to the object: (F, 4, 4) world transforms that carry it and `motion`
+    shares: Floats | None = None  # (F, clips) how much each clip counts on a frame, where several are mixed
+    loops: bool = False  # its last frame is its first again
+    opposites: Ints | None = None  # `mirror`: (J,) the bone that each one takes its motion from; -1 for its own
 
 
 def same_frames(motion: Motion) -> Floats:
     """The `sources` of an edit that keeps the timing."""
     return np.arange(len(motion), dtype=float)[:, None]
+
+
+def edit_warnings(clips: Sequence[Clip], edit: Edit) -> list[str]:
+    """With those of the clips that it was made of."""
+    return list(dict.fromkeys([*(warning for clip in clips for warning in clip.warnings), *edit.warnings]))

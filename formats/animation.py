@@ -8,10 +8,12 @@ import numpy as np
 
 from ..character import Motion, Skeleton
 from ..character.clip import Properties
+from ..editing.properties import bone_scales
 from ..geometry import quaternions as quat
 from ..geometry.transforms import composed, rotation_of
-from ..geometry.vectors import Bools, Floats, Ints, length
+from ..geometry.vectors import Bools, Floats, Ints, X, length
 
+Z_UP = quat.about(X, np.pi / 2)  # from the Y up of BVH and glTF
 NO_CHANGE = 1e-6  # radians, or a share of the skeleton's size
 
 
@@ -85,7 +87,7 @@ class NodeKeys:
 def node_keys(
     tree: NodeTree, nodes: Ints, rest: Floats, animation: Animation, carrier: int = -1
 ) -> dict[int, NodeKeys]:
-    """The keys that give each bone's node the animation's motion, with every node's scale left as it is.
+    """The keys that give each bone's node the animation's motion, with every node's scale as its properties have it.
 
     `nodes` (J,) has each bone's node, and `rest` (J, 4, 4) that node's world matrix in the skeleton's rest pose. A node
     turns as its bone does, so the two need not share their axes. `carrier` is the node that takes any travel.
@@ -95,7 +97,7 @@ def node_keys(
     bone_of = {node: bone for bone, node in enumerate(nodes.tolist())}
     between = {node for each in bone_of for node in tree.above(each)} - bone_of.keys()
     last_child = {int(tree.parents[node]): node for node in tree.order if node in bone_of or node in between}
-    worlds = {-1: tree.to_world}
+    worlds, scales = {-1: tree.to_world}, bone_scales(animation.skeleton, animation.properties)
     for node in (node for node in tree.order if node in bone_of or node in between):
         parent = int(tree.parents[node])
         above = worlds.pop(parent) if last_child[parent] == node else worlds[parent]  # a long clip's are large
@@ -106,6 +108,8 @@ def node_keys(
         wanted = composed(motion.positions[:, bone], turn, np.ones(3))
         wanted[:, :3, :3] = wanted[:, :3, :3] @ rest[bone, :3, :3]
         keys[node], world = _keys_for(tree, node, above, wanted, size, bool(animation.keyed[bone]))
+        if bone in scales:
+            world[:, :3, :3] *= scales[bone][:, None]
         if node in last_child:
             worlds[node] = world
     if animation.travel is not None:
@@ -126,3 +130,10 @@ def _keys_for(
     turns = keyed or quat.angle(quat.relative(tree.rotations[node], rotations)).max() > NO_CHANGE
     keys = NodeKeys(translations if moves else None, rotations if turns else None)
     return keys, above @ composed(translations, rotations, tree.scales[node])
+
+
+def scale_warnings(name: str, world: Floats) -> list[str]:
+    """For a character that this (4, 4) matrix places."""
+    scales = np.linalg.svd(world[:3, :3], compute_uv=False)
+    warning = f"'{name}' is scaled unevenly, so its limbs stretch as they turn and contacts slip: apply its scale."
+    return [warning] if scales.max() > 1.01 * scales.min() else []

@@ -5,10 +5,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..character import Clip, RetargetError
+from ..character import RetargetError
 from .animation import Animation
-from .bvh.reading import load_bvh_clip
+from .bvh.reading import load_bvh
+from .bvh.writing import add_bvh_animation
+from .contents import FileContents
+from .gltf.clips import load_gltf
 from .gltf.document import side_files
+from .gltf.writing import add_gltf_animation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,20 +21,29 @@ class FileKind:
     writable: bool = False
     is_scene: bool = False  # it holds Blender's own data, with modifiers, drivers and hidden objects as they are
     has_meshes: bool = True
-    has_frame_rate: bool = True  # else its keys are in seconds
-    load_clip: Callable[[Path], Clip] | None = None  # if its clip can be read without Blender
+    load: Callable[[Path], FileContents] | None = None  # if it can be read without Blender
     # If it can be written as the target's own file with an animation added, for a target of the same family.
     # It takes the target, the animation and the file to write, and returns warnings.
     add_animation: Callable[[Path, Animation, Path], list[str]] | None = None
+    takes_any_target: bool = False  # it holds only a skeleton, so `add_animation` takes a target of any family
     side_files: Callable[[Path], list[Path]] | None = None  # if other files may hold a part of it
 
 
 FILE_KINDS = {
-    ".glb": FileKind(family="gltf", has_frame_rate=False, writable=True, side_files=side_files),
-    ".gltf": FileKind(family="gltf", has_frame_rate=False, side_files=side_files),
-    ".vrm": FileKind(family="gltf", has_frame_rate=False, side_files=side_files),
+    ".glb": FileKind(
+        family="gltf", writable=True, load=load_gltf, add_animation=add_gltf_animation, side_files=side_files
+    ),
+    ".gltf": FileKind(family="gltf", load=load_gltf, side_files=side_files),
+    ".vrm": FileKind(family="gltf", load=load_gltf, side_files=side_files),
     ".fbx": FileKind(family="fbx", writable=True),
-    ".bvh": FileKind(family="bvh", writable=True, has_meshes=False, load_clip=load_bvh_clip),
+    ".bvh": FileKind(
+        family="bvh",
+        writable=True,
+        has_meshes=False,
+        load=load_bvh,
+        add_animation=add_bvh_animation,
+        takes_any_target=True,
+    ),
     ".blend": FileKind(family="blend", writable=True, is_scene=True),
 }
 READABLE = tuple(FILE_KINDS)
@@ -68,3 +81,9 @@ def reading(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise RetargetError(f"'{path}' cannot be read ({error.strerror}): check that you may open it.") from error
+
+
+def is_in_place(target: Path, suffix: str) -> bool:
+    """Whether an output of this kind is the target's own file with an animation added. Else Blender converts it."""
+    own, written = kind_of(target), FILE_KINDS[suffix.lower()]
+    return bool(written.add_animation and (written.family == own.family or (written.takes_any_target and own.load)))

@@ -6,8 +6,8 @@ import bpy
 from bpy.props import EnumProperty, IntProperty
 
 from ..character import RetargetError
+from ..editing import verbs
 from ..retarget.progress import Task
-from ..scene import edit_verbs
 from ..scene.edits import Edited, edit_actions, why_no_clip, why_not_editable
 from .edit_settings import (
     RIGSPACE_PG_edit,
@@ -42,7 +42,7 @@ class _Editing(ModalTask):
     def description(cls, context: bpy.types.Context, properties: bpy.types.OperatorProperties) -> str:
         return why_not(context, cls.bl_label.upper()).removesuffix(".") or str(cls.__doc__)
 
-    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, verbs.Named]:
         raise NotImplementedError
 
     def task(self) -> Task[Edited]:
@@ -67,8 +67,8 @@ class RIGSPACE_OT_adjust(_Editing, bpy.types.Operator):
     bl_idname = "rigspace.adjust"
     bl_label = "Adjust"
 
-    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
-        return [settings.clip], edit_verbs.adjusting(pins_of(settings))
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, verbs.Named]:
+        return [settings.clip], verbs.adjusting(pins_of(settings))
 
 
 class RIGSPACE_OT_blend(_Editing, bpy.types.Operator):
@@ -77,8 +77,8 @@ class RIGSPACE_OT_blend(_Editing, bpy.types.Operator):
     bl_idname = "rigspace.blend"
     bl_label = "Blend"
 
-    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
-        return [settings.clip, settings.other], edit_verbs.blending(settings.weight)
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, verbs.Named]:
+        return [settings.clip, settings.other], verbs.blending(settings.weight)
 
 
 class RIGSPACE_OT_join(_Editing, bpy.types.Operator):
@@ -87,11 +87,11 @@ class RIGSPACE_OT_join(_Editing, bpy.types.Operator):
     bl_idname = "rigspace.join"
     bl_label = "Join"
 
-    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, verbs.Named]:
         links = [link for link in settings.sequence if link.action]
         clips = {link.action.name_full: link.action for link in links}
         sequence = [link.action.name_full for link in links if link.play]
-        return list(clips.values()), edit_verbs.joining(list(clips), sequence, settings.fade)
+        return list(clips.values()), verbs.joining(list(clips), sequence, settings.fade)
 
 
 class RIGSPACE_OT_loop(_Editing, bpy.types.Operator):
@@ -100,8 +100,8 @@ class RIGSPACE_OT_loop(_Editing, bpy.types.Operator):
     bl_idname = "rigspace.loop"
     bl_label = "Loop"
 
-    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
-        return [settings.clip], edit_verbs.looping((settings.first, settings.last) if settings.use_range else None)
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, verbs.Named]:
+        return [settings.clip], verbs.looping((settings.first, settings.last) if settings.use_range else None)
 
 
 class RIGSPACE_OT_root(_Editing, bpy.types.Operator):
@@ -110,8 +110,8 @@ class RIGSPACE_OT_root(_Editing, bpy.types.Operator):
     bl_idname = "rigspace.root"
     bl_label = "Root"
 
-    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
-        return [settings.clip], edit_verbs.rooting(settings.root)
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, verbs.Named]:
+        return [settings.clip], verbs.rooting(settings.root)
 
 
 class RIGSPACE_OT_mirror(_Editing, bpy.types.Operator):
@@ -120,8 +120,8 @@ class RIGSPACE_OT_mirror(_Editing, bpy.types.Operator):
     bl_idname = "rigspace.mirror"
     bl_label = "Mirror"
 
-    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, edit_verbs.Named]:
-        return [settings.clip], edit_verbs.mirroring()
+    def request(self, settings: RIGSPACE_PG_edit) -> tuple[Actions, verbs.Named]:
+        return [settings.clip], verbs.mirroring()
 
 
 class RIGSPACE_OT_add_pin(bpy.types.Operator):

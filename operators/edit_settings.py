@@ -2,6 +2,8 @@
 
 # mypy: disable-error-code="valid-type"
 
+from functools import partial
+
 import bpy
 from bpy.props import (
     BoolProperty,
@@ -16,8 +18,9 @@ from bpy.props import (
 
 from ..character import RetargetError
 from ..editing.transitions import FADE, LONGEST_FADE
+from ..retarget.pins.on_frames import FramePin
 from ..retarget.pins.pin import LONGEST_RADIUS, RADIUS
-from ..scene.pins import ScenePin
+from ..scene.pins import path_of
 from .settings import ROOT_ITEMS, is_character
 
 PART_ITEMS = [
@@ -127,13 +130,15 @@ def why_not_pinned(settings: RIGSPACE_PG_edit) -> str:
     return ""
 
 
-def pins_of(settings: RIGSPACE_PG_edit) -> tuple[ScenePin, ...]:
+def pins_of(settings: RIGSPACE_PG_edit) -> tuple[FramePin, ...]:
     if reason := why_not_pinned(settings):
         raise RetargetError(reason)
     return tuple(
-        ScenePin(
+        FramePin(
             pin.part,
-            {"PLACE": tuple(pin.place), "OBJECT": pin.object, "OFFSET": tuple(pin.offset)}[pin.to],
+            partial(path_of, pin.object)
+            if pin.to == "OBJECT"
+            else tuple(pin.offset if pin.to == "OFFSET" else pin.place),
             pin.first,
             pin.last if pin.use_range else pin.first,
             pin.radius,

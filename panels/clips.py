@@ -2,8 +2,8 @@
 
 import bpy
 
+from ..formats.contents import fitting
 from ..operators.roles import inspection_to_show
-from ..scene.read.actions import fitting
 from ..scene.read.sources import action_names
 from .common import SubPanel, draw_sentence
 

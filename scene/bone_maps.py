@@ -9,7 +9,7 @@ from ..character import Character, RetargetError
 from ..character.bone_maps.files import map_as_text, map_from_text
 from ..character.bone_maps.foreign import vrm_nodes
 from ..character.role_names import BoneMap
-from ..character.roles.findings import explain
+from ..character.roles.findings import with_file_roles
 from .read.armatures import read_skeleton
 
 CORRECTIONS, FILE_ROLES = "rigspace_bone_map", "rigspace_file_roles"  # custom properties that hold a map file's text
@@ -50,8 +50,5 @@ def keep_vrm_roles(document: dict[str, Any]) -> None:
     if not table or any(names.count(name) > 1 for found in table.values() for name in found):
         return
     for armature in (thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE"):
-        try:
-            explain(Character(armature.name, read_skeleton(armature), file_roles=table))
-        except RetargetError:
-            continue
-        armature.data[FILE_ROLES] = map_as_text(table)
+        if with_file_roles(Character(armature.name, read_skeleton(armature)), table).file_roles:
+            armature.data[FILE_ROLES] = map_as_text(table)

@@ -1,6 +1,6 @@
 """An edit of an armature's clips, keyed as a new action."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, replace
 
@@ -8,10 +8,12 @@ import bpy
 import numpy as np
 
 from ..character import Character, RetargetError
-from ..character.clip import Clip
+from ..character.clip import Clip, Properties, left_out
 from ..character.roles.biped import find_roles
 from ..editing import Edit
-from ..editing.result import same_frames
+from ..editing.properties import retimed_properties, without_scale
+from ..editing.result import edit_warnings, same_frames
+from ..editing.verbs import Verb
 from ..geometry.vectors import Bools, Floats
 from ..retarget.progress import Task
 from . import borrow
@@ -19,6 +21,7 @@ from .live_rig.links import follows_rig, is_live_rig
 from .read import actions
 from .read.characters import read_character, read_clip
 from .read.curves import read_keys
+from .read.properties import OWN, read_properties
 from .read.skins import attached_meshes
 from .read.timing import is_animated, scene_fps
 from .target_checks import target_warnings, why_no_new_action
@@ -26,12 +29,11 @@ from .versions import active_curves
 from .write import results
 from .write.fcurves import copy_other_curves
 from .write.keys import write_action
+from .write.properties import key_properties
 from .write.rollback import undone_on_failure
 from .write.travel import at_home, check_connections, key_travel
 
-Verb = Callable[[Character, list[Clip]], Edit]
 READ_SHARE, SOLVED_SHARE = 0.25, 0.9  # how much of the work is done after each
-VISIBLE_SCALE = 0.01  # a bone's scale that is this far from 1 shows
 
 
 @dataclass(frozen=True)
@@ -82,11 +84,17 @@ def edit_actions(
         yield SOLVED_SHARE
         go_home()
         with undone_on_failure(armature):
-            edited = key_edit(context, armature, character, clips, edit, name.format(*(c.name for c in clips)), keyed)
-            kept = np.array_equal(edit.sources, same_frames(clips[0].motion))
+            properties = retimed_properties(clips, edit, character.skeleton)
+            if kept := np.array_equal(edit.sources, same_frames(clips[0].motion)):
+                scaled = {character.skeleton.names[bone] for bone in np.flatnonzero(keyed)}
+                properties = {
+                    key: each for key, each in properties.items() if key.kind == "scale" and key.owner in scaled
+                }
+            name = name.format(*(clip.name for clip in clips))
+            edited = key_edit(context, armature, character, clips, edit, name, keyed, properties)
             if kept:
                 copy_other_curves(curves[0], armature, with_travel=False)
-    lost = list(_losses([curve for own in curves for curve in own], kept))
+    lost = []
     if edit.travel is None and any(
         curve.data_path == "location" and np.ptp(read_keys(curve)[:, 1]) > 0 for curve in curves[0]
     ):
@@ -102,15 +110,18 @@ def key_edit(
     edit: Edit,
     name: str,
     keyed: Bools,
+    properties: Properties,
 ) -> Edited:
     """It starts on the frame that the first clip starts on."""
     check_connections(armature, character.skeleton, find_roles(character).hips, edit.motion)
     frames = clips[0].frames[0] + np.arange(len(edit.motion)) * scene_fps(context.scene) / edit.motion.fps
-    warnings = [warning for clip in clips for warning in clip.warnings]
-    warnings += [*edit.warnings, *target_warnings(armature, character, keyed)]
-    action = write_action(armature, edit.motion, frames, "RigSpace draft", keyed)
+    warnings = [*edit_warnings(clips, edit), *target_warnings(armature, character, keyed)]
+    inherits = [not armature.data.bones[bone].inherit_scale.startswith("NONE") for bone in character.skeleton.names]
+    motion = without_scale(character.skeleton, edit.motion, properties, np.array(inherits))
+    action = write_action(armature, motion, frames, "RigSpace draft", keyed)
     action.name = results.free_action_name(name, action)
     key_travel(armature, edit.travel, frames)
+    warnings += left_out(key_properties(armature, properties, frames))
     for marker, frame in dict.fromkeys(_markers(clips, edit, frames)):
         action.pose_markers.new(marker).frame = frame
     return Edited(action, frames, tuple(dict.fromkeys(warnings)))
@@ -144,7 +155,8 @@ def _read(
         raise RetargetError(f"'{action.name}' moves no bone of '{armature.name}': retarget it onto that first.")
     with actions.playing(context, armature, action) if action else nullcontext():
         known = {np.array(armature.matrix_world).tobytes(): character}
-        return read_clip(context, armature, None, known), active_curves(armature)
+        clip, curves = read_clip(context, armature, None, known), active_curves(armature)
+        return replace(clip, properties=read_properties({OWN: curves}, clip.frames)), curves
 
 
 def _markers(clips: Sequence[Clip], edit: Edit, frames: Floats) -> Iterator[tuple[str, int]]:
@@ -159,12 +171,3 @@ def _markers(clips: Sequence[Clip], edit: Edit, frames: Floats) -> Iterator[tupl
                 reach = max(0.5, clip.motion.fps / edit.motion.fps) if len(clips) > 1 else 0.5
                 nearest = (gaps[1:-1] <= reach) & (gaps[1:-1] < gaps[:-2]) & (gaps[1:-1] <= gaps[2:])
                 yield from ((name, round(at)) for at in frames[nearest])
-
-
-def _losses(curves: list[bpy.types.FCurve], kept: bool) -> Iterator[str]:
-    scales = [curve for curve in curves if curve.data_path.startswith("pose.") and curve.data_path.endswith(".scale")]
-    if any(np.abs(read_keys(curve)[:, 1] - 1).max(initial=0) > VISIBLE_SCALE for curve in scales):
-        yield "The clip scales some bones, and the new action does not: copy those keys over if they matter."
-    others = [curve.data_path for curve in curves if curve.data_path.rpartition(".")[2] not in borrow.TRANSFORMS]
-    if others and not kept:
-        yield f"The timing has changed, so keys on properties, such as {others[0]}, were left out: key them again."

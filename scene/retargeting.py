@@ -14,6 +14,7 @@ from ..character.model import alike
 from ..retarget.mappers.kinds import Mapper
 from ..retarget.options import Options
 from ..retarget.pairing import FitCache
+from ..retarget.pins.on_frames import FramePin, pins_on
 from ..retarget.pipeline import solve
 from ..retarget.progress import Task, complete, within
 from ..retarget.request import BODY_GROUPS, Mode, Request
@@ -23,7 +24,6 @@ from .control_rigs.groups import release_controls
 from .control_rigs.kinds import RigKind, rig_kind
 from .key_reduction import reduce_keys
 from .keying import Outcome, key_result
-from .pins import ScenePin, pins_on
 from .read.characters import read_character
 from .read.own_motion import OwnMotion
 from .read.skins import attached_meshes
@@ -52,7 +52,7 @@ class Run:
     mode: Mode = Mode.RIG
     mappers: Sequence[Mapper] | None = None
     keep_own: bool = False  # bones that no mapper moves go on as they play
-    pins: Sequence[ScenePin] = ()
+    pins: Sequence[FramePin] = ()
 
     @property
     def is_partial(self) -> bool:
@@ -112,7 +112,7 @@ def _request(context: bpy.types.Context, run: Run, clip: Clip, character: Charac
         run.mode,
         run.mappers,
         own_motion=own.motion(context, clip.frames[kept]) if run.needs_own_motion else None,
-        pins=pins_on(context, run.pins, clip.frames[kept]),
+        pins=pins_on(run.pins, clip.frames[kept]),
         frames=kept if run.source.span else None,
         groups=run.groups,
     )

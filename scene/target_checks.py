@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..character import Character, RetargetError
+from ..formats.animation import scale_warnings
 from ..formats.kinds import check_readable
 from ..geometry.vectors import Bools
 from . import borrow
@@ -34,9 +35,7 @@ def target_warnings(
             playing_curves(parent) + [c for strip in playing_strips(parent) for c in strip_curves(strip)]
         ):
             yield f"'{name}' is also moved by its parent '{parent.name}', and the result is carried along with that."
-    scales = np.linalg.svd(np.array(target.matrix_world)[:3, :3], compute_uv=False)
-    if scales.max() > 1.01 * scales.min():
-        yield f"'{name}' is scaled unevenly, so its limbs stretch as they turn and contacts slip: apply its scale."
+    yield from scale_warnings(name, np.array(target.matrix_world))
     if target.data.pose_position == "REST":
         yield f"'{name}' shows its rest position: switch it to Pose Position to see the animation."
 

@@ -84,6 +84,15 @@ def name_gltf_animation(name: str) -> dict[str, str]:
     return {"export_animation_mode": "ACTIVE_ACTIONS", "export_nla_strips_merged_animation_name": name}
 
 
-def gltf_animation_name(action: str, armature: bpy.types.Object) -> str:
-    """Before slots, the glTF importer put the armature's name after each animation's."""
-    return action if HAS_SLOTS else action.removesuffix(f"_{armature.name}")
+def add_action_beside(action: bpy.types.Action, owner: bpy.types.ID) -> Any:
+    """Make `owner` play a new slot of an action of ours, or where Blender has none a new action of its own.
+
+    Returns what takes its `fcurves`.
+    """
+    data = owner.animation_data or owner.animation_data_create()
+    if not HAS_SLOTS:
+        data.action = bpy.data.actions.new(f"{action.name} {owner.name}")
+        return data.action
+    slot = action.slots.new(owner.id_type, owner.name)
+    data.action, data.action_slot = action, slot
+    return action.layers[0].strips[0].channelbags.new(slot)

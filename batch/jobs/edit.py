@@ -4,22 +4,20 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import bpy
 import numpy as np
 
-from ...character import Character, Motion, RetargetError, Skeleton
-from ...character.clip import Clip
+from ...character import Motion, RetargetError, Skeleton
+from ...character.clip import Clip, left_out
 from ...character.roles.biped import find_roles
-from ...editing import Edit
+from ...editing import Edit, verbs
 from ...editing.performer import adopt
-from ...scene import edit_verbs
-from ...scene.edits import free_bones, key_edit
-from ...scene.files import opening, saving
-from ...scene.read.characters import read_character
-from ...scene.read.timing import set_scene_fps
-from ...scene.write.bones import add_root_bone
-from ...scene.write.travel import at_home
+from ...editing.properties import retimed_properties
+from ...editing.result import edit_warnings
+from ...editing.root_bone import with_root
+from ...formats.animation import Animation
+from ...geometry.vectors import Bools
 from .common import WrittenClip, check_paths
+from .delivery import OpenTarget, deliver, open_source, open_target
 
 SAME_REST = 1e-4  # of the skeleton's size
 
@@ -28,43 +26,60 @@ SAME_REST = 1e-4  # of the skeleton's size
 class EditJob:
     clips: list[tuple[Path, str | None]]  # each one's file and action. The first file's character plays the result
     output: Path
-    edit_for: Callable[[list[Clip]], edit_verbs.Named]  # gets the clips, as an edit may go by their names
+    edit_for: Callable[[list[Clip]], verbs.Named]  # gets the clips, as an edit may go by their names
     needs_root_bone: bool = False  # one is added to a skeleton that has none
     retimes: bool = False  # so the notes say which frames went where
 
 
 def edit_files(job: EditJob) -> WrittenClip:
-    """Replaces the open scene."""
+    """It may replace the open scene."""
     check_paths([path for path, _ in job.clips], job.output, None)
-    clips = [opening.open_clip(path, action) for path, action in job.clips]
+    clips = [open_source(path, action, with_properties=True) for path, action in job.clips]
     verb, name = job.edit_for(clips)
-    path, notes = job.clips[0][0], []
-    armature = opening.open_character(path)
-    with at_home(armature, any_keys=True):
-        armature = saving.keep_only(armature)
-    character = _character(armature, path)
-    if job.needs_root_bone and character.skeleton.parents[find_roles(character).hips] < 0:
-        notes.append(f"Added the bone '{add_root_bone(armature)}' above the hips.")
-        character = _character(armature, path)
-    keyed = free_bones(armature, character)
+    target, notes = open_target(job.clips[0][0], job.output.suffix, at_first_key=True), []
+    if job.needs_root_bone and target.character.skeleton.parents[find_roles(target.character).hips] < 0:
+        target = _with_root_bone(target)
+        notes.append(f"Added the bone '{target.character.skeleton.names[0]}' above the hips.")
+    character, keyed = target.character, _free_bones(target)
     own = _by_name(clips[0], character.skeleton)
-    for i, clip in enumerate(clips):
+    for i, (clip, (path, _)) in enumerate(zip(clips, job.clips, strict=True)):
+        # These name a part of their own file by its number.
+        foreign = [key for key in clip.properties if key.kind == "gltf" and path != target.path]
+        kept = {key: values for key, values in clip.properties.items() if key not in foreign}
+        clip = replace(clip, properties=kept, warnings=(*clip.warnings, *left_out(foreign)))
         if i == 0 or _same_rest(clip.character.skeleton, clips[0].character.skeleton):
             clips[i] = replace(clip, motion=_by_name(clip, character.skeleton))
         else:
             clips[i] = replace(clip, motion=adopt(character, own, clip.character, clip.motion))
             notes.append(f"Retargeted '{clip.name}' onto the first file's character.")
-    edit = verb(character, clips)
-    set_scene_fps(bpy.context.scene, edit.motion.fps)
-    edited = key_edit(bpy.context, armature, character, clips, edit, name.format(*(c.name for c in clips)), keyed)
-    name, warnings = edited.action.name, list(edited.warnings)
-    warnings += saving.save_character(armature, job.output)
+    edit, name = verb(character, clips), name.format(*(clip.name for clip in clips))
+    properties = retimed_properties(clips, edit, character.skeleton)
+    animation = Animation(name, character.skeleton, edit.motion, keyed, edit.travel, properties)
+
+    def converted() -> list[str]:
+        from . import conversion
+
+        return conversion.convert_edit(target.armature, character, clips, edit, animation, job.output)
+
+    warnings = deliver(target.path, animation, job.output, edit_warnings(clips, edit), converted)
     notes += _used(clips, edit) if job.retimes else []
     return WrittenClip(name, len(edit.motion), edit.motion.fps, notes, warnings)
 
 
-def _character(armature: bpy.types.Object, path: Path) -> Character:
-    return replace(read_character(bpy.context, armature), name=path.name)
+def _with_root_bone(target: OpenTarget) -> OpenTarget:
+    if target.armature:
+        from . import conversion
+
+        return replace(target, character=conversion.with_root_bone(target.armature, target.path))
+    return replace(target, character=with_root(target.character))
+
+
+def _free_bones(target: OpenTarget) -> Bools:
+    if target.armature:
+        from ...scene.edits import free_bones
+
+        return free_bones(target.armature, target.character)
+    return np.ones(len(target.character.skeleton), bool)
 
 
 def _same_rest(a: Skeleton, b: Skeleton) -> bool:

@@ -13,49 +13,45 @@ from ...character.bone_maps.matching import load_map
 from ...character.clip import Clip
 from ...character.reference.rest_pose import with_usable_rest
 from ...character.roles.biped import find_roles
+from ...formats.contents import fitting
 from ...retarget.request import Mode
 from ...scene.bone_maps import store_map
-from ...scene.files import blend, opening, saving
+from ...scene.files import blend, opening
 from ...scene.files.used_files import used_files
 from ...scene.files.worker.failures import reason
-from ...scene.keying import key_result
-from ...scene.read import actions
-from ...scene.read.characters import read_character
-from ...scene.read.timing import set_scene_fps
 from ..output import npz
 from ..output.names import folded, free_name
+from .delivery import open_target, write_result
 from .scratch_files import load, new_path, save
 
 
-def read_target(path: Path, folder: Path, bone_map: Path | None, as_arrays: bool, mode: str) -> dict[str, Any]:
-    """Unless the results are arrays, its scene is kept as a `.blend`, so that no export has to import it again."""
-    armature = opening.open_character(path)
-    used = used_files(path)
-    armature = saving.keep_only(armature)
-    character = replace(read_character(bpy.context, armature), name=path.name)
+def read_target(path: Path, folder: Path, bone_map: Path | None, kind: str, mode: str) -> dict[str, Any]:
+    """If Blender may have to convert it, its scene is kept as a `.blend`, so that no export has to import it again."""
+    as_arrays = kind == "npz"
+    target = open_target(path, None if as_arrays else f".{kind}")
+    character = target.character
     if bone_map:
         character = replace(character, bone_map=load_map(bone_map, character, False))
-        store_map(armature, character.bone_map)
-    files = _saved(character, _anatomy(character, mode), folder, bone_map, as_arrays)
-    if not as_arrays:
-        files |= {"scene": new_path(folder, ".blend"), "armature": armature.name}
-        blend.export_file(armature, files["scene"])
-    return files | {"used": used}
+    files = _saved(character, _anatomy(character, mode), folder, bone_map, as_arrays) | {"scene": None}
+    if target.armature and not as_arrays:
+        if bone_map:
+            store_map(target.armature, character.bone_map)
+        blend.export_file(target.armature, scene := new_path(folder, ".blend"))
+        files["scene"] = scene, target.armature.name
+    return files | {"used": target.used}
 
 
-def read_source(
-    path: Path, folder: Path, bone_map: Path | None, as_arrays: bool, mode: str, pattern: str
-) -> dict[str, Any]:
+def read_source(path: Path, folder: Path, bone_map: Path | None, kind: str, mode: str, pattern: str) -> dict[str, Any]:
     """The files that it `used`, and its `clips`: each one's `key` and `name`, and its scratch files or its `error`."""
     folder.mkdir()
-    clips = []
+    as_arrays, clips = kind == "npz", []
     taken: set[str] = set()
     bodies: dict[Character, tuple[Anatomy, dict[str, Any]]] = {}
     for unread in opening.list_clips(path):
         # It is named before the filter, which must not change its name.
         key = unread.action and free_name(unread.name, unread.action, taken)
         taken.add(folded(key))
-        if unread.action and not actions.fitting([unread.action], pattern):
+        if unread.action and not fitting([unread.action], pattern):
             continue
         try:
             clip = unread.read()
@@ -95,7 +91,7 @@ def _saved(
 
 def _source_clip(clip: Clip, anatomy: Anatomy, body: dict[str, Any], folder: Path, as_arrays: bool) -> dict[str, Any]:
     # Without its character, which the file's clips share.
-    fields = {name: value for name, value in vars(clip).items() if name != "character"}
+    fields = {name: value for name, value in vars(clip).items() if name not in ("character", "properties")}
     files = {"pickle": save(fields, new_path(folder))}
     if as_arrays:
         files["arrays"] = new_path(folder, ".npz")
@@ -103,13 +99,16 @@ def _source_clip(clip: Clip, anatomy: Anatomy, body: dict[str, Any], folder: Pat
     return {"name": clip.name, "frames": len(clip.motion), "body": body, "blender": bpy.app.version_string} | files
 
 
-def write_result(
-    fields: Path, source: Path, target: Path, solved: Path, scene: Path, output: Path, armature: str
+def write_pair(
+    fields: Path, source: Path, target: Path, solved: Path, file: Path, output: Path, scene: tuple[Path, str] | None
 ) -> list[str]:
-    """Returns the warnings."""
-    clip = Clip(character=load(source), **load(fields))
-    blend.import_file(scene)
-    thing = bpy.context.scene.objects[armature]
-    set_scene_fps(bpy.context.scene, clip.motion.fps)
-    outcome = key_result(thing, load(target), clip, load(solved), clip.name)
-    return [*outcome.warnings, *saving.save_character(thing, output)]
+    """`file` is the target's, and `scene` has its armature of that name. Returns the warnings."""
+
+    def armature() -> bpy.types.Object:
+        assert scene
+        blend.import_file(scene[0])
+        return bpy.context.scene.objects[scene[1]]
+
+    return write_result(
+        file, load(target), Clip(character=load(source), **load(fields)), load(solved), output, armature
+    )

@@ -3,17 +3,15 @@
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-import bpy
-
 from ...character import Character, RetargetError
 from ...character.bone_maps.files import map_as_text
 from ...character.bone_maps.matching import load_map
 from ...character.reference.rest_pose import with_usable_rest
 from ...character.roles.findings import Findings, explain
 from ...formats.atomic import atomic_write
-from ...scene.files import opening
-from ...scene.read import actions
-from ...scene.read.characters import read_character
+from ...formats.clips import load_contents
+from ...formats.kinds import check_readable, kind_of
+from .delivery import open_source
 
 
 @dataclass(frozen=True)
@@ -24,7 +22,7 @@ class InspectedFile:
 
 
 def inspect_file(path: Path, bone_map: Path | None, save_map: Path | None) -> InspectedFile:
-    """Replaces the open scene."""
+    """It may replace the open scene."""
     if save_map and (save_map.suffix.lower() != ".json" or save_map.is_dir()):
         raise RetargetError(f"'{save_map}' cannot take the bone map: name a .json file.")
     character, clips = _open(path)
@@ -39,10 +37,16 @@ def inspect_file(path: Path, bone_map: Path | None, save_map: Path | None) -> In
 
 def _open(path: Path) -> tuple[Character, list[str]]:
     """The character as a retarget would see it, and the names of its clips."""
-    armature = opening.open_character(path)
-    character, clips = replace(read_character(bpy.context, armature), name=path.name), list(actions.playable(armature))
+    check_readable(path)
+    if kind_of(path).load:
+        contents = load_contents(path)
+        character, clips = contents.character(), [clip.action for clip in contents.clips]
+    else:
+        from . import conversion
+
+        character, clips = conversion.open_with_actions(path)
     if character.skin is None and clips:  # its rest pose may be none
-        clip = opening.open_clip(path, clips[0])
+        clip = open_source(path, clips[0])
         character = with_usable_rest(clip.character, clip.motion)
     return character, clips
 

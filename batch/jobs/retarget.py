@@ -6,8 +6,6 @@ from contextlib import nullcontext
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-import bpy
-
 from ...character import Character, RetargetError, limits
 from ...character.bone_maps.files import read_map_file
 from ...character.bone_maps.matching import load_map
@@ -17,17 +15,13 @@ from ...formats.atomic import atomic_write
 from ...retarget import Options
 from ...retarget.mappers import Mapper
 from ...retarget.mappers.files import load_mappers
+from ...retarget.pins.on_frames import FramePin, pins_on
 from ...retarget.pipeline import solve
 from ...retarget.progress import complete
 from ...retarget.quality.report import report_as_json
 from ...retarget.request import Mode, Request
-from ...scene.bone_maps import store_map
-from ...scene.files import opening, saving
-from ...scene.keying import key_result
-from ...scene.pins import ScenePin, pins_on
-from ...scene.read.characters import read_character
-from ...scene.read.timing import set_scene_fps
 from .common import WrittenClip, check_paths
+from .delivery import open_source, open_target, write_result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -38,32 +32,31 @@ class RetargetJob:
     action: str | None = None
     options: Options = field(default_factory=Options)
     mode: Mode = Mode.RIG
-    pins: Sequence[ScenePin] = ()
+    pins: Sequence[FramePin] = ()
     source_map: Path | None = None
     target_map: Path | None = None
     report: Path | None = None
 
 
 def retarget_file(job: RetargetJob) -> WrittenClip:
-    """Replaces the open scene."""
+    """It may replace the open scene."""
     _check(job)
-    clip = opening.open_clip(job.source, job.action)
-    armature = saving.keep_only(opening.open_character(job.target))
-    set_scene_fps(bpy.context.scene, clip.motion.fps)
-    target = replace(read_character(bpy.context, armature), name=job.target.name)
-    limits.check_frames(clip.character.name, len(clip.motion), len(target.skeleton))
-    clip, target, mappers = _with_maps(job, clip, target)
-    if job.target_map:  # it stays on the armature, and so in a .blend that is written
-        store_map(armature, target.bone_map)
-    pins = pins_on(bpy.context, job.pins, clip.frames)
+    clip, opened = open_source(job.source, job.action), open_target(job.target, job.output.suffix)
+    limits.check_frames(clip.character.name, len(clip.motion), len(opened.character.skeleton))
+    clip, target, mappers = _with_maps(job, clip, opened.character)
+    if job.target_map and opened.armature:  # it stays on the armature, and so in a .blend that is written
+        from ...scene.bone_maps import store_map
+
+        store_map(opened.armature, target.bone_map)
+    pins = pins_on(job.pins, clip.frames)
     result = complete(solve(Request(clip.character, clip.motion, target, job.options, job.mode, mappers, pins), {}))
-    outcome = key_result(armature, target, clip, result, clip.name)
+    report = result.report(clip.frames)
     with atomic_write(job.report) if job.report else nullcontext() as draft:
-        warnings = [*outcome.warnings, *saving.save_character(armature, job.output)]
+        warnings = write_result(job.target, target, clip, result, job.output, lambda: opened.armature)
         if draft:
             about = {"source": str(job.source), "action": clip.name, "target": str(job.target), "warnings": warnings}
-            draft.write_text(json.dumps(report_as_json(outcome.report) | about, indent=2) + "\n", encoding="utf-8")
-    return WrittenClip(clip.name, len(clip.motion), clip.motion.fps, list(map(str, outcome.report.values())), warnings)
+            draft.write_text(json.dumps(report_as_json(report) | about, indent=2) + "\n", encoding="utf-8")
+    return WrittenClip(clip.name, len(clip.motion), clip.motion.fps, list(map(str, report.values())), warnings)
 
 
 def _check(job: RetargetJob) -> None:

@@ -1,9 +1,10 @@
 """Why each bone got its role, and how sure that is."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from ..errors import RetargetError
 from ..model import Character
-from ..role_names import ARM, FINGERS, LEG, SIDES, names_in, part_of, side_of, spoken
+from ..role_names import ARM, FINGERS, LEG, SIDES, BoneMap, names_in, part_of, side_of, spoken
 from .biped import bones_by_role, roles_of
 from .limbs import LimbCandidate
 from .search import BipedMatch, match_biped
@@ -106,3 +107,15 @@ def _side_doubt(character: Character, match: BipedMatch) -> str:
     elif sided.by_shape + sided.by_name < CLEAR_SHAPE:
         return f"'{name}' hardly shows which way it faces: check that '{thigh}' is its left thigh, in its bone map."
     return ""
+
+
+def with_file_roles(character: Character, table: BoneMap) -> Character:
+    """With the roles that its file states, as a VRM does, unless that table cannot be."""
+    if not table:
+        return character
+    stated = replace(character, file_roles=table)
+    try:
+        explain(stated)
+    except RetargetError:
+        return character
+    return stated

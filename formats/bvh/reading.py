@@ -5,13 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from ...character import Character, Clip, Motion, RetargetError, Skeleton
-from ...character.limits import LONGEST_NAME
+from ...character import Character, Clip, Motion, Skeleton
+from ...character.names import distinct_names
 from ...geometry import quaternions as quat
-from ...geometry.vectors import Floats, X, Y, Z, length, unit
+from ...geometry.vectors import Floats, Y, Z, length, unit
+from ..animation import Z_UP
+from ..contents import FileContents, UnreadClip
+from ..frame_rates import exact_rate
 from .text import Joint, parse_bvh
 
-Z_UP = quat.about(X, np.pi / 2)  # from the file's Y up
 NO_LENGTH, STAND_IN_LENGTH = 1e-3, 0.1  # in the file's unit
 
 
@@ -23,12 +25,11 @@ class BvhContent:
     warnings: tuple[str, ...]
 
 
-def load_bvh_clip(path: Path) -> Clip:
+def load_bvh(path: Path) -> FileContents:
     content = read_bvh(path)
-    if not len(content.motion):
-        raise RetargetError(f"'{path.name}' has no animation: pick a source with a clip in it.")
-    frames = np.arange(len(content.motion), dtype=float)
-    return Clip(path.stem, Character(path.name, content.skeleton), content.motion, frames, content.warnings)
+    character, frames = Character(path.name, content.skeleton), np.arange(len(content.motion), dtype=float)
+    clip = Clip(path.stem, character, content.motion, frames, content.warnings)
+    return FileContents(lambda: character, [UnreadClip(path.stem, path.stem, lambda: clip)] if len(frames) else [])
 
 
 def read_bvh(path: Path) -> BvhContent:
@@ -51,7 +52,7 @@ def read_bvh(path: Path) -> BvhContent:
     if _count_from_offsets(shifts[:, below_root], offsets[below_root]):
         shifts[:, below_root] += offsets[below_root]
         warnings += (f"'{path.name}' has joint positions that leave out the bones' lengths: its offsets were added.",)
-    motion = _in_world(skeleton, shifts, turns, 1 / bvh.frame_time)
+    motion = _in_world(skeleton, shifts, turns, exact_rate(1 / bvh.frame_time))
     return BvhContent(skeleton, motion, tuple(map(_rotation_order, joints)), warnings)
 
 
@@ -79,20 +80,9 @@ def _skeleton(joints: list[Joint], offsets: Floats) -> Skeleton:
     down = length(unit(spans) + Y) < 2.5e-4
     rotations = np.where(down[:, None], quat.about(Z, np.pi), quat.between(Y, spans))
     positions, tails = quat.rotate(Z_UP, heads), quat.rotate(Z_UP, heads + spans)
-    return Skeleton(_bone_names(joints), parents, positions, quat.multiply(Z_UP, rotations), tails)
-
-
-def _bone_names(joints: list[Joint]) -> tuple[str, ...]:
-    """Names that Blender can keep as they are: short enough, and each used once."""
-    names: dict[str, None] = {}
-    repeats = 0
-    for joint in joints:
-        name = joint.name.encode()[:LONGEST_NAME].decode(errors="ignore")
-        while name in names:
-            repeats += 1
-            name = f"{joint.name.encode()[: LONGEST_NAME - 6].decode(errors='ignore')}.{repeats:03}"
-        names[name] = None
-    return tuple(names)
+    return Skeleton(
+        distinct_names(joint.name for joint in joints), parents, positions, quat.multiply(Z_UP, rotations), tails
+    )
 
 
 def _in_world(skeleton: Skeleton, shifts: Floats, turns: Floats, fps: float) -> Motion:

@@ -2,7 +2,8 @@
 
 import json
 import struct
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 from urllib.parse import unquote
@@ -40,11 +41,18 @@ def read_document(path: Path) -> Document:
 
 def check_document(document: Document, path: Path) -> None:
     """Refuse, before anything is allocated for it, a file that is too large or claims more than it holds."""
-    try:
+    with well_formed(path):
         _check_counts(document, path.name)
         _check_storage(document, path)
         _check_tree(document, path.name)
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
+
+
+@contextmanager
+def well_formed(path: Path) -> Iterator[None]:
+    """For code that takes the document to be as the specification says."""
+    try:
+        yield
+    except (LookupError, TypeError, AttributeError, ValueError, OverflowError) as error:
         raise RetargetError(f"'{path.name}' has parts that are missing or malformed: export it again.") from error
 
 

@@ -33,7 +33,7 @@ def read_file_clips(path: Path, pattern: str | None) -> list[Clip]:
 def _read_aside(read: Callable[[Path, Any], T], path: Path | str, which: str | None) -> T:
     path = Path(bpy.path.abspath(str(path))).absolute()
     check_readable(path)
-    if kind_of(path).load_clip:
+    if kind_of(path).load:
         return read(path, which)
     try:
         with closing(Worker("rigspace.scene.files.opening", needs_blender=True)) as worker:

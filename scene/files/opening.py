@@ -1,8 +1,7 @@
 """Opening a file of any supported kind in an empty scene, and finding the character and the clip in it."""
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -11,21 +10,17 @@ import numpy as np
 
 from ...character import Character, RetargetError, limits
 from ...character.clip import Clip
-from ...formats.clips import at_a_round_rate, load_clip
+from ...formats.clips import load_clip, load_contents
+from ...formats.contents import UnreadClip, clip_name, fitting, more_actions
+from ...formats.frame_rates import exact_rate
 from ...formats.kinds import check_readable, kind_of, reading
-from ...geometry.vectors import Floats
 from ..live_rig.links import is_live_rig
 from ..read import actions
 from ..read.characters import read_clip
-from ..read.curves import key_times
+from ..read.properties import curves_of_take, read_properties
 from ..read.skins import attached_meshes
-from ..read.timing import ON_GRID, baked_step, clip_frames, scene_fps
-from ..versions import active_curves, gltf_animation_name
-from . import gltf
+from ..read.timing import clip_frames, scene_fps
 from .families import family_of
-
-USUAL_RATES = (30, 24, 25, 60, 48, 50, 120)
-UNTELLING = re.compile(r"Base ?(Layer|Animation)|^Layer ?\d|^Take \d|^mixamo\.com$|^Scene$")
 
 
 def empty_scene() -> None:
@@ -48,28 +43,23 @@ def open_character(path: Path) -> bpy.types.Object:
     return max(armatures, key=lambda thing: (bool(attached_meshes(thing)), len(thing.data.bones)))
 
 
-def open_clip(path: Path, action: str | None = None) -> Clip:
+def open_clip(path: Path, action: str | None = None, with_properties: bool = False) -> Clip:
     """A file's clip, with its frames numbered at its own rate. One that needs Blender replaces the scene."""
     check_readable(path)
-    if kind_of(path).load_clip:
+    if kind_of(path).load:
         return load_clip(path, action)
-    return _imported_clip(open_character(path), path, action, {})
-
-
-@dataclass(frozen=True)
-class UnreadClip:
-    """A clip of the open file that has not been read yet."""
-
-    action: str  # empty for a file's only clip
-    name: str
-    read: Callable[[], Clip]
+    return _imported_clip(open_character(path), path, action, {}, with_properties)
 
 
 def list_clips(path: Path) -> list[UnreadClip]:
-    """Open the file once, for all of its clips. Read them before the scene is replaced."""
+    """Open the file once, for all of its clips. Read them before the scene is replaced.
+
+    A file's only clip has no action, as it needs none to tell it from others.
+    """
     check_readable(path)
-    if kind_of(path).load_clip:
-        return [UnreadClip("", path.stem, partial(open_clip, path))]
+    if kind_of(path).load:
+        clips = load_contents(path).clips
+        return clips if len(clips) > 1 else [UnreadClip("", path.stem, partial(load_clip, path))]
     armature = open_character(path)
     names = list(actions.playable(armature))
     characters: dict[bytes, Character] = {}
@@ -80,27 +70,31 @@ def list_clips(path: Path) -> list[UnreadClip]:
         actions.put_at_rest(armature)
         return _imported_clip(armature, path, name, characters)
 
-    return [UnreadClip(name, _clip_name(name, armature, path), partial(read, name)) for name in names]
+    return [UnreadClip(name, clip_name(name, armature.name, path), partial(read, name)) for name in names]
 
 
 def open_clips(path: Path, pattern: str) -> list[Clip]:
     """A file's only clip, or all of those whose names fit the pattern. The file is opened once."""
-    clips = [
-        unread.read() for unread in list_clips(path) if not unread.action or actions.fitting([unread.action], pattern)
-    ]
+    clips = [unread.read() for unread in list_clips(path) if not unread.action or fitting([unread.action], pattern)]
     if not clips:
         raise RetargetError(f"'{path.name}' has no action whose name fits '{pattern}': change the filter.")
     return clips
 
 
 def _imported_clip(
-    armature: bpy.types.Object, path: Path, action: str | None, characters: dict[bytes, Character]
+    armature: bpy.types.Object,
+    path: Path,
+    action: str | None,
+    characters: dict[bytes, Character],
+    with_properties: bool = False,
 ) -> Clip:
+    played = armature.animation_data and armature.animation_data.action
     if action is None:
         armature = actions.find_performer(armature, path.name)
     else:
         actions.play_named(armature, action, path.name)
-    frames = _frames(armature, path)
+    by_name = action is not None and armature.animation_data.action != played
+    frames = clip_frames(armature, path.name)
     if actions.bring_into_timeline(frames[0], frames[-1]):
         frames = frames - frames[0]
     clip = read_clip(bpy.context, armature, frames, characters)
@@ -111,50 +105,25 @@ def _imported_clip(
         characters[place] = character if character.name == path.name else replace(character, name=path.name)
     rate = clip.motion.fps / scene_fps(bpy.context.scene)
     return replace(
-        at_a_round_rate(clip),
-        name=_clip_name(clip.name, armature, path),
+        clip,
+        motion=replace(clip.motion, fps=exact_rate(clip.motion.fps)),
+        name=clip_name(clip.name, armature.name, path),
         character=next(each for each in characters.values() if each.skeleton is clip.character.skeleton),
         markers=tuple((name, start + (frame - frames[0]) * rate) for name, frame in clip.markers),
         frames=start + np.arange(len(frames), dtype=float),
         warnings=(*clip.warnings, *_warnings(armature, path, action)),
+        properties=read_properties(curves_of_take(armature, by_name), frames) if with_properties else {},
     )
 
 
 def _warnings(armature: bpy.types.Object, path: Path, action: str | None) -> Iterator[str]:
     if action is None and (others := len(actions.playable(armature)) - 1) > 0:
-        yield f"'{path.name}' has {others} more action{'s' * (others > 1)}: pick one with --action, or under Clips."
+        yield more_actions(path.name, others)
     drivers = [
         curve.driver for thing in bpy.data.objects if thing.animation_data for curve in thing.animation_data.drivers
     ]
     if any(driver.type == "SCRIPTED" and not driver.is_simple_expression and not driver.is_valid for driver in drivers):
         yield f"'{path.name}' has drivers that need its scripts, which were not run: bake what they move."
-
-
-def _frames(armature: bpy.types.Object, path: Path) -> Floats:
-    frames = clip_frames(armature, path.name)
-    if not kind_of(path).has_frame_rate and (step := _gltf_step(armature)):
-        count = round((frames[-1] - frames[0]) / step) + 1
-        limits.check_frames(path.name, count, len(armature.data.bones))
-        return frames[0] + step * np.arange(count)
-    return frames
-
-
-def _gltf_step(armature: bpy.types.Object) -> float | None:
-    """Frames between samples, if the keys fit a usual rate and were not baked at another."""
-    times = key_times(active_curves(armature))
-    if baked_step(times) or not len(times):
-        return None
-    for rate in USUAL_RATES:
-        samples = (times - times[0]) * rate / gltf.IMPORT_FPS
-        if np.abs(samples - samples.round()).max() < ON_GRID:
-            return gltf.IMPORT_FPS / rate
-    return None
-
-
-def _clip_name(action: str, armature: bpy.types.Object, path: Path) -> str:
-    """An action's name without what importers add to it; the file's, if that leaves nothing telling."""
-    parts = [part for part in action.split("|") if part != armature.name and not UNTELLING.search(part)]
-    return gltf_animation_name(parts[-1], armature) if parts else path.stem
 
 
 def last_line(error: Exception | str) -> str:

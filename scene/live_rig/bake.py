@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ...character import RetargetError
+from ...formats.frame_rates import ON_GRID
 from ...geometry import quaternions as quat
 from ...geometry import rotation_modes
 from ...geometry.sparse_curves import Track
@@ -16,7 +17,7 @@ from ...retarget.progress import Task, within
 from .. import borrow
 from ..key_reduction import reduce_keys
 from ..read.skins import attached_meshes
-from ..read.timing import ON_GRID, clip_frames, is_animated
+from ..read.timing import clip_frames, is_animated
 from ..versions import HAS_SLOTS, active_curves, assign_action
 from ..write.fcurves import copy_curve
 from ..write.tracks import AT_REST, Tracks, rotation_channel, settled, write_tracks

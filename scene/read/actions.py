@@ -1,7 +1,6 @@
 """Which actions an armature can play, and making it play one."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
@@ -9,6 +8,7 @@ import bpy
 from mathutils import Matrix
 
 from ...character import RetargetError
+from ...formats.contents import action_named
 from .. import borrow
 from ..versions import HAS_SLOTS, active_curves, assign_action, curves_of, slot_named_for, slot_of, slots_of
 from .curves import read_keys
@@ -38,12 +38,6 @@ def playable(armature: bpy.types.Object) -> dict[str, Any]:
     return found
 
 
-def fitting(names: Iterable[str], pattern: str) -> list[str]:
-    """The names that contain the pattern, in any letter case. A `*` in it stands for anything."""
-    expression = re.compile(".*".join(map(re.escape, filter(None, pattern.split("*")))), re.IGNORECASE)
-    return [name for name in names if expression.search(name)]
-
-
 def put_at_rest(armature: bpy.types.Object) -> None:
     """So that what an action does not key is not left as the one before had it."""
     for bone in armature.pose.bones:
@@ -53,13 +47,7 @@ def put_at_rest(armature: bpy.types.Object) -> None:
 def play_named(armature: bpy.types.Object, wanted: str, file_name: str) -> None:
     """Play the action of that name alone, else the shortest name that contains it."""
     choices = playable(armature)
-    matches = [name for name in choices if wanted in name]
-    matches = sorted(matches or [name for name in choices if wanted.lower() in name.lower()], key=len)
-    if not choices:
-        raise RetargetError(f"'{file_name}' has no animation: pick a source with a clip in it.")
-    if not matches:
-        raise RetargetError(f"'{file_name}' has no action named '{wanted}': pick one of {', '.join(choices)}.")
-    action = bpy.data.actions[matches[0]]
+    action = bpy.data.actions[action_named(choices, wanted, file_name)]
     for owner, its_action, slot in [(armature, action, choices[action.name]), *_carriers(armature, action)]:
         if owner.animation_data:
             owner.animation_data.use_tweak_mode = owner.animation_data.use_nla = False

@@ -3,9 +3,9 @@
 import bpy
 import numpy as np
 
+from ...formats.frame_rates import SAME_FRAME
 from ...geometry.vectors import Floats
 
-SAME_FRAME = 2e-3  # frames; key times are single precision
 FEWEST_BAKED = 50  # evenly spaced keys: a curve with as many, over the same frames, was baked with these
 LINEAR = 1  # Blender's number for that interpolation
 CHOICE = np.uint8  # as Blender stores a key's interpolation: any other type is converted key by key

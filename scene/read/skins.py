@@ -8,12 +8,10 @@ import bpy
 import numpy as np
 
 from ...character import Skin, limits
+from ...character.skins import FEWEST_RIGID_PARTS, MOST_BONES_PER_VERTEX, join_skins
 from ...geometry.matrices import times
 from ...geometry.vectors import Floats, Ints
 from .. import borrow
-
-MOST_BONES_PER_VERTEX = 8
-FEWEST_RIGID_PARTS = 6  # with fewer, meshes that hang from bones beside a skinned body are props
 
 
 def read_skin(context: bpy.types.Context, armature: bpy.types.Object, world: Floats | None = None) -> Skin | None:
@@ -39,7 +37,7 @@ def read_skin(context: bpy.types.Context, armature: bpy.types.Object, world: Flo
             groups = np.array([index.get(group.name, -1) for group in mesh.vertex_groups], np.int64)
             bones, weights = _weights(data, groups if mesh in skinned else groups[:0], index.get(carrier, -1))
         pieces.append(Skin(vertices, triangles, bones, weights))
-    return _join(pieces)
+    return join_skins(pieces)
 
 
 def attached_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
@@ -149,25 +147,6 @@ def _group_entries(data: bpy.types.Mesh) -> tuple[Ints, Ints, Floats]:
         editable.free()
     vertices = np.repeat(np.arange(len(ends) - 1), np.diff(ends))
     return vertices, np.fromiter(groups, np.int64, len(groups)), np.fromiter(weights, float, len(weights))
-
-
-def _join(pieces: list[Skin]) -> Skin | None:
-    """One skin of the vertices that some bone moves."""
-    if not any(piece.weights.any() for piece in pieces):
-        return None
-    starts = np.cumsum([0] + [len(piece.vertices) for piece in pieces[:-1]])
-    triangles = np.concatenate([piece.triangles + start for piece, start in zip(pieces, starts, strict=True)])
-    vertices, bones, weights = (
-        np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("vertices", "bones", "weights")
-    )
-    bound = (weights[:, 0] > 0) & np.isfinite(vertices).all(1)
-    width = int(weights.any(0).sum())
-    return Skin(
-        vertices[bound],
-        (np.cumsum(bound) - 1)[triangles[bound[triangles].all(1)]],
-        bones[bound, :width],
-        weights[bound, :width] / weights[bound].sum(1, keepdims=True),
-    )
 
 
 def modified_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:

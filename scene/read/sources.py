@@ -10,6 +10,8 @@ import numpy as np
 from ...character import Character, RetargetError
 from ...character.clip import Clip
 from ...character.role_names import BoneMap, names_in
+from ...formats.contents import fitting
+from ...formats.frame_rates import SAME_FRAME
 from ...geometry.vectors import Floats
 from ..files.background import read_file_clips
 from ..versions import slot_named_for
@@ -17,7 +19,6 @@ from ..write import results
 from . import actions
 from .armatures import read_matrices
 from .characters import read_clip
-from .curves import SAME_FRAME
 from .timing import Span, clip_frames, playing_strips, scene_fps
 
 CONTEXT = 5.0  # seconds to either side of a frame range that are solved with it
@@ -53,7 +54,7 @@ def action_names(source: bpy.types.Object, target: bpy.types.Object | None, patt
         owners = [thing for thing in others if _belongs_to(action, thing)]
         return not results.made_for(action) and all(thing != target and _rest_alike(thing, source) for thing in owners)
 
-    return [name for name in actions.fitting(actions.playable(source), pattern) if is_own(bpy.data.actions[name])]
+    return [name for name in fitting(actions.playable(source), pattern) if is_own(bpy.data.actions[name])]
 
 
 def _belongs_to(action: bpy.types.Action, thing: bpy.types.Object) -> bool:

@@ -6,15 +6,14 @@ import bpy
 import numpy as np
 
 from ...character import RetargetError, limits
+from ...formats.frame_rates import ON_GRID, baked_step
 from ...geometry.vectors import Floats
 from ..live_rig.links import rig_of
 from ..versions import active_curves, curves_of, slot_of
-from .curves import SAME_FRAME, key_times
+from .curves import key_times
 from .influences import drivers_of, influences
 
 LAST_FRAME = 1_048_574  # of Blender's timeline
-FINEST_STEP = 1 / 50  # frames
-ON_GRID = 0.05  # steps
 
 Span = tuple[float, float]  # the first and the last frame
 
@@ -52,20 +51,6 @@ def is_animated(armature: bpy.types.Object, by_others: bool = True) -> bool:
     if not by_others:
         return bool(playing_curves(armature) or playing_strips(armature))
     return any(_spans(owner) for owner in _timekeepers(armature))
-
-
-def baked_step(times: Floats) -> float | None:
-    """The step in frames of the grid that keys were baked on, if they fill most of one.
-
-    Keys on whole frames count as no grid of their own: a clip keyed on twos still plays on every frame.
-    """
-    if len(times) < 3 or np.abs(times - times.round()).max() < SAME_FRAME:
-        return None
-    gaps = np.diff(times)
-    steps = np.round(gaps / gaps.min())
-    step = float((times[-1] - times[0]) / steps.sum())
-    on_grid = np.abs(times[1:] - times[0] - np.cumsum(steps) * step).max() < ON_GRID * step
-    return step if on_grid and step >= FINEST_STEP and len(gaps) > steps.sum() / 2 else None
 
 
 def solo_tracks(owner: bpy.types.ID) -> list[bpy.types.NlaTrack]:

@@ -7,7 +7,7 @@ import pytest
 from rigspace.demo import clips
 from rigspace.demo.builds import AVERAGE, SHORT_WIDE
 from rigspace.demo.mannequins import bone_names
-from rigspace.scene import edit_verbs
+from rigspace.editing import verbs
 from rigspace.scene.edits import edit_actions
 
 from support.measures import distance
@@ -134,7 +134,7 @@ def test_stopping_at_any_step_changes_nothing(edit, addon, taken):
     bpy.ops.rigspace.root()
     bpy.context.scene.frame_set(12)
     before = snapshot()
-    steps = edit_actions(bpy.context, addon.target, [None, bpy.data.actions["Walk"]], *edit_verbs.blending(0.5))
+    steps = edit_actions(bpy.context, addon.target, [None, bpy.data.actions["Walk"]], *verbs.blending(0.5))
     shares = [next(steps) for _ in range(taken)]
     steps.close()
     assert shares == sorted(shares) and snapshot() == before

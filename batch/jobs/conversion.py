@@ -1,0 +1,71 @@
+"""A target in Blender, for an output that is not its own file with an animation added."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+
+from ...character import Character, Clip
+from ...editing.result import Edit
+from ...formats.animation import Animation
+from ...retarget.result import Result
+from ...scene.edits import key_edit
+from ...scene.files import opening, saving
+from ...scene.files.used_files import used_files
+from ...scene.keying import key_result
+from ...scene.read import actions
+from ...scene.read.characters import read_character
+from ...scene.read.timing import set_scene_fps
+from ...scene.write.bones import add_root_bone
+from ...scene.write.travel import at_home
+
+
+def open_alone(path: Path, at_first_key: bool) -> tuple[Character, bpy.types.Object, list[str]]:
+    """Replace the scene by the file's character at rest. If keys carry it, it may stand where they start.
+
+    Returns it with its armature, and the other files that Blender read for it.
+    """
+    armature = opening.open_character(path)
+    used = used_files(path)
+    with at_home(armature, any_keys=True) if at_first_key else nullcontext():
+        armature = saving.keep_only(armature)
+    return _character(armature, path), armature, used
+
+
+def open_with_actions(path: Path) -> tuple[Character, list[str]]:
+    armature = opening.open_character(path)
+    return _character(armature, path), list(actions.playable(armature))
+
+
+def with_root_bone(armature: bpy.types.Object, path: Path) -> Character:
+    add_root_bone(armature)
+    return _character(armature, path)
+
+
+def _character(armature: bpy.types.Object, path: Path) -> Character:
+    return replace(read_character(bpy.context, armature), name=path.name)
+
+
+def convert_result(
+    armature: bpy.types.Object, character: Character, clip: Clip, result: Result, output: Path
+) -> list[str]:
+    set_scene_fps(bpy.context.scene, clip.motion.fps)
+    outcome = key_result(armature, character, clip, result, clip.name)
+    return [*outcome.warnings, *saving.save_character(armature, output)]
+
+
+def convert_edit(
+    armature: bpy.types.Object,
+    character: Character,
+    clips: Sequence[Clip],
+    edit: Edit,
+    animation: Animation,
+    output: Path,
+) -> list[str]:
+    set_scene_fps(bpy.context.scene, edit.motion.fps)
+    edited = key_edit(
+        bpy.context, armature, character, clips, edit, animation.name, animation.keyed, animation.properties
+    )
+    return [*edited.warnings, *saving.save_character(armature, output)]

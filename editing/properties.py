@@ -1,0 +1,92 @@
+"""The face, scale and property animation of the clips that an edit was made of, on the edit's frames."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..character import Motion, Skeleton
+from ..character.clip import Clip, Properties, Property
+from ..geometry import quaternions as quat
+from ..geometry.transforms import rotation_of
+from ..geometry.vectors import Bools, Floats, ramp
+from .looping import SEAM_SECONDS
+from .result import Edit
+
+AT_REST_BY_KIND = {"scale": np.ones((1, 3)), "shape": np.zeros((1, 1))}
+SMALLEST_SCALE = 1e-3  # what is scaled down further has vanished, and its pose cannot be told
+
+
+def retimed_properties(clips: Sequence[Clip], edit: Edit, skeleton: Skeleton) -> Properties:
+    """A clip that does not animate a scale or a shape key has it at rest. Other properties hold their value there."""
+    shares = np.isfinite(edit.sources) * (1.0 if edit.shares is None else edit.shares)
+    shown = [
+        (clip, frames, share)
+        for clip, frames, share in zip(clips, edit.sources.T, shares.T, strict=True)
+        if share.any()
+    ]
+    found: Properties = {}
+    for key in dict.fromkeys(key for clip, _, _ in shown for key in clip.properties):
+        default = AT_REST_BY_KIND.get(key.kind)
+        parts = [
+            (_on_frames(values, frames), share[:, None])
+            for clip, frames, share in shown
+            if (values := clip.properties.get(key, default)) is not None
+        ]
+        weights = np.sum([share for _, share in parts], 0)
+        known = np.flatnonzero(weights > 0)
+        mixed = np.sum([values * share for values, share in parts], 0)[known] / weights[known]
+        mixed = _on_frames(mixed, np.interp(np.arange(len(weights)), known, np.arange(len(known))))
+        found[_mirrored(key, edit, skeleton)] = _closed(mixed, edit.motion.fps) if edit.loops else mixed
+    return found
+
+
+def _on_frames(values: Floats, frames: Floats) -> Floats:
+    """Frames past the last are of a loop's later cycles."""
+    last, frames = len(values) - 1, np.nan_to_num(frames)
+    frames = np.where(frames > last + 0.5, frames % max(last, 1), frames)
+    return np.column_stack([np.interp(frames, np.arange(len(values)), column) for column in values.T])
+
+
+def _closed(values: Floats, fps: float) -> Floats:
+    """Only the end is bent to meet the start: spread over the cycle, the gap would leave an eye half shut all along."""
+    last = len(values) - 1
+    return values + ramp(np.arange(len(values)), max(0, last - SEAM_SECONDS * fps), last)[:, None] * (
+        values[0] - values[-1]
+    )
+
+
+def _mirrored(key: Property, edit: Edit, skeleton: Skeleton) -> Property:
+    """A bone's scale goes over to the other side with its motion."""
+    if edit.opposites is None or key.kind != "scale" or key.owner not in skeleton.names:
+        return key
+    opposite = edit.opposites[skeleton.index(key.owner)]
+    return key._replace(owner=skeleton.names[opposite]) if opposite >= 0 else key
+
+
+def bone_scales(skeleton: Skeleton, properties: Properties) -> dict[int, Floats]:
+    """By bone, (F, 3) scales that can be undone."""
+    scales = {bone: properties.get(Property("scale", name)) for bone, name in enumerate(skeleton.names)}
+    return {
+        bone: np.copysign(np.maximum(np.abs(values), SMALLEST_SCALE), values)
+        for bone, values in scales.items()
+        if values is not None
+    }
+
+
+def without_scale(skeleton: Skeleton, motion: Motion, properties: Properties, inherits: Bools) -> Motion:
+    """The motion that the bones' scales make into this one. The (J,) bones that `inherits` marks scale with parents."""
+    scales, stretches = bone_scales(skeleton, properties), dict[int, Floats]()
+    positions, rotations = motion.positions.copy(), motion.rotations.copy()
+    for bone, parent in enumerate(skeleton.parents.tolist()):
+        if parent >= 0:
+            offset = motion.positions[:, bone] - motion.positions[:, parent]
+            if parent in stretches:
+                offset = np.linalg.solve(stretches[parent], offset[..., None])[..., 0]
+            positions[:, bone] = positions[:, parent] + offset
+        if parent in stretches and inherits[bone]:
+            rotations[:, bone] = rotation_of(np.linalg.solve(stretches[parent], quat.to_matrix(rotations[:, bone])))
+            stretches[bone] = stretches[parent]
+        if bone in scales:
+            axes = quat.to_matrix(rotations[:, bone])
+            stretches[bone] = stretches.get(bone, np.eye(3)) @ (axes * scales[bone][:, None]) @ axes.swapaxes(1, 2)
+    return Motion(positions, rotations, motion.fps)

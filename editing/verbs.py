@@ -1,0 +1,59 @@
+"""The edits as the sidebar and the command ask for them: on clips, with frame numbers."""
+
+from collections.abc import Callable, Sequence
+
+from ..character import Character, Clip
+from ..retarget.pins.on_frames import FramePin, nearest_frame, pins_on
+from .adjusting import adjust, root
+from .blending import blend
+from .joining import chain
+from .looping import loop
+from .mirroring import mirror
+from .result import Edit
+from .transitions import transition_graph
+
+ROOT_NAMES = {"bone": "{0} root motion", "object": "{0} object motion", "in_place": "{0} in place"}
+Verb = Callable[[Character, list[Clip]], Edit]
+Named = tuple[Verb, str]  # with the new action's name
+
+
+def adjusting(pins: Sequence[FramePin]) -> Named:
+    def verb(character: Character, clips: list[Clip]) -> Edit:
+        return adjust(character, clips[0].motion, pins_on(pins, clips[0].frames))
+
+    return verb, "{0} adjusted"
+
+
+def blending(weight: float) -> Named:
+    def verb(character: Character, clips: list[Clip]) -> Edit:
+        return blend(character, clips[0].motion, clips[1].motion, weight)
+
+    return verb, f"{{0}} with {weight:.0%} {{1}}"
+
+
+def joining(names: Sequence[str], sequence: Sequence[str], fade: float) -> Named:
+    """`names` tell the clips apart. Those that are not in the `sequence` may fill in."""
+
+    def verb(character: Character, clips: list[Clip]) -> Edit:
+        motions = {name: clip.motion for name, clip in zip(names, clips, strict=True)}
+        return chain(transition_graph(character, motions, fade), sequence)
+
+    return verb, " + ".join(f"{{{names.index(name)}}}" for name in sequence if name in names)
+
+
+def looping(span: tuple[float, float] | None) -> Named:
+    def verb(character: Character, clips: list[Clip]) -> Edit:
+        if span is None:
+            return loop(character, clips[0].motion)
+        first, last = (nearest_frame(clips[0].frames, frame, "An end of the range") for frame in span)
+        return loop(character, clips[0].motion, (first, last))
+
+    return verb, "{0} loop"
+
+
+def rooting(to: str) -> Named:
+    return lambda character, clips: root(character, clips[0].motion, to), ROOT_NAMES[to]
+
+
+def mirroring() -> Named:
+    return lambda character, clips: mirror(character, clips[0].motion), "{0} mirrored"

@@ -1,0 +1,210 @@
+"""A glTF file's animations as clips, played as the specification says."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...character import Character, Clip, Motion, RetargetError, limits
+from ...character.clip import UNSCALED, Properties, Property
+from ...character.names import distinct_names
+from ...geometry import quaternions as quat
+from ...geometry.transforms import composed, rotation_of
+from ...geometry.vectors import TINY, Floats, length, unit
+from ..animation import NodeTree
+from ..contents import FileContents, UnreadClip, clip_name
+from ..frame_rates import ON_GRID, rate_of_keys
+from .character import read_gltf_character
+from .document import well_formed
+from .skeleton import NodeSkeleton, find_skeletons, from_xyzw, node_name, to_xyzw
+from .storage import Gltf, open_gltf
+
+POINTER = "KHR_animation_pointer"
+NODE_POINTER = re.compile(r"/nodes/(\d+)/(translation|rotation|scale|weights)")
+SAME_TIME = 1e-4  # seconds; key times are single precision
+
+
+class ChannelTarget(NamedTuple):
+    node: int  # -1 for what is no node's transform or weights
+    path: str  # then a JSON pointer
+
+    @property
+    def pointer(self) -> str:
+        return self.path if self.node < 0 else f"/nodes/{self.node}/{self.path}"
+
+
+def channel_target(pointer: str) -> ChannelTarget:
+    match = NODE_POINTER.fullmatch(pointer)
+    return ChannelTarget(int(match[1]), match[2]) if match else ChannelTarget(-1, pointer)
+
+
+Samplers = dict[ChannelTarget, dict[str, Any]]
+
+
+def load_gltf(path: Path) -> FileContents:
+    gltf = open_gltf(path)
+    with well_formed(path):
+        skeletons = find_skeletons(gltf)
+        animations = [_samplers(animation) for animation in gltf.all("animations")]
+        names = distinct_names(str(each.get("name") or f"Anim_{i}") for i, each in enumerate(gltf.all("animations")))
+    characters: dict[tuple[NodeSkeleton, bytes], Character] = {}
+
+    def character(bones: NodeSkeleton, placed: dict[int, Floats]) -> Character:
+        """Clips that start in one place share one."""
+        if (key := (bones, bones.rest(placed).tobytes())) not in characters:
+            with well_formed(path):
+                characters[key] = read_gltf_character(gltf, bones, placed)
+        return characters[key]
+
+    def read(bones: NodeSkeleton, name: str, samplers: Samplers) -> Clip:
+        with well_formed(path):
+            return _clip(gltf, bones, samplers, name, partial(character, bones))
+
+    clips: list[UnreadClip] = []
+    for bones in skeletons:  # if the character does not move, another may
+        playing = [
+            (name, own) for name, own in zip(names, animations, strict=True) if _moves(own, bones.nodes.tolist())
+        ]
+        for action, samplers in playing:
+            name = clip_name(action, node_name(gltf, bones.armature) if bones.armature >= 0 else "", path)
+            clips.append(UnreadClip(action, name, partial(read, bones, name, samplers)))
+        if clips:
+            break
+    return FileContents(partial(character, skeletons[0], {}), clips)
+
+
+def _samplers(animation: dict[str, Any]) -> Samplers:
+    found = {}
+    for channel in animation["channels"]:
+        target = channel["target"]
+        if pointer := target.get("extensions", {}).get(POINTER, {}).get("pointer"):
+            found[channel_target(pointer)] = animation["samplers"][channel["sampler"]]
+        elif "node" in target:
+            found[ChannelTarget(target["node"], target["path"])] = animation["samplers"][channel["sampler"]]
+    return found
+
+
+def _moves(samplers: Samplers, nodes: list[int]) -> bool:
+    return not {target.node for target in samplers if target.path != "weights"}.isdisjoint(nodes)
+
+
+def _clip(
+    gltf: Gltf,
+    bones: NodeSkeleton,
+    samplers: Samplers,
+    name: str,
+    character_at: Callable[[dict[int, Floats]], Character],
+) -> Clip:
+    carriers = [bones.armature, *bones.tree.above(bones.armature)][::-1] if bones.armature >= 0 else []
+    nodes = [*carriers, *bones.nodes.tolist()]
+    of_body = {target: each for target, each in samplers.items() if target.node in nodes and target.path != "weights"}
+    times, fps = _sample_times(gltf, of_body, len(bones.nodes))
+    values = {target: _sampled(gltf, target, sampler, times) for target, sampler in samplers.items()}
+    moved = [node for node in carriers if _moves(of_body, [node])]
+    character = character_at({node: _local(bones.tree, node, values, 1)[0] for node in moved})
+    start = round(times[0] * fps)
+    start = start if start >= 0 and start + len(times) <= limits.MOST_FRAMES else 0  # where every kind can key it
+    frames, motion = start + np.arange(len(times), dtype=float), _motion(bones, nodes, values, len(times), fps)
+    if broken := np.argwhere(~np.isfinite(length(motion.positions) + length(motion.rotations))).tolist():
+        frame, bone = broken[0]
+        raise RetargetError(
+            f"Bone '{bones.names[bone]}' of '{gltf.path.name}' has a key that is no number, near frame "
+            f"{frames[frame]:g}: mend or delete that key."
+        )
+    others = {target: each for target, each in values.items() if target not in of_body}
+    properties = _scales(bones, values) | _other_properties(gltf, others)
+    return Clip(name, character, motion, frames, properties=properties)
+
+
+def _sample_times(gltf: Gltf, samplers: Samplers, bone_count: int) -> tuple[Floats, float]:
+    """Evenly spaced from the first key to the last, and their rate."""
+    keys = np.unique(
+        np.concatenate([gltf.floats(index)[:, 0] for index in {each["input"] for each in samplers.values()}])
+    )
+    if not np.isfinite(keys).all():
+        raise RetargetError(f"'{gltf.path.name}' has a key on a frame that is no number: delete that key.")
+    fps = rate_of_keys(keys[np.diff(keys, prepend=-np.inf) > SAME_TIME])
+    count = int(np.ceil((keys[-1] - keys[0]) * fps - ON_GRID)) + 1
+    limits.check_frames(gltf.path.name, count, bone_count)
+    times = keys[0] + np.arange(count) / fps
+    # A frame that has a key shows that key, though its time was rounded.
+    nearest = keys[np.searchsorted((keys[1:] + keys[:-1]) / 2, times)]
+    return np.where(np.abs(nearest - times) * fps < ON_GRID, nearest, times), fps
+
+
+def _sampled(gltf: Gltf, target: ChannelTarget, sampler: dict[str, Any], times: Floats) -> Floats:
+    """(F, N) in the file's own form. Before the first key and after the last, the value holds."""
+    keys, interpolation = gltf.floats(sampler["input"])[:, 0], sampler.get("interpolation", "LINEAR")
+    values = gltf.floats(sampler["output"]).reshape(len(keys), 3 if interpolation == "CUBICSPLINE" else 1, -1)
+    points = values[:, values.shape[1] // 2]
+    before = np.clip(np.searchsorted(keys, times, side="right") - 1, 0, len(keys) - 1)
+    after = np.minimum(before + 1, len(keys) - 1)
+    span = (keys[after] - keys[before])[:, None]
+    share = np.clip((times - keys[before])[:, None] / np.maximum(span, TINY), 0, 1)
+    start, end = points[before], points[after]
+    if interpolation == "STEP" or not share.any():
+        return start
+    if interpolation == "CUBICSPLINE":
+        slopes = (1 - share) * values[before, 2] - share * values[after, 0]
+        return start + share * share * (3 - 2 * share) * (end - start) + span * share * (1 - share) * slopes
+    if target.path == "rotation":
+        return to_xyzw(quat.slerp(unit(from_xyzw(start)), unit(from_xyzw(end)), share[:, 0]))
+    return start + share * (end - start)
+
+
+def _local(tree: NodeTree, node: int, values: dict[ChannelTarget, Floats], count: int) -> Floats:
+    """(count, 4, 4) a node in its parent on the first frames; (1, 4, 4) if it does not move."""
+    translations = values.get(ChannelTarget(node, "translation"), tree.translations[node, None])
+    rotations = from_xyzw(values.get(ChannelTarget(node, "rotation"), to_xyzw(tree.rotations[node, None])))
+    scales = values.get(ChannelTarget(node, "scale"), tree.scales[node, None])
+    return composed(translations[:count], unit(rotations[:count]), scales[:count])
+
+
+def _motion(
+    bones: NodeSkeleton, nodes: list[int], values: dict[ChannelTarget, Floats], count: int, fps: float
+) -> Motion:
+    """`nodes` are the bones' and those above them, depth first."""
+    tree, bone_of = bones.tree, {node: bone for bone, node in enumerate(bones.nodes.tolist())}
+    motion = Motion(np.empty((count, len(bone_of), 3)), np.empty((count, len(bone_of), 4)), fps)
+    chain = [(-1, tree.to_world)]  # only a node's ancestors are kept, as a long clip's matrices are large
+    for node in nodes:
+        while chain[-1][0] != tree.parents[node]:
+            chain.pop()
+        world = chain[-1][1] @ _local(tree, node, values, count)
+        chain.append((node, world))
+        if node in bone_of:
+            motion.positions[:, bone_of[node]], motion.rotations[:, bone_of[node]] = world[:, :3, 3], rotation_of(world)
+    return motion
+
+
+def _scales(bones: NodeSkeleton, values: dict[ChannelTarget, Floats]) -> Properties:
+    found = {}
+    for name, node in zip(bones.names, bones.nodes.tolist(), strict=True):
+        scales, default = values.get(ChannelTarget(node, "scale")), bones.tree.scales[node]
+        if scales is not None and default.all() and np.abs(scales / default - 1).max() > UNSCALED:
+            found[Property("scale", name)] = scales / default
+    return found
+
+
+def _other_properties(gltf: Gltf, values: dict[ChannelTarget, Floats]) -> Properties:
+    found: Properties = {}
+    for target, table in values.items():
+        if target.path == "weights":
+            names = shape_names(gltf, target.node)
+            owner = node_name(gltf, target.node)
+            found |= {Property("shape", owner, name): table[:, [i]] for i, name in enumerate(names)}
+        else:
+            rotation = target.path == "rotation"
+            found[Property("gltf", "", target.pointer)] = quat.continuous(table) if rotation else table
+    return found
+
+
+def shape_names(gltf: Gltf, node: int) -> tuple[str, ...]:
+    """Those of the morph targets of a node's mesh. By custom they are in the mesh's extras."""
+    mesh = gltf.all("meshes")[gltf.all("nodes")[node]["mesh"]]
+    extras, count = mesh.get("extras"), len(mesh["primitives"][0].get("targets", []))
+    given = extras.get("targetNames", []) if isinstance(extras, dict) else []
+    return distinct_names(str(given[i]) if i < len(given) else f"target_{i}" for i in range(count))

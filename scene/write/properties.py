@@ -1,0 +1,53 @@
+"""Face, scale and property animation, keyed beside a new action."""
+
+import bpy
+
+from ...character.clip import Properties, Property
+from ...geometry.sparse_curves import Track
+from ...geometry.vectors import Floats
+from ..read.properties import OWN, animatable
+from ..versions import add_action_beside, curve_holder
+from .tracks import fill_curve
+
+
+def key_properties(armature: bpy.types.Object, properties: Properties, frames: Floats) -> list[Property]:
+    """Add them to the action that we made for the armature, and to new ones of its other data-blocks.
+
+    Returns those that the character has no place for.
+    """
+    blocks, holders, placeless = animatable(armature), {OWN: curve_holder(armature)}, []
+    for key, values in properties.items():
+        label, path, first = _place(key)
+        if label not in blocks or not _has(blocks[label], path):
+            placeless.append(key)
+            continue
+        if label not in holders:
+            holders[label] = add_action_beside(armature.animation_data.action, blocks[label])
+        for column in range(values.shape[1]):
+            curves, index = holders[label].fcurves, first + column
+            fill_curve(curves.find(path, index=index) or curves.new(path, index=index), Track(values), column, frames)
+    return placeless
+
+
+def _place(key: Property) -> tuple[str, str, int]:
+    """Its data-block's label, its data path and its first index."""
+    owner, name = map(bpy.utils.escape_identifier, (key.owner, key.name))
+    match key.kind:
+        case "scale":
+            return OWN, f'pose.bones["{owner}"].scale', 0
+        case "shape":
+            return f"KEY {key.owner}", f'key_blocks["{name}"].value', 0
+        case "custom":
+            return OWN, f'pose.bones["{owner}"]["{name}"]' if owner else f'["{name}"]', 0
+        case "curve":
+            path, _, index = key.name.rpartition(" ")
+            return key.owner, path, int(index)
+    return "", "", 0
+
+
+def _has(block: bpy.types.ID, path: str) -> bool:
+    try:
+        block.path_resolve(path)
+    except ValueError:
+        return False
+    return True
