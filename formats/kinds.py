@@ -10,6 +10,7 @@ from .animation import Animation
 from .bvh.reading import load_bvh
 from .bvh.writing import add_bvh_animation
 from .contents import FileContents
+from .fbx import writing as fbx_writing
 from .gltf.clips import load_gltf
 from .gltf.document import side_files
 from .gltf.writing import add_gltf_animation
@@ -35,7 +36,7 @@ FILE_KINDS = {
     ),
     ".gltf": FileKind(family="gltf", load=load_gltf, side_files=side_files),
     ".vrm": FileKind(family="gltf", load=load_gltf, side_files=side_files),
-    ".fbx": FileKind(family="fbx", writable=True),
+    ".fbx": FileKind(family="fbx", writable=True, add_animation=fbx_writing.add_animation),
     ".bvh": FileKind(
         family="bvh",
         writable=True,

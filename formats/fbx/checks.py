@@ -32,6 +32,11 @@ def check_fbx(path: Path) -> int | None:
     return version
 
 
+def node_header(version: int) -> struct.Struct:
+    """Where a binary node ends, how many values it has, their size, and the length of its name."""
+    return struct.Struct("<QQQB" if version >= FIRST_WITH_WIDE_OFFSETS else "<IIIB")
+
+
 def _check(claims: Iterator[Claim], name: str) -> None:
     totals: Counter[bytes] = Counter()
     for array, count, fits in claims:
@@ -56,7 +61,7 @@ def _text_claims(data: bytes) -> Iterator[Claim]:
 
 def _binary_claims(data: bytes, version: int) -> Iterator[Claim]:
     """Steps from node to node without unpacking any array. Raises `struct.error` where that leads out of the file."""
-    header = struct.Struct("<QQQB" if version >= FIRST_WITH_WIDE_OFFSETS else "<IIIB")
+    header = node_header(version)
     at, outer_end, in_shape = FIRST_NODE, FIRST_NODE, False
     while True:
         end, count, size, name_length = header.unpack_from(data, at)

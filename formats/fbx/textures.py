@@ -1,0 +1,157 @@
+"""Making an FBX file stand alone: its textures go into it, and the paths of its maker's machine go out."""
+
+import os
+import re
+from collections import defaultdict
+from functools import cached_property
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
+
+from .elements import NAME_END, Element, property_element
+from .objects import ObjectGraph, id_of, name_of
+
+# Nothing else is embedded, as a file could name any of the user's files as its texture.
+IMAGE_SUFFIXES = {
+    *(".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".gif", ".webp", ".psd", ".dds", ".exr", ".hdr"),
+    *(".ktx", ".ktx2", ".tx", ".iff", ".sgi", ".rgb", ".pic", ".jp2", ".avif"),
+}
+ABSOLUTE_PATH = re.compile(rb"(?:file:/*)?(?:[A-Za-z]:[\\/]|[\\/]{1,2}[^\\/\s][^\\/\n]*[\\/])[^\r\n]*")
+FILE_NAME_ELEMENTS = (b"RelativeFilename", b"FileName", b"Filename")
+FILE_NAME_PROPERTIES = (b"RelPath", b"Path")
+
+
+def embed_textures(graph: ObjectGraph, path: Path) -> list[str]:
+    """Embed the images that the file at `path` keeps outside itself, under relative names. Returns warnings."""
+    folder, missing = _ImageFolder(path.parent), []
+    images: dict[Path | tuple[str, ...], list[Element]] = defaultdict(list)
+    for users in _users_by_image(graph):
+        stated = tuple(_stated_paths(users[0]))
+        found = None if any(map(_has_content, users)) else folder.find(stated)
+        images[found or stated] += users
+
+    taken: set[str] = set()
+    for image, users in images.items():
+        name = _relative_name(_stated_paths(users[0])[0], taken)
+        if isinstance(image, Path):
+            _embed(graph, users, image.read_bytes())
+        elif not any(map(_has_content, users)):
+            missing.append(name)
+        for user in users:
+            _rename(user, name.encode(errors="surrogateescape"))
+    if not missing:
+        return []
+    shown = missing[0].encode(errors="replace").decode()
+    others = f" and {len(missing) - 1} more" if len(missing) > 1 else ""
+    return [f"'{path.name}' names textures that were not found ({shown}{others}): put them beside it to embed them."]
+
+
+def remove_absolute_paths(root: Element) -> None:
+    """The header's are emptied. Any other, as of a shader or a sound, is cut down to the file's name."""
+    for section in root.children:
+        for element in section.walk():
+            for index, letter in enumerate(element.types):
+                if letter != "S" or element.name == b"Model":
+                    continue
+                text, separator, object_class = element.values[index].partition(NAME_END)
+                if ABSOLUTE_PATH.fullmatch(text):
+                    kept = b"" if section.name == b"FBXHeaderExtension" else re.split(rb"[\\/]", text)[-1]
+                    element.values[index] = kept + separator + object_class
+
+
+def _users_by_image(graph: ObjectGraph) -> list[list[Element]]:
+    """The videos and textures that show each image. Of several videos with one path, only one holds the content."""
+    groups: dict[tuple[str, ...], list[Element]] = defaultdict(list)
+    for video in graph.of_class(b"Video"):
+        groups[tuple(_stated_paths(video))].append(video)
+    for texture in graph.of_class(b"Texture"):
+        paths = (_stated_paths(thing) for thing in (*graph.sources(id_of(texture), b"Video"), texture))
+        groups[tuple(next(filter(None, paths), ()))].append(texture)
+    return [users for paths, users in groups.items() if paths]
+
+
+def _stated_paths(thing: Element) -> list[str]:
+    """The relative one first, with forward slashes."""
+    texts = [thing.find(name).text() for name in FILE_NAME_ELEMENTS]
+    texts += [thing.properties[name].text(4) for name in FILE_NAME_PROPERTIES if name in thing.properties]
+    return list(dict.fromkeys(text.decode(errors="surrogateescape").replace("\\", "/") for text in texts if text))
+
+
+def _has_content(thing: Element) -> bool:
+    return bool(thing.find(b"Content").text())
+
+
+def _relative_name(stated: str, taken: set[str]) -> str:
+    """A path that leads out of the file's folder is cut down to its name. No two images get the same."""
+    path = PurePosixPath(stated)
+    if path.is_absolute() or ".." in path.parts or ":" in stated:
+        path = PurePosixPath(path.name)
+    name, number = path.name, 1
+    while name.lower() in taken:  # readers unpack all images into one folder
+        number += 1
+        name = f"{path.stem}_{number}{path.suffix}"
+    taken.add(name.lower())
+    return str(path.parent / name)
+
+
+def _embed(graph: ObjectGraph, users: list[Element], content: bytes) -> None:
+    """Only a video can hold an image, so a texture that has none gets one."""
+    for texture in [user for user in users if user.name == b"Texture" and not graph.sources(id_of(user), b"Video")]:
+        label = name_of(texture) + NAME_END + b"Video"
+        video = graph.add(b"Video", label, b"Clip", [Element(b"Type", "S", [b"Clip"])])
+        video.set_property(property_element(b"Path", b"KString", "S", b""))
+        video.put(b"Filename", "S", b"")
+        graph.connect(video, id_of(texture))
+        texture.put(b"Media", "S", label)
+        users.append(video)
+    videos = [user for user in users if user.name == b"Video"] or graph.sources(id_of(users[0]), b"Video")
+    videos[0].ensure(b"RelativeFilename")
+    videos[0].put(b"Content", "R", content)
+    if videos[0] not in users:
+        users.append(videos[0])
+
+
+def _rename(thing: Element, name: bytes) -> None:
+    for element in FILE_NAME_ELEMENTS:
+        if thing.all(element) or element == b"RelativeFilename":
+            thing.put(element, "S", name)
+    for key, each in thing.properties.items():
+        if key in FILE_NAME_PROPERTIES:
+            each.types, each.values = "SSSSS", [*each.values[:4], name]
+
+
+class _ImageFolder:
+    """Finds an image where the file says that it is, or else by its name in or below the file's folder."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    def find(self, stated: tuple[str, ...]) -> Path | None:
+        paths = [PurePosixPath(text) for text in stated if PurePosixPath(text).suffix.lower() in IMAGE_SUFFIXES]
+        for path in paths:
+            is_on_a_server = str(path).startswith("//")  # to look there would be to use the network
+            if not is_on_a_server and _is_readable(self.folder / path):
+                return (self.folder / path).resolve()
+        for path in paths:
+            if namesakes := list(filter(_is_readable, self._by_name.get(path.name.lower(), []))):
+                return max(namesakes, key=lambda found: _shared_ending(found, path)).resolve()
+        return None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Path]]:
+        found = defaultdict(list)
+        for folder, subfolders, names in os.walk(self.folder):
+            subfolders[:] = sorted(name for name in subfolders if not name.startswith("."))
+            for name in names:
+                if Path(name).suffix.lower() in IMAGE_SUFFIXES:
+                    found[name.lower()].append(Path(folder, name))
+        return found
+
+
+def _is_readable(path: Path) -> bool:
+    return "\0" not in str(path) and os.access(path, os.R_OK) and path.is_file()
+
+
+def _shared_ending(found: Path, stated: PurePosixPath) -> int:
+    """How many names the two paths have in common at their ends."""
+    pairs = zip(reversed(found.parts), reversed(stated.parts), strict=False)
+    return len(list(takewhile(lambda pair: pair[0].lower() == pair[1].lower(), pairs)))
