@@ -12,12 +12,11 @@ from .channels import mix_strides, stride_of
 from .conversion import held, motion_of_channels
 from .looping import closed
 from .performer import Performer
-from .prepared_clip import FEWEST_FRAMES, PreparedClip, distances, prepare, prepare_clip, samples
+from .prepared_clip import FEWEST_FRAMES, PreparedClip, prepare, prepare_clip, samples
 from .result import Edit
-from .time_warp import align
+from .time_warp import Poses, align
 
 NAMES = ("The first clip", "The second clip")
-FOOTFALL = 0.5  # body sizes that a contact out of step counts for
 EVEN_PACE = 0.05  # seconds over which the warp is smoothed
 LEAST_OVERLAP = 0.4  # of the shorter clip
 MOST_OUT_OF_STEP = 0.4  # of the feet's time
@@ -72,8 +71,8 @@ def _repeated(performer: Performer, motions: list[Motion], clips: list[PreparedC
 def _common_time(a: PreparedClip, b: PreparedClip, fps: float) -> Floats:
     """(N, 2) frames of the two that go together."""
     of_a, of_b = samples(len(a.channels), fps), samples(len(b.channels), fps)
-    costs = distances(a.features[of_a], b.features[of_b]) + FOOTFALL / 2 * distances(a.feet[of_a], b.feet[of_b])
-    path = align(costs, whole_first=bool(b.period)) * [of_a[1], of_b[1]]
+    first, second = Poses(a.features, a.feet)[of_a], Poses(b.features, b.feet)[of_b]
+    path = align(first, second, whole_first=bool(b.period)) * np.array([of_a[1], of_b[1]], float)
     if len(path) < 2 or (np.ptp(path, axis=0) / [a.length, b.length]).max() < LEAST_OVERLAP:
         raise RetargetError("The two clips have too little in common to be blended: join them instead.")
     progress = path.mean(1)

@@ -11,16 +11,12 @@ from ..retarget.timeline.shots import find_shots
 from ..rig_template.pose import pose_of
 from .channels import Channels, Stride, along, merge, stride_of
 from .conversion import closed_contacts, held, motion_of_channels
+from .cycles import UNNOTICED, WORST_SEAM, best_cycle
 from .performer import Performer, performer_of
-from .prepared_clip import FEWEST_FRAMES, PreparedClip, distances, prepare_clip, samples
+from .prepared_clip import FEWEST_FRAMES, prepare_clip
 from .result import Edit
 
-SHORTEST_CYCLE = 0.4  # seconds
-UNNOTICED = 0.01  # body sizes between two poses
-LONGER = 0.15  # what each second adds to a cycle's cost, as a share of it
-FAIR_SEAM, WORST_SEAM = 0.2, 0.4  # body sizes between the poses at the two ends
-COMES_BACK = 0.6  # the most that those may differ, as a share of how far the poses between them stray
-PAUSE = 0.1  # poses that stray less than this share of the clip's most are a pause in it
+FAIR_SEAM = 0.2  # body sizes between the poses at the two ends
 MOST_DRIFTING_TURN = np.radians(20)  # a cycle that turns less than this is meant not to
 SEAM_SECONDS = 0.2  # seconds on either side of the seam, over which the velocities are brought together
 HOLDING_LEAD = 1.5  # seconds of further cycles on either side, while contacts are held
@@ -34,7 +30,7 @@ def loop(character: Character, motion: Motion, span: tuple[int, int] | None = No
     if span:
         first, last = (frame - int(clip.frames[0]) for frame in span)
     else:
-        first, last = (0, round(clip.period)) if clip.period else _best_cycle(clip, fps)
+        first, last = (0, round(clip.period)) if clip.period else best_cycle(clip, fps)
     seam = float(np.linalg.norm(clip.features[last] - clip.features[first]))
     if seam > WORST_SEAM:
         raise RetargetError(
@@ -62,31 +58,6 @@ def _shot_with(shots: list[slice], first: int, last: int) -> slice:
         if shot.start <= first and last < shot.stop:
             return shot
     raise RetargetError("That range has a cut in it, such as after an opening T pose: pick frames on one side of it.")
-
-
-def _best_cycle(clip: PreparedClip, fps: float) -> tuple[int, int]:
-    """The one whose ends are most alike, for how much happens between them: a pause is no cycle."""
-    frames = samples(len(clip.channels), fps)
-    seams = distances(clip.features[frames], clip.features[frames])
-    seconds = (frames - frames[:, None]) / fps
-    strays = np.maximum.accumulate(np.triu(seams), axis=1)
-    long_enough = seconds >= max(SHORTEST_CYCLE, FEWEST_FRAMES / fps)
-    # A seam that merely gets better the shorter the cycle is no return to a pose.
-    returns = ((seams < COMES_BACK * strays) & (strays > PAUSE * strays.max())) | (strays.max() < 3 * UNNOTICED)
-    usable = long_enough & returns & (seams < WORST_SEAM)
-    if not usable.any():
-        raise RetargetError(
-            "The clip never comes back to a pose that it had: use a longer one, or give a range to close."
-        )
-    costs = np.where(
-        usable, (seams + UNNOTICED) / (strays + UNNOTICED) * (1 + LONGER * np.log1p(np.abs(seconds))), np.inf
-    )
-    start, stop = (frames[at] for at in np.unravel_index(costs.argmin(), costs.shape))
-    firsts, lasts = (
-        np.unique(np.clip(at + np.arange(1 - frames[1], frames[1]), 0, len(clip.channels) - 1)) for at in (start, stop)
-    )
-    i, j = np.unravel_index(distances(clip.features[firsts], clip.features[lasts]).argmin(), (len(firsts), len(lasts)))
-    return int(firsts[i]), int(lasts[j])
 
 
 def closed(performer: Performer, channels: Channels, fps: float) -> tuple[Channels, float]:

@@ -1,10 +1,10 @@
 """Clips made ready to be compared and cut: one shot each, at one rate, with what tells their poses apart."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.spatial.distance import cdist
 
 from ..character import Character, Motion, RetargetError
 from ..geometry import curves
@@ -20,7 +20,8 @@ from .conversion import FLOOR, channels_of, planted
 from .performer import Performer, performer_of
 
 FEWEST_FRAMES = 6
-MOST_PAIRS = 4e7  # of frames to compare: about three and a half minutes against as many
+MOST_COMPARED = 2048  # samples, about a minute's, that one frame is compared with: so work grows as the clip does
+BLOCK = 250_000  # distances that are held at a time
 LOOK_AHEAD = 0.15  # seconds: a difference in velocity counts as the distance that it makes in this time
 CONTACT = 0.12  # body sizes that a foot counts for, which is planted in one clip and not in the other
 FACING = 0.2  # seconds over which the heading is steadied
@@ -108,8 +109,12 @@ def samples(count: int, fps: float) -> Ints:
     return np.arange(0, count, max(1, min(round(fps / KEY_RATE), count // FEWEST_FRAMES)))
 
 
-def distances(a: Floats, b: Floats) -> Floats:
-    """(A, B) between the rows of two clips' features."""
-    if len(a) * len(b) > MOST_PAIRS:
-        raise RetargetError("That is too much motion to search: cut each clip to three minutes or less.")
-    return cdist(a, b)
+def thinned(count: int) -> Ints:
+    """All of a short clip's samples; of a long one's, as many, evenly spaced."""
+    return np.arange(0, count, math.ceil(count / MOST_COMPARED))
+
+
+def blocks(rows: int, columns: int) -> Iterator[slice]:
+    """The rows of a table of distances, in runs that take little memory."""
+    step = max(1, BLOCK // columns)
+    return (slice(first, min(first + step, rows)) for first in range(0, rows, step))

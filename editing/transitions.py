@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import count, product
 
 import numpy as np
-from scipy.ndimage import minimum_filter
+from scipy.spatial.distance import cdist
 
 from ..character import Character, Motion, RetargetError
 from ..geometry import quaternions as quat
@@ -14,15 +14,15 @@ from ..geometry.vectors import Floats, Ints, Z, length
 from ..retarget.root_motion import LEVEL
 from ..rig_template.parts import Part
 from .conversion import ENDS, planted
+from .near_poses import Search, best_places
 from .performer import Performer
-from .prepared_clip import PreparedClip, distances, prepare, samples
+from .prepared_clip import PreparedClip, prepare, samples
 
 FADE, LONGEST_FADE = 0.3, 5.0  # seconds
 GOOD, WORST = 0.33, 0.85  # body sizes between the poses, over a transition
 END_TO_START = 2.0  # where clips only meet, their poses count this much more, and their velocities this much less
 TORN = 1.5  # how much the gap between two places of one contact counts, beside that between the poses
 LEAST_SEPARATION = 0.15  # seconds between two transitions that count as different ones
-MOST_KEPT = 12  # for each pair of clips, and each third of either
 LEAST_PLAYED = 0.5  # of a clip that is asked for
 CUTTING = 1.5  # the cost of leaving out a whole clip, beside 1 for a transition that is just good
 ABRUPT = 0.7  # the cost of passing end to start, which keeps whatever step in velocity the clips have
@@ -79,25 +79,14 @@ def _between(
 ) -> list[Transition]:
     a, b = clips[source], clips[target]
     step = min(samples(len(clip.channels), fps)[1] for clip in (a, b))
-    poses = distances(a.features[::step], b.features[::step])
-    rows, columns = ((len(clip.channels) - 1 - fade) // step + 1 for clip in (a, b))
-    costs = sum(poses[k : k + rows, k : k + columns] for k in range(fade // step + 1)) / (fade // step + 1)
-    costs = np.asarray(costs)
-    # Where poses are all alike, as in two idles, the latest way out and the earliest way in are the best.
-    ranks = costs + 0.02 * (np.arange(columns) / columns - np.arange(rows)[:, None] / rows)
-    if source == target:  # playing on is no transition
-        ranks[np.abs(np.arange(rows)[:, None] - np.arange(columns)) * step <= fade] = np.inf
-    best = ranks == minimum_filter(ranks, 2 * round(LEAST_SEPARATION * fps / step) + 1, mode="nearest")
-    best[-1, ranks[-1].argmin()] = best[ranks[:, 0].argmin(), 0] = best[-1, 0] = True
-    i, j = np.nonzero(best & np.isfinite(ranks) & (costs <= WORST))
-    thirds = 3 * (3 * i // rows) + 3 * j // columns
-    kept = [
-        k
-        for third in range(9)
-        for k in sorted(np.flatnonzero(thirds == third), key=lambda k: ranks[i[k], j[k]])[:MOST_KEPT]
-    ]
-    outs, intos = i[kept] * step, j[kept] * step
-    found = np.maximum(costs[i[kept], j[kept]], _torn(a, b, outs + fade // 2, intos + fade // 2) / size)
+    # Only frames on which a whole fade can start, and those that it then covers.
+    of_a, of_b = (
+        clip.features[::step][: (len(clip.channels) - 1 - fade) // step + 1 + fade // step] for clip in (a, b)
+    )
+    separation = round(LEAST_SEPARATION * fps / step)
+    places = best_places(Search(of_a, of_b, fade // step, separation, WORST, same_clip=source == target))
+    outs, intos = places["row"] * step, places["column"] * step
+    found = np.maximum(places["cost"], _torn(a, b, outs + fade // 2, intos + fade // 2) / size)
     return [
         Transition(
             source, target, float(a.frames[out]), float(b.frames[into]), float(cost), (int(out), int(into)), fade
@@ -131,8 +120,8 @@ def _end_to_start(clips: dict[str, PreparedClip], source: str, target: str, fade
     poses = np.s_[
         : (a.features.shape[1] - a.feet.shape[1]) // 2
     ]  # without velocities, which may change as a foot lands
-    costs = END_TO_START * distances(a.features[outs, poses], b.features[intos, poses])
-    costs = np.maximum(costs, distances(a.features[outs], b.features[intos]) / END_TO_START)
+    costs = END_TO_START * cdist(a.features[outs, poses], b.features[intos, poses])
+    costs = np.maximum(costs, cdist(a.features[outs], b.features[intos]) / END_TO_START)
     i, j = np.unravel_index(costs.argmin(), costs.shape)
     out, into, cost = int(outs[i]), int(intos[j]), float(costs[i, j])
     if cost > WORST:
