@@ -11,12 +11,18 @@ from ..retarget.root_motion import move_root
 from ..rig_template.pose import pose_of
 from .performer import controls_of, fit_to, performer_of
 from .result import Edit, same_frames
+from .upright import stand_up
 
 
 def adjust(character: Character, motion: Motion, pins: Sequence[Pin]) -> Edit:
     """Warp the clip through all the pins at once. Frames outside every radius stay as they are."""
     if not pins:
         raise RetargetError("There is nothing to adjust: add a pin.")
+    upright = stand_up(character, [motion])
+    return upright.restored(_adjust(upright.character, upright.motions[0], list(map(upright.pin, pins))))
+
+
+def _adjust(character: Character, motion: Motion, pins: Sequence[Pin]) -> Edit:
     performer = performer_of(character, [motion])
     controls = controls_of(pose_of(performer.rig, motion), motion.fps)
     pinned = meet_pins(performer.rig, performer.patches, controls, pins, motion.fps)
@@ -28,5 +34,6 @@ def adjust(character: Character, motion: Motion, pins: Sequence[Pin]) -> Edit:
 
 def root(character: Character, motion: Motion, to: str = "bone") -> Edit:
     """Move the travel and the heading to the root "bone" or the "object", or drop them to run "in_place"."""
-    rooted = move_root(fit_to(character, [motion]), motion, to)
-    return Edit(rooted.motion, same_frames(motion), travel=rooted.travel)
+    upright = stand_up(character, [motion])
+    rooted = move_root(fit_to(upright.character, upright.motions), upright.motions[0], to)
+    return upright.restored(Edit(rooted.motion, same_frames(motion), travel=rooted.travel))

@@ -15,6 +15,7 @@ from .performer import Performer
 from .prepared_clip import FEWEST_FRAMES, PreparedClip, prepare, prepare_clip, samples
 from .result import Edit
 from .time_warp import Poses, align
+from .upright import stand_up
 
 NAMES = ("The first clip", "The second clip")
 EVEN_PACE = 0.05  # seconds over which the warp is smoothed
@@ -28,6 +29,12 @@ def blend(character: Character, a: Motion, b: Motion, weight: float) -> Edit:
     """`weight` is the share of `b`. The result covers what the clips have in common, and loops if both do."""
     if not 0 <= weight <= 1:
         raise RetargetError(f"A weight of {weight:g} is out of range: give one from 0 to 1.")
+    upright = stand_up(character, [a, b])
+    first, second = upright.motions
+    return upright.restored(_blend(upright.character, first, second, weight))
+
+
+def _blend(character: Character, a: Motion, b: Motion, weight: float) -> Edit:
     performer, clips = prepare(character, [a, b], NAMES)
     if weight in (0, 1):
         parent = b if weight else a

@@ -67,9 +67,8 @@ def chain(graph: Graph, sequence: Sequence[str]) -> Edit:
         for each in taken
         if not each.good
     ]
-    return Edit(
-        motion_of_channels(graph._performer, whole, fps), sources, tuple(dict.fromkeys(warnings)), shares=shares
-    )
+    motion = motion_of_channels(graph._performer, whole, fps)
+    return graph._upright.restored(Edit(motion, sources, tuple(dict.fromkeys(warnings)), shares=shares))
 
 
 def _offset_to(last: Channels, facing: Floats, channels: Channels, headings: Floats) -> tuple[Channels, Floats]:

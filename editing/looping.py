@@ -15,6 +15,7 @@ from .cycles import UNNOTICED, WORST_SEAM, best_cycle
 from .performer import Performer, performer_of
 from .prepared_clip import FEWEST_FRAMES, prepare_clip
 from .result import Edit
+from .upright import stand_up
 
 FAIR_SEAM = 0.2  # body sizes between the poses at the two ends
 MOST_DRIFTING_TURN = np.radians(20)  # a cycle that turns less than this is meant not to
@@ -24,6 +25,11 @@ HOLDING_LEAD = 1.5  # seconds of further cycles on either side, while contacts a
 
 def loop(character: Character, motion: Motion, span: tuple[int, int] | None = None) -> Edit:
     """The best cycle, or that from the first to the last frame of `span`. Its last frame is its first, moved on."""
+    upright = stand_up(character, [motion])
+    return upright.restored(_loop(upright.character, upright.motions[0], span))
+
+
+def _loop(character: Character, motion: Motion, span: tuple[int, int] | None) -> Edit:
     performer, fps = performer_of(character, [motion]), motion.fps
     shots = find_shots(pose_of(performer.rig, motion))
     clip = prepare_clip(performer, motion, "The clip", fps, 1, _shot_with(shots, *span) if span else None)

@@ -4,7 +4,6 @@ import numpy as np
 
 from ..character import Character, Motion
 from ..character.bone_maps.mirroring import sides_swapped
-from ..character.model import check_motion
 from ..character.reference.rest_pose import with_usable_rest
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, Ints, Z, length
@@ -12,6 +11,7 @@ from ..rig_template.fit import fit_rig
 from ..rig_template.pose import Pose, motion_of, pose_of
 from ..rig_template.rig import Rig
 from .result import Edit, same_frames
+from .upright import stand_up
 
 POINT, TURN = np.array([-1.0, 1, 1]), np.array([1.0, 1, -1, -1])  # what a reflection multiplies each by
 OPPOSITE = 0.02  # leg lengths from a bone's mirror image, within which another is its opposite
@@ -20,7 +20,11 @@ MOST_LEG_DIFFERENCE = 1.5  # centimetres
 
 def mirror(character: Character, motion: Motion) -> Edit:
     """Across the plane that divides the rest pose."""
-    check_motion(character, motion)
+    upright = stand_up(character, [motion])
+    return upright.restored(_mirror(upright.character, upright.motions[0]))
+
+
+def _mirror(character: Character, motion: Motion) -> Edit:
     # The fit must not depend on the clip, or the second mirror would not undo the first.
     rig = fit_rig(with_usable_rest(character, motion))
     pose, opposites = pose_of(rig, motion), _opposites(rig)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..character import Character, Motion
-from ..character.model import check_motion
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Floats, length
 from ..inversion.rules import invert, offsets
@@ -23,6 +22,7 @@ from ..rig_template.patches import Patches, body_patches
 from ..rig_template.pose import Pose, pose_of
 from ..rig_template.rig import Rig
 from ..rig_template.state import state_of
+from .upright import stand_up
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,8 +36,6 @@ class Performer:
 
 
 def fit_to(character: Character, motions: Sequence[Motion]) -> Rig:
-    for motion in motions:
-        check_motion(character, motion)
     return fit_rig(character, motions[0], clean_up=False)
 
 
@@ -73,6 +71,6 @@ def controls_of(pose: Pose, fps: float) -> Controls:
 
 def adopt(character: Character, own: Motion, source: Character, motion: Motion) -> Motion:
     """Another character's clip, retargeted to go with one of this one's `own`, which shows what its flat feet are."""
-    rig = fit_rig(character, own)
-    fits = {character: fit_character(rig)}
-    return complete(solve(Request(source, motion, character), fits)).motion
+    upright = stand_up(character, [own])
+    fits = {upright.character: fit_character(fit_rig(upright.character, upright.motions[0]))}
+    return upright.turned_back(complete(solve(Request(source, motion, upright.character), fits)).motion)

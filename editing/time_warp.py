@@ -86,7 +86,7 @@ def _best_start(a: Poses, b: Poses, usual: float, whole_first: bool) -> Cell:
 
 def _follow(a: Poses, b: Poses, usual: float, start: Cell) -> Ints:
     """Window by window. Half of each window's path is kept, as the other half has not seen what comes after it."""
-    pieces = []
+    pieces: list[Ints] = []
     while True:
         row, column = start
         paths = _best_paths(a[row : row + WINDOW], b[column : column + WINDOW], usual, 1, 1)

@@ -17,6 +17,7 @@ from .conversion import ENDS, planted
 from .near_poses import Search, best_places
 from .performer import Performer
 from .prepared_clip import PreparedClip, prepare, samples
+from .upright import Upright, stand_up
 
 FADE, LONGEST_FADE = 0.3, 5.0  # seconds
 GOOD, WORST = 0.33, 0.85  # body sizes between the poses, over a transition
@@ -51,6 +52,7 @@ class Graph:
     _clips: dict[str, PreparedClip] = field(repr=False)
     _fade: int  # frames
     _fps: float
+    _upright: Upright = field(repr=False)
 
 
 def transition_graph(character: Character, clips: Mapping[str, Motion], fade: float = FADE) -> Graph:
@@ -59,9 +61,9 @@ def transition_graph(character: Character, clips: Mapping[str, Motion], fade: fl
         raise RetargetError("There is nothing to join: give two clips or more.")
     if not 0 < fade <= LONGEST_FADE:
         raise RetargetError(f"A fade of {fade:g} s will not do: give one above 0, up to {LONGEST_FADE:g}.")
-    motions = list(clips.values())
-    performer, prepared = prepare(character, motions, [f"'{name}'" for name in clips], cycles=2)
-    fps, named = motions[0].fps, dict(zip(clips, prepared, strict=True))
+    upright = stand_up(character, list(clips.values()))
+    performer, prepared = prepare(upright.character, upright.motions, [f"'{name}'" for name in clips], cycles=2)
+    fps, named = upright.motions[0].fps, dict(zip(clips, prepared, strict=True))
     frames = max(2, round(fade * fps))
     for name, clip in named.items():
         if len(clip.channels) <= frames:
@@ -71,7 +73,7 @@ def transition_graph(character: Character, clips: Mapping[str, Motion], fade: fl
         found += _between(named, source, target, frames, fps, performer.rig.size) + _end_to_start(
             named, source, target, frames
         )
-    return Graph(tuple(found), performer, named, frames, fps)
+    return Graph(tuple(found), performer, named, frames, fps, upright)
 
 
 def _between(

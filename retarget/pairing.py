@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..character import Character, Motion, Skeleton
-from ..character.reference.up_axis import other_up_axis, stood_up
+from ..character.reference.up_axis import other_up_axis, stood_up, up_axis_warning
 from ..rig_template.fit import fit_rig
 from ..rig_template.patches import Patches, body_patches
 from ..rig_template.rig import Rig
@@ -53,7 +53,7 @@ def fit_pair(request: Request, fits: FitCache) -> FittedPair:
     if axis := other_up_axis(source_rig.character, source_rig.own_roles, motion):
         source, motion = stood_up(source, motion, axis)
         source_rig = fit_rig(source, motion, clean_up)
-        warnings.append(f"'{source.name}' stands along {axis} all through its clip, so that was taken to be up.")
+        warnings.append(up_axis_warning(source, axis))
     warnings += [*source_rig.doubts, *target_rig.doubts, *_sunk(target_rig)]
     pair = FittedPair(_cached(source_rig, fits), _cached(target_rig, fits), False, motion, tuple(warnings))
     if source_rig.character is source and not source_rig.estimated:
@@ -95,11 +95,12 @@ def _sharing_one_fit(source: Rig, target: Rig) -> tuple[Rig, Rig]:
 
 
 def _sunk(rig: Rig) -> tuple[str, ...]:
-    depth = rig.character.origin_height - rig.root.position[2]
+    """An armature's origin may be at its hips, and a scene's ground may be below zero: a sunk body is under both."""
+    depth = min(rig.character.origin_height, 0.0) - rig.root.position[2]
     if rig.estimated or depth < SUNK * rig.root.scale:
         return ()
     name = rig.character.name
-    return (f"'{name}' rests {depth:.3g} below its origin, and walks there: that floor height would lift it.",)
+    return (f"'{name}' rests {depth:.3g} below the ground, and walks there: that floor height would lift it.",)
 
 
 def _same_rest(a: Skeleton, b: Skeleton) -> bool:

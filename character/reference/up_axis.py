@@ -28,11 +28,11 @@ def other_up_axis(character: Character, roles: Roles, motion: Motion) -> str | N
     stance = find_stance(character.skeleton, roles)
     leg = stance.leg_length
     ankles = motion.positions[:, [each.end for each in roles.legs]] / leg
-    body = motion.positions[:, [arm.upper for arm in roles.arms]].mean(1) / leg - ankles.mean(1)
+    body = _feet_to_shoulders(roles, motion)
     for name, up in AXES.items():
         if stance.modelled and stance.up @ up > 0.999 and _keeps_a_floor(motion, roles, up, leg):
             return name
-    if (angle_between(body, Z) < 1.5 * OVER_FEET).mean() > 0.02:
+    if stands_along_z(roles, motion):
         return None
     for name, up in AXES.items():
         heights = (ankles @ up).min(1)
@@ -48,6 +48,16 @@ def other_up_axis(character: Character, roles: Roles, motion: Motion) -> str | N
         ):
             return name
     return None
+
+
+def stands_along_z(roles: Roles, motion: Motion) -> bool:
+    """At any time, but for a moment."""
+    return bool((angle_between(_feet_to_shoulders(roles, motion), Z) < 1.5 * OVER_FEET).mean() > 0.02)
+
+
+def _feet_to_shoulders(roles: Roles, motion: Motion) -> Floats:
+    shoulders, ankles = [arm.upper for arm in roles.arms], [leg.end for leg in roles.legs]
+    return motion.positions[:, shoulders].mean(1) - motion.positions[:, ankles].mean(1)
 
 
 def _keeps_a_floor(motion: Motion, roles: Roles, up: Floats, leg_length: float) -> bool:
@@ -77,7 +87,7 @@ def _soles_face(character: Character, roles: Roles, motion: Motion, up: Floats) 
 
 def stood_up(character: Character, motion: Motion, axis: str) -> tuple[Character, Motion]:
     """Both turned about the origin, so that this axis becomes Z."""
-    turn = quat.between(AXES[axis], Z)
+    turn = turn_up(axis)
     skeleton, skin = character.skeleton, character.skin
     skeleton = replace(
         skeleton,
@@ -86,5 +96,18 @@ def stood_up(character: Character, motion: Motion, axis: str) -> tuple[Character
         tails=quat.rotate(turn, skeleton.tails),
     )
     skin = skin and replace(skin, vertices=quat.rotate(turn, skin.vertices))
-    motion = Motion(quat.rotate(turn, motion.positions), quat.multiply(turn, motion.rotations), motion.fps)
-    return replace(character, skeleton=skeleton, skin=skin, origin_height=0.0), motion
+    return replace(character, skeleton=skeleton, skin=skin, origin_height=0.0), turned(motion, turn)
+
+
+def turn_up(axis: str) -> Floats:
+    """(4,) the rotation that makes this axis Z."""
+    return quat.between(AXES[axis], Z)
+
+
+def turned(motion: Motion, turn: Floats) -> Motion:
+    """About the origin."""
+    return Motion(quat.rotate(turn, motion.positions), quat.multiply(turn, motion.rotations), motion.fps)
+
+
+def up_axis_warning(character: Character, axis: str) -> str:
+    return f"'{character.name}' stands along {axis} all through its clip, so that was taken to be up."

@@ -244,3 +244,12 @@ def test_a_clip_that_never_stands_is_stood_up_by_its_floor():
     source, motion = placed(skinless(SOURCE), wanted, turn=quat.about(X, np.pi / 2))
     result = retarget(source, motion, mannequin(TALL_THIN), QUICK)
     assert result.motion.positions[..., 2].max() < 0.9 and "stands along -Y" in result.warnings[0]
+
+
+@pytest.mark.parametrize(
+    ("soles", "origin", "depth"), [(0, 0.9, None), (-5, -5, None), (-0.9, 0, "0.9"), (-0.5, 0.4, "0.5")]
+)
+def test_only_a_target_under_both_the_ground_and_its_origin_is_called_sunk(soles, origin, depth):
+    target = replace(placed(mannequin(TALL_THIN), shift=(0, 0, soles))[0], origin_height=origin)
+    warnings = retarget(SOURCE, frames_of(WALK, slice(0, 6)), target, QUICK).warnings
+    assert [warning.partition(" rests ")[2].split()[0] for warning in warnings] == ([depth] if depth else [])

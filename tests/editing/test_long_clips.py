@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.ndimage import gaussian_filter1d
 
-from rigspace.editing import near_poses, time_warp
+from rigspace.editing import near_poses
 from rigspace.editing.cycles import best_cycle
 from rigspace.editing.near_poses import Search, best_places
 from rigspace.editing.time_warp import Poses, align
@@ -61,10 +61,10 @@ def test_long_clips_are_aligned_whatever_their_start_and_pace(swapped):
     assert np.abs(path[:, 0] - shown[path[:, 1]])[20:-20].max() < 3
 
 
-def test_aligning_takes_little_memory(little_memory, monkeypatch):
-    monkeypatch.setattr(time_warp, "WINDOW", 256)
-    features = poses(wandering(3000))
-    assert np.array_equal(*align(features, features).T)
+def test_a_short_clip_is_found_in_a_long_one_in_little_memory(little_memory):
+    long = poses(wandering(3 * LONG))
+    path = align(long[15_000:15_300], long)
+    assert len(path) > 280 and (path[10:-10, 1] - path[10:-10, 0] == 15_000).all()
 
 
 def test_the_one_place_where_long_clips_meet_is_found_in_little_memory(little_memory):
@@ -75,7 +75,7 @@ def test_the_one_place_where_long_clips_meet_is_found_in_little_memory(little_me
 
 
 def test_the_size_of_the_tiles_does_not_change_what_is_found(monkeypatch):
-    search = Search(wandering(400) / 2, wandering(400) / 2, 9, 4, 0.85, same_clip=True)
+    search = Search(wandering(400) / 4, wandering(400) / 4, 9, 4, 0.85, same_clip=True)
     found = []
     for size in (37, 1000):
         monkeypatch.setattr(near_poses, "TILE", size)
