@@ -9,6 +9,10 @@ from pathlib import Path
 
 import environments
 import extension
+import extension_rules
+import readers
+import wine
+from blenders import RUNTIME_OF, RUNTIMES
 from project import ROOT, SetupError, run, source_files
 
 
@@ -19,14 +23,17 @@ def add_all(parser: ArgumentParser) -> None:
         verb = verbs.add_parser(name, help=command.__doc__, description=command.__doc__, allow_abbrev=False)
         verb.set_defaults(command=command)
         if needs_blender:
-            versions, default = list(environments.BLENDERS), environments.DEFAULT_BLENDER
+            versions, default = list(RUNTIME_OF), environments.DEFAULT_BLENDER
             verb.add_argument("--blender", choices=versions, default=default, help=f"bpy's version ({default})")
         return verb
 
     add("demo", demo, needs_blender=True)
-    add("test", test, needs_blender=True)
+    testing = add("test", test, needs_blender=True)
+    testing.add_argument("--wine", action="store_true", help="with Python and bpy for Windows, under Wine")
     add("lint", lint)
-    add("zip", build_zips).add_argument("--this-platform", action="store_true", help="build only this machine's")
+    which = add("zip", build_zips).add_mutually_exclusive_group()
+    which.add_argument("--this-platform", action="store_true", help="build only those for this machine")
+    which.add_argument("--for-blender", metavar="PROGRAM", help="build one for the Python and numpy of this Blender")
     add("check-zip", check_zip, needs_blender=True)
 
 
@@ -37,7 +44,12 @@ def demo(options: Namespace) -> None:
 
 def test(options: Namespace) -> None:
     """Run the tests. Other arguments go to pytest."""
-    run(environments.with_rigspace(options.blender) / "pytest", *options.for_pytest)
+    if options.wine:
+        wine.python(wine.with_rigspace(options.blender), "-m", "pytest", *options.for_pytest)
+    else:
+        programs = environments.with_rigspace(options.blender)
+        readers.install()
+        run(programs / "pytest", *options.for_pytest)
 
 
 def lint(options: Namespace) -> None:
@@ -58,17 +70,27 @@ def lint(options: Namespace) -> None:
 
 def build_zips(options: Namespace) -> None:
     """Build the extension zips, into dist."""
-    for target in [extension.this_platform()] if options.this_platform else extension.PLATFORMS:
-        path = extension.build(target)
+    wanted = [(runtime, target) for runtime in RUNTIMES for target in runtime.platforms]
+    if options.for_blender:
+        wanted = [(extension.runtime_of_program(options.for_blender), extension.this_platform())]
+    elif options.this_platform:
+        wanted = [(runtime, target) for runtime, target in wanted if target == extension.this_platform()]
+    for runtime, target in wanted:
+        path = extension.build(runtime, target)
         print(f"{path.relative_to(ROOT)} ({path.stat().st_size / 1e6:.0f} MB)", flush=True)
 
 
 def check_zip(options: Namespace) -> None:
-    """Install this machine's zip into a throw-away Blender, and retarget through it."""
-    path = extension.zip_path(extension.this_platform())
-    if not path.is_file():
+    """Check this machine's zip for a Blender: install it into a throw-away copy of its first release, and use it."""
+    target = extension.this_platform()
+    path = extension.zip_path(RUNTIME_OF[options.blender], target)
+    zips = [extension.zip_path(runtime, target) for runtime in RUNTIMES if target in runtime.platforms]
+    if not all(each.is_file() for each in [path, *zips]):
         raise SetupError("There is no zip to check. Build it with:\n    python tools/run.py zip --this-platform")
+    if broken := extension_rules.broken_by(path):
+        raise SetupError("\n    ".join([f"{path.name} breaks the rules of Blender's extension platform:", *broken]))
     python = environments.blender_alone(options.blender) / "python"
+    others = [each for each in zips if each != path]
     with tempfile.TemporaryDirectory() as user_folder:
         env = {**os.environ, "BLENDER_USER_RESOURCES": user_folder}
-        run(python, "-I", ROOT / "tools" / "retarget_through_zip.py", path, cwd=Path(user_folder), env=env)
+        run(python, "-I", ROOT / "tools" / "retarget_through_zip.py", path, *others, cwd=Path(user_folder), env=env)

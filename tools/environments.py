@@ -1,40 +1,45 @@
 """Virtual environments, made on first use and again whenever what they should hold changes."""
 
 import importlib.util
-import json
 import subprocess
 import sys
 import venv
 from pathlib import Path
 
 import system_libraries
-from project import PYPROJECT, ROOT, SetupError, run
+from blenders import RUNTIME_OF
+from project import PYPROJECT, ROOT, SetupError, run, set_up_once
 
 PYTHON = f"{sys.version_info.major}.{sys.version_info.minor}"
-# The Python and the numpy that each Blender ships with.
-BLENDERS = {"4.2": ("3.11", "1.24"), "4.5": ("3.11", "1.26"), "5.2": ("3.13", "2.3")}
 DEFAULT_BLENDER = {"3.11": "4.5", "3.13": "5.2"}[PYTHON]
-SCIPY = "scipy==1.15.3"  # the newest that runs on all three numpys
 EXTRAS = PYPROJECT["project"]["optional-dependencies"]
+PACKAGING = [PYPROJECT["project"], PYPROJECT["tool"]["setuptools"]]  # what an install of this checkout depends on
 
 
 def with_rigspace(blender: str) -> Path:
     """The programs folder of an environment with bpy, pytest and this checkout; for the default Blender, Dask too."""
     _require(blender)
-    if blender == DEFAULT_BLENDER:
-        return _environment(f"bpy{blender}", ["--editable", ".[test,dask]"])
-    packages = [*_blender_packages(blender), SCIPY, *EXTRAS["test"]]
-    return _environment(f"bpy{blender}", packages, ["--no-deps", "--editable", "."])
+    if blender == DEFAULT_BLENDER:  # as users install it, which shows that pyproject.toml admits what the zips hold
+        return _environment(f"bpy{blender}", [*packages_for_tests(blender), "--editable", ".[dask]"])
+    return _environment(f"bpy{blender}", packages_for_tests(blender), ["--no-deps", "--editable", "."])
+
+
+def packages_for_tests(blender: str) -> list[str]:
+    """The latest release of that Blender, and the libraries that users of its zip have."""
+    runtime = RUNTIME_OF[blender]
+    return [f"bpy=={blender}.*", f"numpy=={runtime.numpy}", *runtime.libraries, *EXTRAS["test"]]
 
 
 def blender_alone(blender: str) -> Path:
-    """The same, holding only what Blender itself ships: no scipy and no RigSpace."""
+    """The first release of that Blender, with only what it ships itself: no scipy and no RigSpace."""
     _require(blender)
-    return _environment(f"bare{blender}", _blender_packages(blender))
+    shipped = [f"numpy=={RUNTIME_OF[blender].numpy}", "requests", "zstandard", "cattrs"]
+    # Not by its own dependencies: bpy 5.1.0 asks for a numpy that does not run on its Python.
+    return _environment(f"bare{blender}", shipped, ["--no-deps", "--no-compile", f"bpy=={blender}.0"])
 
 
 def with_linters() -> Path:
-    return _environment(f"lint{PYTHON}", [*EXTRAS["lint"], f"numpy=={BLENDERS[DEFAULT_BLENDER][1]}.*"])
+    return _environment(f"lint{PYTHON}", [*EXTRAS["lint"], f"numpy=={RUNTIME_OF[DEFAULT_BLENDER].numpy}"])
 
 
 def with_pip() -> Path:
@@ -42,34 +47,27 @@ def with_pip() -> Path:
 
 
 def _require(blender: str) -> None:
-    python = BLENDERS[blender][0]
+    python = RUNTIME_OF[blender].python
     if python != PYTHON:
         raise SetupError(f"Blender {blender} runs on Python {python}, and this is {PYTHON}. Run this with that one.")
     system_libraries.require(blender)
 
 
-def _blender_packages(blender: str) -> list[str]:
-    return [f"bpy=={blender}.*", f"numpy=={BLENDERS[blender][1]}.*"]
-
-
 def _environment(name: str, *installs: list[str]) -> Path:
     folder = ROOT / f".venv-{name}"
     programs = folder / ("Scripts" if sys.platform == "win32" else "bin")
-    # Written last, so that an interrupted install is done again. A moved clone is too: environments hold paths.
-    receipt = folder / "installed.json"
-    wanted = json.dumps([str(ROOT), sys.version, installs, PYPROJECT["project"], PYPROJECT["tool"]["setuptools"]])
-    if receipt.is_file() and receipt.read_text(encoding="utf-8") == wanted:
-        return programs
-    if importlib.util.find_spec("ensurepip") is None:
-        raise SetupError(
-            "This Python cannot make virtual environments. On Debian or Ubuntu, install the missing part with:\n"
-            f"    sudo apt-get update && sudo apt-get install -y python{PYTHON}-venv"
-        )
-    print(f"Setting up {folder.name}. This is done once, and can take a few minutes.", flush=True)
-    venv.create(folder, clear=True, symlinks=sys.platform != "win32", with_pip=True)
-    for arguments in installs:
-        pip(programs, "install", *arguments)
-    receipt.write_text(wanted, encoding="utf-8")
+
+    def make() -> None:
+        if importlib.util.find_spec("ensurepip") is None:
+            raise SetupError(
+                "This Python cannot make virtual environments. On Debian or Ubuntu, install the missing part with:\n"
+                f"    sudo apt-get update && sudo apt-get install -y python{PYTHON}-venv"
+            )
+        venv.create(folder, clear=True, symlinks=sys.platform != "win32", with_pip=True)
+        for arguments in installs:
+            pip(programs, "install", *arguments)
+
+    set_up_once(folder, [sys.version, installs, PACKAGING], make)
     return programs
 
 

@@ -1,8 +1,9 @@
-"""Builds the Blender extension: one zip for each platform, with scipy inside."""
+"""Builds the Blender extension: one zip for each platform and runtime, with the libraries that Blender lacks."""
 
 import json
+import os
 import platform
-import re
+import subprocess
 import sys
 import tempfile
 import tomllib
@@ -10,15 +11,19 @@ import zipfile
 from pathlib import Path
 
 import environments
+from blenders import RUNTIMES, Runtime
 from project import PYPROJECT, ROOT, SetupError, source_files
 
-# Blender's name for each platform, and pip's for the oldest system on which Blender 4.2 runs and scipy has a wheel.
+# Blender's name for each platform, and pip's for the oldest system on which Blender runs and scipy has a wheel.
 PLATFORMS = {
-    "linux-x64": "manylinux2014_x86_64",
-    "windows-x64": "win_amd64",
-    "macos-arm64": "macosx_12_0_arm64",
-    "macos-x64": "macosx_11_0_x86_64",
+    "linux-x64": ("manylinux_2_28_x86_64", "manylinux2014_x86_64"),
+    "windows-x64": ("win_amd64",),
+    "macos-arm64": ("macosx_12_0_arm64",),
+    "macos-x64": ("macosx_11_0_x86_64",),
 }
+ASK_VERSIONS = (
+    "import bpy, numpy, sys; print('versions:', *bpy.app.version[:2], *sys.version_info[:2], numpy.__version__)"
+)
 
 
 def this_platform() -> str:
@@ -30,37 +35,70 @@ def this_platform() -> str:
     return name
 
 
-def zip_path(target: str) -> Path:
-    return ROOT / "dist" / f"rigspace-{PYPROJECT['project']['version']}-{target}.zip"
+def runtime_of_program(program: str) -> Runtime:
+    """Of a Blender that was built with its own Python and numpy, as those of Linux distributions are."""
+    command = [program, "--background", "--factory-startup", "--python-expr", ASK_VERSIONS]
+    with tempfile.TemporaryDirectory() as user_folder:
+        try:
+            done = subprocess.run(
+                command, capture_output=True, env=os.environ | {"BLENDER_USER_RESOURCES": user_folder}
+            )
+        except OSError as error:
+            raise SetupError(f"'{program}' does not start ({error.strerror}). Give the path of Blender.") from None
+    _, answered, answer = done.stdout.decode(errors="replace").partition("versions:")
+    if not answered:
+        raise SetupError(f"'{program}' did not tell its versions. Check that it is Blender, and that it has numpy.")
+    major, minor, python_major, python_minor, numpy = answer.split()[:5]
+    blender, python, oldest = f"{major}.{minor}", f"{python_major}.{python_minor}", RUNTIMES[0].blenders[0]
+    if (int(major), int(minor)) < tuple(map(int, oldest.split("."))):
+        raise SetupError(f"'{program}' is Blender {blender}, and RigSpace needs {oldest} or later.")
+    any_scipy = RUNTIMES[0].scipy.replace("==", ">=")
+    return Runtime((blender,), python, numpy, any_scipy, f"{blender}-python-{python}", f"{major}.{int(minor) + 1}")
 
 
-def build(target: str) -> Path:
+def zip_path(runtime: Runtime, target: str) -> Path:
+    return ROOT / "dist" / f"rigspace-{PYPROJECT['project']['version']}-blender-{runtime.label}-{target}.zip"
+
+
+def build(runtime: Runtime, target: str) -> Path:
     """Write the zip for one platform. A failed build leaves no zip behind."""
-    files, path = [*source_files(), Path("LICENSE")], zip_path(target)
+    files, path = [*source_files(), Path("LICENSE")], zip_path(runtime, target)
     path.parent.mkdir(exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as scratch:
-        wheels = {f"wheels/{wheel.name}": wheel for wheel in _download_scipy(target, Path(scratch))}
-        draft = Path(scratch, path.name)
-        with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
-            archive.writestr("blender_manifest.toml", _manifest(target, list(wheels)))
-            for file in files:
-                archive.write(ROOT / file, file.as_posix())
-            for name, wheel in wheels.items():
-                archive.write(wheel, name, zipfile.ZIP_STORED)
-        return draft.replace(path)
+    draft = path.with_suffix(".draft")
+    with tempfile.TemporaryDirectory() as downloads:
+        wheels = {f"wheels/{wheel.name}": wheel for wheel in _download_wheels(runtime, target, Path(downloads))}
+        manifest = _manifest(runtime, target, list(wheels))
+        try:
+            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, strict_timestamps=False) as archive:
+                archive.writestr("blender_manifest.toml", manifest)
+                for file in files:
+                    archive.write(ROOT / file, file.as_posix())
+                for name, wheel in wheels.items():
+                    archive.write(wheel, name, zipfile.ZIP_STORED)
+            return draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
 
 
-def _download_scipy(target: str, folder: Path) -> list[Path]:
-    programs = environments.with_pip()
-    for python in sorted({python for python, _ in environments.BLENDERS.values()}):
-        wanted = ["--platform", PLATFORMS[target], "--python-version", python, environments.SCIPY]
-        environments.pip(programs, "download", "--no-deps", "--only-binary=:all:", "--dest", folder, *wanted)
-    return sorted(folder.glob("*.whl"))
+def _download_wheels(runtime: Runtime, target: str, folder: Path) -> list[Path]:
+    """With their dependencies. Blender's numpy is asked for too, so that pip takes nothing that needs another."""
+    system = [f"--platform={tag}" for tag in PLATFORMS[target]]
+    wanted = [*system, "--python-version", runtime.python, *runtime.libraries, f"numpy=={runtime.numpy}"]
+    environments.pip(environments.with_pip(), "download", "--only-binary=:all:", "--dest", folder, *wanted)
+    return sorted(wheel for wheel in folder.glob("*.whl") if not wheel.name.startswith("numpy-"))
 
 
-def _manifest(target: str, wheels: list[str]) -> str:
-    text = (ROOT / "blender_manifest.toml").read_text(encoding="utf-8")
-    if tomllib.loads(text)["version"] != PYPROJECT["project"]["version"]:
+def _manifest(runtime: Runtime, target: str, wheels: list[str]) -> str:
+    fields = tomllib.loads((ROOT / "blender_manifest.toml").read_text(encoding="utf-8"))
+    if fields["version"] != PYPROJECT["project"]["version"]:
         raise SetupError("blender_manifest.toml and pyproject.toml give different versions. Make them agree.")
-    lines = f"platforms = {json.dumps([target])}\nwheels = {json.dumps([f'./{wheel}' for wheel in wheels])}"
-    return re.sub(r"^(#.*\n)*platforms = .*$", lines, text, count=1, flags=re.MULTILINE)
+    fields["blender_version_min"] = f"{runtime.blenders[0]}.0"
+    if runtime.too_new:
+        fields["blender_version_max"] = f"{runtime.too_new}.0"
+    fields |= {"platforms": [target], "wheels": [f"./{wheel}" for wheel in wheels]}
+    permissions = fields.pop("permissions")
+    return f"{_as_toml(fields)}\n[permissions]\n{_as_toml(permissions)}"
+
+
+def _as_toml(table: dict[str, str | list[str]]) -> str:
+    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in table.items())

@@ -116,7 +116,7 @@ def set_the_stage() -> None:
     for name, motion in (("Jump", clips.jump), ("Clap", clips.clap), ("Walk", clips.walk)):
         motion = motion(mannequins.AVERAGE)
         motion = type(motion)(motion.positions[:, order], motion.rotations[:, order], motion.fps)
-        module("scene.keys").write_action(source, motion, 1.0 + np.arange(len(motion)), name)
+        module("scene.write.keys").write_action(source, motion, 1.0 + np.arange(len(motion)), name)
     target.location.x = 1.3
     scene.rigspace.source, scene.rigspace.target = source, target
     space = view().spaces.active

@@ -1,7 +1,9 @@
 """What the tools know about the repository."""
 
+import json
 import subprocess
 import tomllib
+from collections.abc import Callable
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
@@ -14,6 +16,17 @@ class SetupError(Exception):
 
 def run(*command: str | Path, cwd: Path = ROOT, env: dict[str, str] | None = None) -> None:
     subprocess.run([str(word) for word in command], cwd=cwd, env=env, check=True)
+
+
+def set_up_once(folder: Path, contents: object, make: Callable[[], None]) -> None:
+    """Call `make`, unless it has already filled the folder with those contents."""
+    # Written last, so that an interrupted install is done again. A moved clone is too: environments hold paths.
+    receipt, wanted = folder / "installed.json", json.dumps([str(ROOT), contents])
+    if not receipt.is_file() or receipt.read_text(encoding="utf-8") != wanted:
+        print(f"Setting up {folder.relative_to(ROOT)}. This is done once, and can take a few minutes.", flush=True)
+        receipt.unlink(missing_ok=True)
+        make()
+        receipt.write_text(wanted, encoding="utf-8")
 
 
 def source_files() -> list[Path]:

@@ -22,7 +22,7 @@ LIBRARIES = {
     "libSM.so.6": ("libsm6", "libSM", "libsm"),
     "libGL.so.1": ("libgl1", "libglvnd-glx", "libglvnd"),
 }
-ONLY_FOR_4_2 = {
+BEFORE_4_5 = {
     "libXxf86vm.so.1": ("libxxf86vm1", "libXxf86vm", "libxxf86vm"),
     "libgomp.so.1": ("libgomp1", "libgomp", "gcc-libs"),
 }
@@ -32,7 +32,7 @@ def require(blender: str) -> None:
     """Raise a SetupError that names each missing library and the line that installs them."""
     if sys.platform != "linux":
         return
-    needed = LIBRARIES | (ONLY_FOR_4_2 if blender == "4.2" else {})
+    needed = LIBRARIES | (BEFORE_4_5 if blender in ("4.2", "4.3", "4.4") else {})
     missing = [library for library in needed if not _loads(library)]
     if not missing:
         return
@@ -53,4 +53,4 @@ def _loads(library: str) -> bool:
 
 
 if __name__ == "__main__":
-    print(*(packages[0] for packages in (LIBRARIES | ONLY_FOR_4_2).values()))
+    print(*(packages[0] for packages in (LIBRARIES | BEFORE_4_5).values()))
