@@ -18,7 +18,7 @@ ONLY_ON_WINDOWS = ["colorama"]
 
 
 def with_rigspace(blender: str) -> Path:
-    """The folder of a Python for Windows with bpy, pytest and this checkout, and of a Wine prefix for it."""
+    """A folder with a Wine prefix, Python for Windows, and an environment with bpy, pytest and this checkout."""
     folder, version = ROOT / f".venv-windows{blender}", RUNTIME_OF[blender].python
     builders = ["pip", *PYPROJECT["build-system"]["requires"]]
     packages = [*environments.packages_for_tests(blender), *ONLY_ON_WINDOWS, *builders]
@@ -30,10 +30,12 @@ def with_rigspace(blender: str) -> Path:
         shutil.rmtree(folder, ignore_errors=True)
         source = ["--platform", "win-64", "--override-channels", "--channel", "conda-forge"]
         run("micromamba", "create", "--yes", "--quiet", "--prefix", folder / "python", *source, f"python={version}")
-        wheels = ["--platform", "win_amd64", "--python-version", version, "--only-binary=:all:"]
-        place = ["--target", str(folder / "python/Lib/site-packages"), "--upgrade", "--no-compile"]
-        environments.pip(environments.with_pip(), "install", *wheels, *place, *packages)
         _wine(folder, "winecfg", "-v", "win10")  # this makes the prefix too
+        # As users have it. There python.exe only launches the real one, which matters to how workers end.
+        _wine(folder, str(folder / "python/python.exe"), "-m", "venv", "--without-pip", f"{folder.name}/venv")
+        wheels = ["--platform", "win_amd64", "--python-version", version, "--only-binary=:all:"]
+        place = ["--target", str(folder / "venv/Lib/site-packages"), "--upgrade", "--no-compile"]
+        environments.pip(environments.with_pip(), "install", *wheels, *place, *packages)
         offline = ["--quiet", "--no-index", "--no-deps", "--no-build-isolation", "--no-warn-script-location"]
         python(folder, "-m", "pip", "--isolated", "install", *offline, "--editable", ".")
 
@@ -42,7 +44,7 @@ def with_rigspace(blender: str) -> Path:
 
 
 def python(folder: Path, *arguments: str) -> None:
-    _wine(folder, str(folder / "python/python.exe"), *arguments)
+    _wine(folder, str(folder / "venv/Scripts/python.exe"), *arguments)
 
 
 def _wine(folder: Path, *command: str) -> None:
