@@ -56,4 +56,8 @@ def leave(status: int) -> NoReturn:
     try:
         flush_all()
     finally:
+        if sys.platform == "win32":  # where even `os._exit` lets `bpy` shut down, and print its leaks as an error
+            import _winapi
+
+            _winapi.TerminateProcess(_winapi.GetCurrentProcess(), status)
         os._exit(status)

@@ -215,7 +215,8 @@ def test_a_bad_file_a_bad_action_a_crash_and_a_hang_cost_only_their_own_pairs(ma
     assert "no answer in 0.1 s" in errors["motions/wide/takes/Jump.npz"]
     assert "junk.fbx" in errors["motions/wide/junk.npz"] and "junk.glb" in errors["motions/junk/mocap_walk.npz"]
     assert "no number" in errors[f"motions/wide/takes/{ODD_KEY}.npz"]
-    assert "Failed: 'Jump' of clips/takes.blend on cast/thin.blend: Its worker crashed" in printed.err
+    source, target = Path("clips/takes.blend"), Path("cast/thin.blend")
+    assert f"Failed: 'Jump' of {source} on {target}: Its worker crashed" in printed.err
     assert "last words" in (project / "new/report.html").read_text(encoding="utf-8")
 
 

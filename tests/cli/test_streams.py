@@ -46,6 +46,7 @@ def test_a_name_that_the_console_cannot_show_is_escaped():
     assert ended.returncode == 0 and rb"\u6b69\u304d.json" in ended.stdout and Path("歩き.json").exists()
 
 
+@posix_only
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_messages_that_a_full_disk_loses_are_an_error():
     with Path("/dev/full").open("w") as full:
