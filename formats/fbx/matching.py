@@ -32,15 +32,15 @@ class BlenderNames:
 
 
 def _spellings(name: bytes) -> Iterator[str]:
-    yield name.decode(errors="replace") or "Bone"
     forms = [name]
     if len(name) > limits.LONGEST_NAME:
         ending = "_" + hashlib.sha1(name, usedforsecurity=False).hexdigest()[:HASH_LETTERS]
         starts = (name[:size].decode(errors="replace") for size in range(limits.LONGEST_NAME - len(ending), 0, -1))
         forms.append(next(form for start in starts if len(form := (start + ending).encode()) <= limits.LONGEST_NAME))
     for form in forms:
+        yield form.decode(errors="replace") or "Bone"
         for size in (limits.LONGEST_NAME, limits.LONGEST_NAME - len(".001")):
-            if len(form) >= size:
+            if len(form) > size:
                 yield form[:size].decode(errors="ignore")
 
 
