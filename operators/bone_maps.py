@@ -12,6 +12,7 @@ from ..character import Character, RetargetError
 from ..character.bone_maps.files import map_as_text
 from ..character.bone_maps.matching import load_map
 from ..character.bone_maps.mirroring import mirrored_map
+from ..character.bone_maps.updating import earlier_map, with_earlier_corrections, with_earlier_mappers
 from ..character.role_names import ROLES, side_of, spoken
 from ..formats.atomic import atomic_write
 from ..retarget.mappers.files import load_mappers
@@ -85,14 +86,20 @@ class RIGSPACE_OT_save_map(_OnShownCharacter, ExportHelper, bpy.types.Operator):
     filter_glob: StringProperty(description="The files to list", default="*.json", options={"HIDDEN"})
 
     def act(self, context: bpy.types.Context, who: str) -> str:
-        bones, found = _character(context, who).bone_map, state.inspections[who].findings
         path = Path(bpy.path.ensure_ext(bpy.path.abspath(self.filepath), self.filename_ext))
+        earlier = earlier_map(path, _character(context, who))
+        character = with_earlier_corrections(_character(context, who), earlier.bones)
+        found = state.inspections[who].with_map(character.bone_map).findings
+        mappers = mappers_of(context.scene)
         # Proposed extras suit one source only, and a character's map is for all.
-        mappers = current_mappers(context) if context.scene.rigspace.mode == "BONES" else mappers_of(context.scene)
-        records = None if mappers is None else list(map(as_record, mappers))
+        if mappers is None and earlier.mappers is None and context.scene.rigspace.mode == "BONES":
+            mappers = current_mappers(context)
+        records = with_earlier_mappers(None if mappers is None else list(map(as_record, mappers)), earlier.mappers)
         with atomic_write(path) as draft:
-            draft.write_text(map_as_text(found.bone_map if found else bones, records), encoding="utf-8")
-        return f"Wrote '{path.name}'"
+            text = map_as_text(found.bone_map if found else character.bone_map, records, earlier.others)
+            draft.write_text(text, encoding="utf-8")
+        kept = ", keeping its corrections and mappers" if earlier.bones or earlier.mappers else ""
+        return f"Wrote '{path.name}'{kept}"
 
 
 class RIGSPACE_OT_mirror_map(_OnShownCharacter, bpy.types.Operator):

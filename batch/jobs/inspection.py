@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ...character import Character, RetargetError
-from ...character.bone_maps.files import map_as_text
+from ...character.bone_maps.files import OwnMap, map_as_text, read_map_file
 from ...character.bone_maps.matching import load_map
+from ...character.bone_maps.updating import earlier_map, with_earlier_corrections, with_earlier_mappers
 from ...character.reference.rest_pose import with_usable_rest
 from ...character.roles.findings import Findings, explain
 from ...formats.atomic import atomic_write
@@ -28,11 +29,20 @@ def inspect_file(path: Path, bone_map: Path | None, save_map: Path | None) -> In
     character, clips = _open(path)
     if bone_map:
         character = replace(character, bone_map=_either_side(bone_map, character))
-    findings = explain(character)
-    if save_map:
-        with atomic_write(save_map) as draft:
-            draft.write_text(map_as_text(findings.bone_map), encoding="utf-8")
+    findings = _save_map(character, save_map, bone_map) if save_map else explain(character)
     return InspectedFile(character, clips, findings)
+
+
+def _save_map(character: Character, path: Path, given: Path | None) -> Findings:
+    """With the mappers of the `given` map, and with what the file held before."""
+    earlier, content = earlier_map(path, character), read_map_file(given) if given else None
+    mappers = earlier.mappers
+    if isinstance(content, OwnMap) and content.mappers != mappers:
+        mappers = with_earlier_mappers(content.mappers, mappers)
+    findings = explain(with_earlier_corrections(character, earlier.bones))
+    with atomic_write(path) as draft:
+        draft.write_text(map_as_text(findings.bone_map, mappers, earlier.others), encoding="utf-8")
+    return findings
 
 
 def _open(path: Path) -> tuple[Character, list[str]]:

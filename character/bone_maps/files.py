@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from ..roles.stated import check_role
 from .foreign import ForeignMap, parse_bmap, parse_rokoko
 
 FORMAT, FORMAT_VERSION = "rigspace-bone-map", 1
+KEYS = ("format", "version", "bones", "mappers")
 LARGEST_MAP = 4_000_000
 MAP_KINDS = "a RigSpace or Rokoko .json, or an Auto-Rig Pro .bmap"
 
@@ -20,9 +21,12 @@ MAP_KINDS = "a RigSpace or Rokoko .json, or an Auto-Rig Pro .bmap"
 class OwnMap:
     bones: dict[str, tuple[str, ...]]
     mappers: list[Any] | None  # as they stand in the file
+    others: dict[str, Any] = field(default_factory=dict)  # keys that mean nothing to RigSpace, such as a user's notes
 
 
-def map_as_text(bone_map: BoneMap, mappers: list[dict[str, Any]] | None = None) -> str:
+def map_as_text(
+    bone_map: BoneMap, mappers: list[dict[str, Any]] | None = None, others: dict[str, Any] | None = None
+) -> str:
     """A role or a mapper to a line, for people to edit."""
 
     def entry(role: str) -> str:
@@ -32,6 +36,8 @@ def map_as_text(bone_map: BoneMap, mappers: list[dict[str, Any]] | None = None) 
     lines = ",\n".join(f'    "{role}": {entry(role)}' for role in ROLES if role in bone_map)
     records = ",\n".join(f"    {json.dumps(record, ensure_ascii=False)}" for record in mappers or ())
     more = "" if mappers is None else f',\n  "mappers": [\n{records}\n  ]'
+    for key, value in (others or {}).items():
+        more += f",\n  {json.dumps(key, ensure_ascii=False)}: {json.dumps(value, ensure_ascii=False)}"
     return f'{{\n  "format": "{FORMAT}",\n  "version": {FORMAT_VERSION},\n  "bones": {{\n{lines}\n  }}{more}\n}}\n'
 
 
@@ -103,6 +109,7 @@ def _refusing_repeats(where: str) -> Callable[[list[tuple[str, Any]]], dict[str,
 
 
 def _own(content: dict[str, Any], where: str) -> OwnMap:
+    others = {key: value for key, value in content.items() if key.strip().lower() not in KEYS}
     content = {key.strip().lower(): value for key, value in content.items()}
     if str(content.get("format")).strip().lower() != FORMAT:
         raise RetargetError(f'{where} is no bone map, as it lacks "format": "{FORMAT}": pick {MAP_KINDS}.')
@@ -126,4 +133,4 @@ def _own(content: dict[str, Any], where: str) -> OwnMap:
         check_role(role, names_in(names), where)
         if bones.setdefault(role, names_in(names)) != names_in(names):
             raise RetargetError(f"{where} has '{role}' twice, with different values: keep one.")
-    return OwnMap(bones, mappers)
+    return OwnMap(bones, mappers, others)
