@@ -100,6 +100,8 @@ class RIGSPACE_OT_bake_rig(ModalTask, bpy.types.Operator):
 
     def done(self, context: bpy.types.Context, baked: Baked, clicked: bool) -> None:
         _pick_next(context.scene)
+        for warning in baked.warnings:
+            self.report({"WARNING"}, warning)
         self.report({"INFO"}, f"Created action '{baked.action.name}'{_kept(context, baked.keys_kept)}")
 
 
@@ -115,7 +117,10 @@ class RIGSPACE_OT_remove_rig(bpy.types.Operator):
         return _allowed(cls, why_not_removable(rig_in_hand(context.scene)))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        remove_rig(context, rig_in_hand(context.scene))
+        warnings = remove_rig(context, rig_in_hand(context.scene))
         _pick_next(context.scene)
-        self.report({"INFO"}, "Removed the rig")
+        for warning in warnings:
+            self.report({"WARNING"}, warning)
+        if not warnings:
+            self.report({"INFO"}, "Removed the rig")
         return {"FINISHED"}

@@ -29,6 +29,7 @@ from .versions import active_curves
 from .write import results
 from .write.fcurves import copy_other_curves
 from .write.keys import write_action
+from .write.layering import at_full_strength, show_in_full
 from .write.properties import key_properties
 from .write.rollback import undone_on_failure
 from .write.travel import at_home, check_connections, key_travel
@@ -83,7 +84,7 @@ def edit_actions(
         edit = verb(character, list(clips))
         yield SOLVED_SHARE
         go_home()
-        with undone_on_failure(armature):
+        with undone_on_failure(armature), at_full_strength(armature):
             properties = retimed_properties(clips, edit, character.skeleton)
             if kept := np.array_equal(edit.sources, same_frames(clips[0].motion)):
                 scaled = {character.skeleton.names[bone] for bone in np.flatnonzero(keyed)}
@@ -99,7 +100,7 @@ def edit_actions(
         curve.data_path == "location" and np.ptp(read_keys(curve)[:, 1]) > 0 for curve in curves[0]
     ):
         lost.append("The new action has no keys on the object: to have the travel there again, use Root.")
-    return replace(edited, warnings=(*edited.warnings, *lost))
+    return replace(edited, warnings=(*edited.warnings, *lost, *show_in_full(armature)))
 
 
 def key_edit(

@@ -31,6 +31,7 @@ from .read.sources import Source, frames_within, source_clips
 from .target_checks import why_not_ready
 from .write import results
 from .write.fcurves import copy_other_curves
+from .write.layering import at_full_strength, show_in_full
 from .write.rollback import undone_on_failure
 from .write.travel import at_home
 
@@ -128,7 +129,7 @@ def _key_all(
 ) -> Task[list[Outcome]]:
     target, outcomes = run.target, []
     own_name, own_curves = own.action.name if own.action else "", own.curves() if run.needs_own_motion else []
-    with undone_on_failure(target):
+    with undone_on_failure(target), at_full_strength(target):
         for i, (clip, result) in enumerate(solved):
             go_home()
             outcome = key_result(target, character, clip, result, "RigSpace draft")
@@ -144,6 +145,7 @@ def _key_all(
             copy_other_curves(own_curves, target, with_travel="legs" not in run.groups)
     for outcome in outcomes:
         _file_away(run, outcome, own_name)
+    outcomes[-1] = replace(outcomes[-1], warnings=outcomes[-1].warnings + show_in_full(target))
     return outcomes
 
 

@@ -20,11 +20,13 @@ from ..read.skins import attached_meshes
 from ..read.timing import clip_frames, is_animated
 from ..versions import HAS_SLOTS, active_curves, assign_action
 from ..write.fcurves import copy_curve
+from ..write.layering import at_full_strength, show_in_full
 from ..write.tracks import AT_REST, Tracks, rotation_channel, settled, write_tracks
 from ..write.travel import HOME
 from .character import switched_off, users_constraints, why_not_keyable
+from .keeping import add_markers, markers_of
 from .links import RECORD, own_constraints
-from .remove import discard, pair_of, release, why_not_removable
+from .remove import pair_of, part_ways, why_not_removable
 
 NOISE = 2e-5  # radians, or of the skeleton's size
 
@@ -33,6 +35,7 @@ NOISE = 2e-5  # radians, or of the skeleton's size
 class Baked:
     action: bpy.types.Action
     keys_kept: float  # from 0 to 1
+    warnings: tuple[str, ...] = ()
 
 
 def why_not_bakeable(thing: bpy.types.Object | None) -> str:
@@ -69,10 +72,11 @@ def _bake(
     tracks = yield from within(_sample(context, character, rig, frames), 0, sampled)
 
     earlier = character.animation_data.action if character.animation_data else None
-    with ExitStack() as undo:
+    with at_full_strength(character), ExitStack() as undo:
         action = bpy.data.actions.new(f"{earlier.name if earlier else character.name} edited")
         undo.callback(bpy.data.actions.remove, action)
         _write(action, character, tracks, frames)
+        add_markers(action, markers_of(character) + markers_of(rig))
         _play(character, action, undo)
         kept = 1.0
         if tolerance is not None:
@@ -82,11 +86,8 @@ def _bake(
         undo.pop_all()
     if earlier and not earlier.users and not earlier.library:
         earlier.use_fake_user = True  # Blender would drop it on saving
-    release(character)
-    discard(rig)
-    character.update_tag(refresh={"TIME"})
-    context.view_layer.update()
-    return Baked(action, kept)
+    warnings = show_in_full(character)
+    return Baked(action, kept, warnings + part_ways(context, character, rig))
 
 
 def _frames(scene: bpy.types.Scene, character: bpy.types.Object, rig: bpy.types.Object) -> Floats:
@@ -152,11 +153,9 @@ def _write(action: bpy.types.Action, character: bpy.types.Object, tracks: Tracks
         if curve.data_path not in replaced:
             group = curve.group.name if curve.group else "Object"
             copy_curve(curve, make_curve(curve.data_path, curve.array_index, group))
-    if character.animation_data and character.animation_data.action:
-        if HOME in character.animation_data.action:
-            action[HOME] = character.animation_data.action[HOME].to_dict()
-        for marker in character.animation_data.action.pose_markers:
-            action.pose_markers.new(marker.name).frame = marker.frame
+    earlier = character.animation_data.action if character.animation_data else None
+    if earlier and HOME in earlier:
+        action[HOME] = earlier[HOME].to_dict()
 
 
 def _play(character: bpy.types.Object, action: bpy.types.Action, undo: ExitStack) -> None:
@@ -164,7 +163,6 @@ def _play(character: bpy.types.Object, action: bpy.types.Action, undo: ExitStack
         undo.callback(character.animation_data_clear)
     data = character.animation_data_create()
     slot = ("action_slot",) if HAS_SLOTS and data.action else ()
-    for name in (*slot, "action", "action_blend_type", "action_influence"):
+    for name in (*slot, "action"):
         undo.callback(setattr, data, name, getattr(data, name))
     assign_action(character, action)
-    data.action_blend_type, data.action_influence = "REPLACE", 1

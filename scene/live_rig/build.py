@@ -103,7 +103,7 @@ def _step(frames: Floats) -> float:
 def _key(rig: bpy.types.Object, tracks: Tracks, clip: Clip) -> None:
     """A channel that never leaves its rest value gets no curve."""
     action = bpy.data.actions.new(f"{clip.name} controls")
-    action[PART] = True
+    action[PART] = action.name
     used = {key: track for key, track in tracks.items() if (track.values != AT_REST[key[1]]).any() or key[0] == "hips"}
     write_tracks(action, rig, used, clip.frames, skip_locked=True)
     assign_action(rig, action)

@@ -1,19 +1,45 @@
 """Taking a live rig away again."""
 
+from contextlib import suppress
+
 import bpy
 
 from ...character import RetargetError
+from .attachments import hand_over, users_of
+from .keeping import is_rigs_own, keep_actions, keep_markers
 from .links import FORMAT_VERSION, PART, RECORD, character_of, follows_rig, is_live_rig, own_constraints, rig_of
 
 
-def remove_rig(context: bpy.types.Context, thing: bpy.types.Object) -> None:
-    """Discard a live rig, given it or its character, and with it every edit. The character is as it was before."""
+def remove_rig(context: bpy.types.Context, thing: bpy.types.Object) -> tuple[str, ...]:
+    """Discard a live rig, given it or its character, and with it every edit. Returns warnings.
+
+    The character moves as it did before. The user's other actions, markers and props are kept.
+    """
     if reason := why_not_removable(thing):
         raise RetargetError(reason)
     character, rig = pair_of(thing)
+    if rig is not None:
+        keep_markers(rig, character)
+    return part_ways(context, character, rig)
+
+
+def part_ways(
+    context: bpy.types.Context, character: bpy.types.Object | None, rig: bpy.types.Object | None
+) -> tuple[str, ...]:
+    """Release the character, and discard the rig once nothing of the user's needs it. Returns warnings."""
     release(character)
-    discard(rig)
+    users: list[str] = []
+    if rig is not None and rig.users_scene and character_of(rig) is None:
+        with suppress(RetargetError):  # its motion cannot be read, so it stays for what is attached to it
+            hand_over(context, rig, character)
+        users = users_of(rig)
+    discard(None if users else rig)
+    if character is not None:
+        character.update_tag(refresh={"TIME"})
     context.view_layer.update()
+    if rig is not None and users:
+        return (f"'{rig.name}' stays, as '{users[0]}' still uses it: point that at something else, then click Remove Rig.",)
+    return ()
 
 
 def pair_of(thing: bpy.types.Object | None) -> tuple[bpy.types.Object | None, bpy.types.Object | None]:
@@ -44,11 +70,9 @@ def release(character: bpy.types.Object | None) -> None:
 def discard(rig: bpy.types.Object | None) -> None:
     """Delete a rig, unless a copy of its character still follows it, and whatever was made for rigs that are gone."""
     if rig is not None and character_of(rig) is None:
-        for child in rig.children:
-            placed = child.matrix_world.copy()
-            child.parent = None
-            child.matrix_world = placed
+        keep_actions(rig)
         bpy.data.objects.remove(rig)
-    for blocks in (bpy.data.objects, bpy.data.meshes, bpy.data.armatures, bpy.data.actions):
+    for blocks in (bpy.data.objects, bpy.data.meshes, bpy.data.armatures):
         if unused := [block for block in blocks if not block.users and PART in block]:
             bpy.data.batch_remove(unused)
+    bpy.data.batch_remove([action for action in bpy.data.actions if not action.users and is_rigs_own(action)])

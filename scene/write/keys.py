@@ -134,8 +134,6 @@ def _play(armature: bpy.types.Object, action: bpy.types.Action) -> None:
     _put_at_rest(armature, stale - {curve.data_path for curve in active_curves(armature)})
     if earlier and not earlier.users and not earlier.library:
         earlier.use_fake_user = True  # Blender would drop it on saving
-    armature.animation_data.action_blend_type = "REPLACE"
-    armature.animation_data.action_influence = 1
 
 
 def _put_at_rest(armature: bpy.types.Object, paths: set[str]) -> None:

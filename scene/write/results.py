@@ -73,13 +73,19 @@ def push_to_nla(action: bpy.types.Action, target: bpy.types.Object, name: str) -
     """On a track of its own, with the clip's name: that is what exporters call it."""
     data = target.animation_data
     if not any(strip.action == action for strip in _strips(target)):
-        track = data.nla_tracks.new()
-        strip = track.strips.new(name, int(action.frame_range[0]), action)
-        track.name = strip.name = name
-        strip.frame_start_ui = action.frame_range[0]
-        _play_in(strip, action)
+        add_track(action, target, name)
     if data.action == action:
         data.action = None
+
+
+def add_track(action: bpy.types.Action, target: bpy.types.Object, name: str) -> bpy.types.NlaTrack:
+    """Above the others, with one strip that plays the action on its own frames."""
+    track = target.animation_data.nla_tracks.new()
+    strip = track.strips.new(name, int(action.frame_range[0]), action)
+    track.name = strip.name = name
+    strip.frame_start_ui = action.frame_range[0]
+    _play_in(strip, action)
+    return track
 
 
 def free_action_name(name: str, action: bpy.types.Action) -> str:
