@@ -38,7 +38,9 @@ def part_ways(
         character.update_tag(refresh={"TIME"})
     context.view_layer.update()
     if rig is not None and users:
-        return (f"'{rig.name}' stays, as '{users[0]}' still uses it: point that at something else, then click Remove Rig.",)
+        return (
+            f"'{rig.name}' stays, as '{users[0]}' still uses it: point that at something else, then click Remove Rig.",
+        )
     return ()
 
 
