@@ -5,6 +5,7 @@ blender --background --python batch/run_in_blender.py -- retarget SOURCE TARGET 
 
 import importlib
 import sys
+import traceback
 
 import addon_utils
 
@@ -14,7 +15,11 @@ def main() -> None:
     installed = [name for name in names if name.startswith("bl_ext.") and name.endswith(".rigspace")]
     if not installed or addon_utils.enable(installed[0], default_set=True) is None:
         sys.exit("rigspace: The extension is not installed in this Blender: install its zip first.")
-    cli = importlib.import_module(f"{installed[0]}.cli.main")
+    try:
+        cli = importlib.import_module(f"{installed[0]}.cli.main")
+    except Exception:  # Blender would print it, and then end with the status of success
+        traceback.print_exc()
+        sys.exit(3)
     cli.main(sys.argv[sys.argv.index("--") + 1 :] if "--" in sys.argv else [])
 
 

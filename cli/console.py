@@ -10,7 +10,7 @@ from typing import NoReturn
 
 from ..batch.jobs.common import WrittenClip
 from ..character import RetargetError
-from .streams import flush_all
+from ..scene.files.worker.streams import flush_all
 
 
 def print_written(clip: WrittenClip, path: Path) -> None:

@@ -7,7 +7,8 @@ import traceback
 from typing import NoReturn
 
 from ..character import RetargetError
-from . import batch, console, demo, edit, inspect, retarget, streams
+from ..scene.files.worker import streams
+from . import batch, console, demo, edit, inspect, retarget
 
 COMMANDS = (retarget, batch, edit, inspect, demo)
 REFUSED, FAULT, INTERRUPTED = 1, 3, 130  # exit statuses

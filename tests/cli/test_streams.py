@@ -47,6 +47,11 @@ def test_a_name_that_the_console_cannot_show_is_escaped():
 
 
 @posix_only
+def test_a_worker_writes_under_a_name_that_the_console_cannot_show():
+    ended = rigspace(*BATCH, "-o", "歩き", "--format", "fbx", env=os.environ | {"PYTHONIOENCODING": "cp1252"})
+    assert ended.returncode == 0 and Path("歩き/motions/walk/walk.fbx").exists()
+
+
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
 def test_messages_that_a_full_disk_loses_are_an_error():
     with Path("/dev/full").open("w") as full:

@@ -33,6 +33,7 @@ def main(module: str, caller: str) -> None:
 
     answers.write(b"\n" + READY)  # the Blender program has had its say before this
     try:
+        importlib.import_module("rigspace.scene.files.worker.streams").make_forgiving()  # exporters print file names
         jobs = importlib.import_module(module)
     except ImportError as error:
         return answer("unfit", str(error))

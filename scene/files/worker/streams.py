@@ -1,4 +1,4 @@
-"""Standard streams that cannot stop a command: they may be closed, full, or unable to encode a name."""
+"""Standard streams that cannot stop a command or a worker: they may be closed, full, or unable to encode a name."""
 
 import ctypes
 import errno
