@@ -1,6 +1,7 @@
 """Binary FBX to a tree of elements and back. What is not changed in between comes back byte for byte."""
 
 import struct
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any
 
@@ -25,16 +26,19 @@ class FbxFile:
     footer_id: bytes = b""  # none for one that was ASCII, or has lost its footer
 
 
-def decode(data: bytes, version: int) -> FbxFile:
+def decode(data: bytes, version: int, hollow: Collection[bytes] = ()) -> FbxFile:
+    """The children of elements with a name in `hollow` are skipped."""
     root = Element(b"")
     try:
-        end = _read_children(root, data, FIRST_NODE, len(data), node_header(version))
+        end = _read_children(root, data, FIRST_NODE, len(data), node_header(version), hollow)
     except (struct.error, IndexError, RecursionError) as error:
         raise DamagedFbx("an element does not fit into what holds it") from error
     return FbxFile(root, version, data[end : end + len(FOOTER_ID)] if data.endswith(LAST_BYTES) else b"")
 
 
-def _read_children(parent: Element, data: bytes, at: int, limit: int, header: struct.Struct) -> int:
+def _read_children(
+    parent: Element, data: bytes, at: int, limit: int, header: struct.Struct, hollow: Collection[bytes]
+) -> int:
     """Returns where the list ends."""
     while at < limit:
         end, count, size, name_length = header.unpack_from(data, at)
@@ -52,7 +56,8 @@ def _read_children(parent: Element, data: bytes, at: int, limit: int, header: st
         if not at == values_end <= end <= limit:
             raise struct.error("the sizes disagree")
         child.types = "".join(letters)
-        _read_children(child, data, at, end, header)
+        if child.name not in hollow:
+            _read_children(child, data, at, end, header, hollow)
         parent.children.append(child)
         at = end
     return at

@@ -82,14 +82,17 @@ def array_element(name: bytes, letter: str, values: ArrayLike) -> Element:
     return Element(name, letter, [PackedArray(array.size, True, zlib.compress(array.tobytes(), 1))])
 
 
-def unpacked(element: Element, count: int) -> np.ndarray:
-    """The element's array, which must have `count` entries."""
-    if element.types not in ARRAY_TYPES or element.values[0].count != count:
-        raise DamagedFbx(f"an array of {count} numbers has another length")
+def unpacked(element: Element, expected: int | None = None) -> np.ndarray:
+    """The element's array, which must have the `expected` length."""
+    if element.types not in ARRAY_TYPES or expected not in (None, element.values[0].count):
+        raise DamagedFbx("an array has the wrong length")
+    count = element.values[0].count
     packed, dtype = element.values[0], np.dtype(ARRAY_TYPES[element.types])
     try:
         data = (
-            zlib.decompressobj().decompress(packed.data, count * dtype.itemsize) if packed.compressed else packed.data
+            zlib.decompressobj().decompress(packed.data, count * dtype.itemsize + 1)
+            if packed.compressed
+            else packed.data
         )
         return np.frombuffer(data, dtype, count)
     except (zlib.error, ValueError) as error:

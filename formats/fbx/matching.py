@@ -10,7 +10,6 @@ import numpy as np
 from ...character import Skeleton, limits
 from ..animation import NotInPlace
 from .nodes import ModelTree
-from .objects import id_of
 
 NUMBERED = re.compile(r"(.*)\.\d{3,}")  # Blender's way with a name that is taken
 HASH_LETTERS = 7  # the Python importer ends a long name with these
@@ -62,17 +61,16 @@ class _Matcher:
     def __init__(self, tree: ModelTree, skeleton: Skeleton) -> None:
         self.tree, self.skeleton = tree, skeleton
         self.names = BlenderNames((node, tree.name(node)) for node in tree.parents)
-        graph, defaults = tree.graph, tree.in_world({})
+        defaults = tree.in_world({})
         self.positions = {node: defaults[node].position for node in tree.parents}
         self.positions |= {node: tree.to_world @ bind[:3, 3] for node, bind in tree.binds.items()}
-        clusters = graph.of_class(b"Deformer", b"Cluster")
-        self.skinning = {id_of(model) for cluster in clusters for model in graph.sources(id_of(cluster), b"Model")}
 
     def match(self, bones: range) -> dict[int, int]:
         """A file may hold several skeletons with the same names. The fullest match wins, then one that has a skin."""
         armatures = dict.fromkeys(self.tree.parents[node] for node in self._nearest_first(bones[0]))
         matches = [self._under(armature, bones) for armature in armatures]
-        return max(matches, key=lambda nodes: (len(nodes), not self.skinning.isdisjoint(nodes.values())), default={})
+        skinning = self.tree.skinning
+        return max(matches, key=lambda nodes: (len(nodes), not skinning.isdisjoint(nodes.values())), default={})
 
     def _under(self, armature: int, bones: range) -> dict[int, int]:
         """It ends at the first bone that has no node."""

@@ -33,6 +33,8 @@ class ModelTree:
         self.transforms = {node: NodeTransform(graph, graph.by_id[node]) for node in self.parents}
         self.to_world = _to_world(graph)
         self.binds = _bind_matrices(graph)
+        clusters = graph.of_class(b"Deformer", b"Cluster")
+        self.skinning = {id_of(model) for cluster in clusters for model in graph.sources(id_of(cluster), b"Model")}
 
     def name(self, node: int) -> bytes:
         return name_of(self.graph.by_id[node])

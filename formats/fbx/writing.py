@@ -7,8 +7,7 @@ import numpy as np
 
 from ...character import RetargetError, Skeleton
 from ..animation import Animation, NotInPlace
-from . import binary, text
-from .checks import check_fbx
+from . import binary
 from .elements import DamagedFbx
 from .joint_limits import lift_exceeded_limits
 from .keys import bone_keys, travel_keys
@@ -16,12 +15,12 @@ from .matching import BlenderNames, match_bones
 from .nodes import ModelTree
 from .objects import SCENE_ID, ObjectGraph, name_of
 from .properties import property_keys
+from .reading import read_fbx
 from .rest_pose import read_bind_pose, with_bone_scales
-from .takes import AnimatedProperty, replace_takes
+from .takes import TAKE_CLASSES, AnimatedProperty, replace_takes
 from .textures import embed_textures, remove_absolute_paths
 from .transforms import ROTATION
 
-KNOWN_VERSIONS = range(7100, 8000)
 CARRIER_NAME = b"RootMotion"
 
 
@@ -31,7 +30,7 @@ def add_animation(target: Path, animation: Animation, output: Path) -> list[str]
     Its nodes, default pose, unit, axes, meshes and materials stay as they are. Its textures are embedded.
     """
     try:
-        file = read_fbx(target)
+        file = read_fbx(target, hollow=TAKE_CLASSES)
         graph = ObjectGraph(file.root)
         keys, warnings = _animate(graph, animation, target.name)
         warnings += _lift_limits(graph, keys)
@@ -39,18 +38,14 @@ def add_animation(target: Path, animation: Animation, output: Path) -> list[str]
         warnings += embed_textures(graph, target)
     except DamagedFbx as error:
         raise RetargetError(f"'{target.name}' is cut off or damaged ({error}): copy or export it again.") from error
+    except NotInPlace as reason:
+        raise NotInPlace(
+            f"'{target.name}' was converted, as {reason}: its nodes and default pose may differ."
+        ) from None
     remove_absolute_paths(file.root)
     graph.update_definitions()
     output.write_bytes(binary.encode(file))
     return warnings
-
-
-def read_fbx(path: Path) -> binary.FbxFile:
-    version = check_fbx(path)
-    file = text.parse(path.read_bytes()) if version is None else binary.decode(path.read_bytes(), version)
-    if file.version not in KNOWN_VERSIONS:
-        raise NotInPlace(f"it is FBX {file.version / 1000:.1f}, and only FBX 7.1 to 7.7 can take a clip as it is")
-    return file
 
 
 def _animate(graph: ObjectGraph, animation: Animation, file_name: str) -> tuple[list[AnimatedProperty], list[str]]:
@@ -70,7 +65,7 @@ def _animate(graph: ObjectGraph, animation: Animation, file_name: str) -> tuple[
     if motion := with_bone_scales(bind, armature, skeleton, in_file, animation.motion):
         animation = replace(animation, motion=motion)
         warnings.append(
-            f"'{file_name}' has scaled bones, which Blender reads at another size. They keep their size, but hands "
+            f"'{file_name}' has unevenly scaled bones, which Blender cannot hold. They keep their size, but hands "
             "and feet may miss their places: apply the bones' scale and export it again."
         )
     keys = list(bone_keys(tree, nodes, bind, animation))

@@ -6,12 +6,18 @@ import bpy
 
 from ...character import RetargetError
 from ...formats.fbx.checks import check_fbx
+from ...formats.fbx.reading import fit_for_blender
 from ..versions import HAS_FBX_TEXT_IMPORT
 
 OLDEST_FOR_PYTHON = 7100  # the version of the format that Blender's Python importer needs
 
 
 def import_file(path: Path) -> None:
+    with fit_for_blender(path, as_binary=not HAS_FBX_TEXT_IMPORT) as fit:
+        _import_as_it_is(fit)
+
+
+def _import_as_it_is(path: Path) -> None:
     version = check_fbx(path)
     if version is not None and version >= OLDEST_FOR_PYTHON:
         bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0)

@@ -142,6 +142,7 @@ class Builder:
             _, offsets = self.thing("Geometry", shape, "Shape", channel)
             add(offsets, "Indexes", array("i", [0]))
             add(offsets, "Vertices", array("d", [0, 0, 5]))
+        return mesh
 
     def add_material(self, model, name, relative, absolute, content=None, has_video=True):
         material, _ = self.thing("Material", name, "", model)

@@ -5,6 +5,19 @@ from dataclasses import replace
 import bpy
 import numpy as np
 import pytest
+
+from rigspace.character.clip import Property
+from rigspace.formats.animation import NotInPlace
+from rigspace.formats.fbx.nodes import ModelTree
+from rigspace.formats.fbx.objects import ObjectGraph
+from rigspace.formats.fbx.reading import read_fbx
+from rigspace.formats.fbx.writing import add_animation
+from rigspace.geometry import quaternions as quat
+from rigspace.geometry.transforms import rotation_of
+from rigspace.scene.files.opening import open_character
+from rigspace.scene.read.armatures import read_skeleton
+from rigspace.scene.write.bones import add_root_bone
+
 from support.fbx_files import (
     IMPORTERS,
     Z_UP,
@@ -23,17 +36,6 @@ from support.fbx_files import (
     tumbling,
     write_fbx,
 )
-
-from rigspace.character.clip import Property
-from rigspace.formats.animation import NotInPlace
-from rigspace.formats.fbx.nodes import ModelTree
-from rigspace.formats.fbx.objects import ObjectGraph
-from rigspace.formats.fbx.writing import add_animation, read_fbx
-from rigspace.geometry import quaternions as quat
-from rigspace.geometry.transforms import rotation_of
-from rigspace.scene.files.opening import open_character
-from rigspace.scene.read.armatures import read_skeleton
-from rigspace.scene.write.bones import add_root_bone
 
 BONES = ("Hips", "Spine", "Arm", "Hand", "Leg", "Foot")
 TURNED = {"Lcl Rotation": (10, 20, 30)}
@@ -112,16 +114,15 @@ def test_axes_and_unit_are_the_files(tmp_path):
 
 
 def test_a_mirrored_bone_starts_from_its_own_angles(tmp_path):
-    """Blender's importers cannot play such a bone."""
     _, output = written(tmp_path, body(Hips={"Lcl Scaling": (1, -1, 1)}, Arm=TURNED | {"Lcl Scaling": (-1, 1, 1)}))
     curves = curves_of(output)
     assert np.allclose(curves["Arm", "Lcl Rotation"][0], (10, 20, 30), atol=1e-3)
     assert [key for key in curves if key[1] != "Lcl Rotation"] == [("Hips", "Lcl Translation")]
 
 
-@pytest.mark.parametrize("inherit_type", [0, 1, 2])
-def test_scaled_bones_keep_their_lengths_whatever_blender_makes_of_them(tmp_path, inherit_type):
-    nodes = body(Spine={"Lcl Scaling": (2, 2, 2)}, Arm={"InheritType": inherit_type})
+@pytest.mark.parametrize("inherit_type", [0, 2])
+def test_unevenly_scaled_bones_keep_their_lengths_whatever_blender_makes_of_them(tmp_path, inherit_type):
+    nodes = body(Hips={"Lcl Scaling": (2, 1, 1)}, **{name: {"InheritType": inherit_type} for name in BONES[1:]})
     target = write_fbx(tmp_path / "target.fbx", nodes)
 
     [warning] = add_animation(target, tumbling(skeleton_of(target)), tmp_path / "out.fbx")

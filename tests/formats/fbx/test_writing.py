@@ -8,6 +8,13 @@ import bpy
 import numpy as np
 import pytest
 from io_scene_fbx import parse_fbx
+
+from rigspace.character import RetargetError
+from rigspace.formats.animation import NotInPlace
+from rigspace.formats.fbx import binary
+from rigspace.formats.fbx.reading import read_fbx
+from rigspace.formats.fbx.writing import add_animation
+
 from support.fbx_files import (
     IMPORTERS,
     Builder,
@@ -25,11 +32,6 @@ from support.fbx_files import (
     write_fbx,
 )
 from support.fbx_text import as_ascii
-
-from rigspace.character import RetargetError
-from rigspace.formats.animation import NotInPlace
-from rigspace.formats.fbx import binary
-from rigspace.formats.fbx.writing import add_animation, read_fbx
 
 SECOND = 46_186_158_000
 COLOURS = {"red": (1, 0, 0, 1), "green": (0, 1, 0, 1), "blue": (0, 0, 1, 1), "white": (1, 1, 1, 1)}

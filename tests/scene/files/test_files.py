@@ -63,18 +63,19 @@ def assert_is_the_walk(clip, names=NAMES):
     assert distance(clip.motion.positions[:, order], WALK.positions).max() < 1e-3
 
 
-@pytest.mark.skipif(not HAS_FBX_TEXT_IMPORT, reason="Blender reads ASCII FBX from 4.5 on")
-def test_ascii_fbx_gives_the_same_clip_and_skin(folder):
+@pytest.mark.parametrize("has_text_import", sorted({False, HAS_FBX_TEXT_IMPORT}))
+def test_ascii_fbx_gives_the_same_clip_and_skin(folder, monkeypatch, has_text_import):
+    monkeypatch.setattr(fbx, "HAS_FBX_TEXT_IMPORT", has_text_import)
     clip = opening.open_clip(folder / "text.fbx")
     assert_is_the_walk(clip)
     assert distance(clip.character.skin.vertices, CHARACTER.skin.vertices).max() < 1e-4
 
 
-def test_where_blender_cannot_read_ascii_fbx_it_says_which_can(folder, monkeypatch):
-    if HAS_FBX_TEXT_IMPORT:
-        monkeypatch.setattr(fbx, "HAS_FBX_TEXT_IMPORT", False)
-    with pytest.raises(RetargetError, match=r"is ASCII FBX, which needs Blender 4\.5"):
-        opening.open_clip(folder / "text.fbx")
+def test_where_blender_cannot_read_fbx_6_it_says_which_can(folder, monkeypatch):
+    monkeypatch.setattr(fbx, "HAS_FBX_TEXT_IMPORT", False)
+    (folder / "old.fbx").write_text((folder / "text.fbx").read_text().replace("FBXVersion: 7400", "FBXVersion: 6100"))
+    with pytest.raises(RetargetError, match=r"needs Blender 4\.5"):
+        opening.open_clip(folder / "old.fbx")
 
 
 @pytest.mark.parametrize(("written", "read"), [((0, 0), [1, 1]), ((0, 1), [0, 1])])
