@@ -13,7 +13,7 @@ from pathlib import Path
 from .inputs import Input, digest_of
 from .output.state_db import StateDb
 
-TILE = re.compile("<UDIM>|<UVTILE>")  # in a texture's path, it stands for the number of each tile
+UDIM = re.compile("<UDIM>|<UVTILE>")  # in a texture's path, it stands for the number of each tile
 
 
 class UsedFiles:
@@ -43,6 +43,6 @@ class UsedFiles:
 
 
 def _tiles(path: str) -> list[Path]:
-    if not TILE.search(path):
+    if not UDIM.search(path):
         return [Path(path)]
-    return sorted(map(Path, glob.glob(TILE.sub("*", glob.escape(path)))))  # noqa: PTH207
+    return sorted(map(Path, glob.glob(UDIM.sub("*", glob.escape(path)))))  # noqa: PTH207

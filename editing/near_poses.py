@@ -19,7 +19,7 @@ TILE = 256  # frames of either clip
 TELLING_POSES = 12  # that stand for a tile's frames
 MOST_KEPT = 12  # places, for each third of either clip
 LATE_OUT_EARLY_IN = 0.02  # body sizes that a whole clip counts for, where poses are all alike, as in two idles
-PLACE = np.dtype([("rank", float), ("row", int), ("column", int), ("cost", float)])  # in the order of sorting
+PLACE_RECORD = np.dtype([("rank", float), ("row", int), ("column", int), ("cost", float)])  # in the order of sorting
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,9 +39,13 @@ class Search:
 
 
 def best_places(search: Search) -> np.ndarray:
-    """`PLACE`s, third by third, the best first. The cost is the mean distance between the poses over the overlap."""
+    """`PLACE_RECORD`s, third by third, the best first. The cost is the mean distance between the poses over the overlap."""
     rows, columns = search.shape
-    kept, last_row, first_column = np.empty(0, PLACE), np.empty(columns, PLACE), np.empty(rows, PLACE)
+    kept, last_row, first_column = (
+        np.empty(0, PLACE_RECORD),
+        np.empty(columns, PLACE_RECORD),
+        np.empty(rows, PLACE_RECORD),
+    )
     for top, left in _tiles(search):
         places, lowest = _search_tile(search, top, left)
         kept = _best_of_each_third(search, np.append(kept, places[lowest]))
@@ -50,7 +54,7 @@ def best_places(search: Search) -> np.ndarray:
         if left == 0:
             first_column[top : top + TILE] = places[:, 0]
     at_the_edges = [last_row[last_row["rank"].argmin()], first_column[first_column["rank"].argmin()], last_row[0]]
-    return _best_of_each_third(search, np.append(kept, np.array(at_the_edges, PLACE)))
+    return _best_of_each_third(search, np.append(kept, np.array(at_the_edges, PLACE_RECORD)))
 
 
 def _search_tile(search: Search, top: int, left: int) -> tuple[np.ndarray, Bools]:
@@ -64,7 +68,7 @@ def _search_tile(search: Search, top: int, left: int) -> tuple[np.ndarray, Bools
     if search.same_clip:
         ranks[np.abs(i[:, None] - j) <= overlap] = np.inf
     lowest = ranks == minimum_filter(ranks, 2 * reach + 1, mode="nearest")
-    places = np.empty(ranks.shape, PLACE)
+    places = np.empty(ranks.shape, PLACE_RECORD)
     places["rank"], places["row"], places["column"], places["cost"] = ranks, i[:, None], j, costs
     own = np.s_[top - i[0] : top - i[0] + TILE, left - j[0] : left - j[0] + TILE]
     return places[own], (lowest & np.isfinite(ranks))[own]
