@@ -38,6 +38,11 @@ def curves_of(action: bpy.types.Action, slot: Any) -> list[bpy.types.FCurve]:
     return [curve for bag in bags if bag for curve in bag.fcurves]
 
 
+def all_curves(action: bpy.types.Action) -> list[bpy.types.FCurve]:
+    """Whatever they animate."""
+    return [curve for slot in (action.slots if HAS_SLOTS else [None]) for curve in curves_of(action, slot)]
+
+
 def slots_of(action: bpy.types.Action) -> list[Any]:
     """The slots that an object could play; one stand-in where Blender has no slots."""
     if not HAS_SLOTS:
@@ -69,6 +74,23 @@ def curve_holder(owner: bpy.types.Object) -> Any:
     """What has the `fcurves` and `groups` of the action that we made for `owner`, and that it plays."""
     data = owner.animation_data
     return data.action.layers[0].strips[0].channelbag(data.action_slot) if HAS_SLOTS else data.action
+
+
+def ensure_curve_holder(owner: bpy.types.ID) -> Any:
+    """The `curve_holder` of an object or of shape keys, which get an empty action if they play none."""
+    data = owner.animation_data or owner.animation_data_create()
+    if not data.action or (HAS_SLOTS and not (data.action.layers and curve_holder(owner))):
+        data.action = bpy.data.actions.new(owner.name)
+        if HAS_SLOTS:
+            data.action_slot = data.action.slots.new(owner.id_type, owner.name)
+            data.action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(data.action_slot)
+    return curve_holder(owner)
+
+
+def property_groups(holder: Any) -> list[Any]:
+    """Its custom properties, and the settings of add-ons, which from Blender 5 on are kept apart."""
+    settings = holder.bl_system_properties_get() if bpy.app.version >= (5, 0) else None
+    return [holder] if settings is None else [holder, settings]
 
 
 def assign_action(owner: bpy.types.Object, action: bpy.types.Action, slot: Any = None) -> None:

@@ -49,6 +49,14 @@ def replace_takes(
     _set_timeline(file.root.ensure(b"GlobalSettings"), rate, stop)
 
 
+def add_to_take(file: FbxFile, graph: ObjectGraph, seconds: Floats, animated: list[AnimatedProperty]) -> None:
+    """Add curves, with keys at these times, to a file that has one take."""
+    key_times = array_element(b"KeyTime", "l", np.round(seconds * _ticks_per_second(file)))
+    for each in animated:
+        _add_curves(graph, graph.of_class(b"AnimationLayer")[0], each, key_times)
+    graph.update_definitions()
+
+
 def _ticks_per_second(file: FbxFile) -> int:
     stated = file.root.find(b"FBXHeaderExtension").find(b"OtherFlags").find(b"TCDefinition").values
     is_new = stated[0] != KEEPS_OLD_TICKS if stated else file.version >= 8000

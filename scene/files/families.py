@@ -7,6 +7,7 @@ from typing import Protocol, cast
 import bpy
 
 from ...formats.kinds import kind_of
+from .export.contents import Item
 
 
 class Family(Protocol):
@@ -17,6 +18,17 @@ class Family(Protocol):
 
     def export_file(self, armature: bpy.types.Object, path: Path) -> None:
         """The scene, which holds one character with one action, and may be changed by it."""
+
+
+class Converter(Family, Protocol):
+    """A family whose files hold meshes. It writes the selected objects, which `export.flattening` has made plain."""
+
+    def file_contents(self, path: Path) -> set[Item]:
+        """Of the file that it has just written."""
+
+
+def converter_of(path: Path) -> Converter:
+    return cast(Converter, family_of(path))
 
 
 def family_of(path: Path) -> Family:

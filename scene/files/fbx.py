@@ -1,15 +1,46 @@
 """FBX into Blender, binary or ASCII, and binary FBX out of it."""
 
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import bpy
+import numpy as np
 
 from ...character import RetargetError
+from ...formats.animation import NotInPlace
+from ...formats.fbx import binary
 from ...formats.fbx.checks import check_fbx
-from ...formats.fbx.reading import fit_for_blender
-from ..versions import HAS_FBX_TEXT_IMPORT
+from ...formats.fbx.elements import DamagedFbx, Element
+from ...formats.fbx.objects import ObjectGraph, id_of, name_of
+from ...formats.fbx.reading import fit_for_blender, read_fbx
+from ...formats.fbx.takes import AnimatedProperty, add_to_take
+from ...formats.fbx.textures import remove_absolute_paths
+from ..read.curves import read_keys
+from ..read.timing import scene_fps
+from ..versions import HAS_FBX_TEXT_IMPORT, active_curves, all_curves
+from ..write.bones import editing_bones
+from ..write.fcurves import retime_actions
+from ..write.tracks import AT_REST
+from .export.contents import Feature, Item, note_import, textures_named
+from .export.images import file_name, name_files, stem_of
+from .export.materials import link_texture, wire_for_fbx
+from .export.nodes import images_of, materials_of
+from .export.properties import PropertyKeys, animated_properties
+from .export.sampling import clip_range
 
 OLDEST_FOR_PYTHON = 7100  # the version of the format that Blender's Python importer needs
+LEAST_KEYED_SHIFT = 1e-5  # of the skeleton's size
+# Inputs of the Principled BSDF, by what the materials of Maya, 3ds Max and Arnold call them.
+INPUT_PATTERNS = {
+    "Base Color": r"diffuse(color)?$|base_?color|tex_color",
+    "Normal": r"normal|norm_map",
+    "Roughness": r"(\||tex_|specular)roughness",
+    "Metallic": r"metal",
+    "Emission Color": r"emissive|emissioncolor|emit_color",
+}
 
 
 def import_file(path: Path) -> None:
@@ -21,12 +52,42 @@ def _import_as_it_is(path: Path) -> None:
     version = check_fbx(path)
     if version is not None and version >= OLDEST_FOR_PYTHON:
         bpy.ops.import_scene.fbx(filepath=str(path), anim_offset=0)
+        _mend_key_times()
     elif HAS_FBX_TEXT_IMPORT:
         bpy.ops.wm.fbx_import(filepath=str(path), anim_offset=0)
     else:
         kind = "ASCII FBX" if version is None else f"FBX {version / 1000:.1f}"
         raise RetargetError(f"'{path.name}' is {kind}, which needs Blender 4.5 or later: or export binary FBX 7.")
+    _mend_connections()
     _mend_invisible_materials()
+    if _unused_images():
+        with suppress(NotInPlace, DamagedFbx):  # of a version that only Blender reads
+            _link_unused_images(ObjectGraph(read_fbx(path).root))
+        note_import(Item(Feature.TEXTURE, name) for name in {stem_of(image) for image in _unused_images().values()})
+
+
+def _mend_key_times() -> None:
+    """The importer places keys by the rounded rate, and then sets the true one: 29.97 would play at 29.94."""
+    render = bpy.context.scene.render
+    if render.fps_base != 1:
+        retime_actions(1 / render.fps_base)
+
+
+def _mend_connections() -> None:
+    """The importer connects each bone that rests on its parent's tail, and Blender then ignores its location keys."""
+    curves = [
+        each for action in bpy.data.actions for each in all_curves(action) if each.data_path.endswith(".location")
+    ]
+    shifts: dict[str, float] = defaultdict(float)
+    for curve in curves:
+        shifts[curve.data_path] = max(shifts[curve.data_path], np.abs(read_keys(curve)[:, 1]).max(initial=0))
+    for rig in [thing for thing in bpy.context.scene.objects if thing.type == "ARMATURE" and thing.visible_get()]:
+        connected = [bone for bone in rig.pose.bones if bone.bone.use_connect]
+        least = LEAST_KEYED_SHIFT * max((bone.tail_local.length for bone in rig.data.bones), default=0)
+        if moving := [bone.name for bone in connected if shifts[bone.path_from_id("location")] > least]:
+            with editing_bones(rig) as bones:
+                for name in moving:
+                    bones[name].use_connect = False
 
 
 def _mend_invisible_materials() -> None:
@@ -39,10 +100,55 @@ def _mend_invisible_materials() -> None:
             alpha.default_value = 1
 
 
+def _unused_images() -> dict[str, bpy.types.Image]:
+    """By the name of their file."""
+    used = {file_name(image.filepath) for image in images_of(materials_of(bpy.data.objects))}
+    return {name: image for image in bpy.data.images if (name := file_name(image.filepath)) and name not in used}
+
+
+def _link_unused_images(graph: ObjectGraph) -> None:
+    """The importer loads every image, but links only those of FBX's own plain material, and none that is in layers."""
+    images = _unused_images()
+    for source, owner, slot in _property_links(graph):
+        material = bpy.data.materials.get(_name(owner)) if owner.name == b"Material" else None
+        inputs = [name for name, pattern in INPUT_PATTERNS.items() if re.search(pattern, slot, re.IGNORECASE)]
+        texture = next(iter(graph.sources(id_of(source), b"Texture")), source)
+        if material and inputs and (image := images.get(_file_of(texture))):
+            link_texture(material, inputs[0], image)
+
+
+def _property_links(graph: ObjectGraph) -> Iterator[tuple[Element, Element, str]]:
+    """Each object that is connected to a property, with that property's owner and name."""
+    for link in graph.root.find(b"Connections").children:
+        if link.text() == b"OP" and {*link.values[1:3]} <= graph.by_id.keys():
+            yield graph.by_id[link.values[1]], graph.by_id[link.values[2]], link.text(3).decode(errors="replace")
+
+
+def _name(thing: Element) -> str:
+    return name_of(thing).decode(errors="replace")
+
+
+def _file_of(thing: Element) -> str:
+    """Of a texture or a video."""
+    path = thing.find(b"RelativeFilename").text() or thing.find(b"FileName").text()
+    return file_name(path.decode(errors="replace"))
+
+
 def export_file(armature: bpy.types.Object, path: Path) -> None:
-    bpy.context.scene.name = armature.animation_data.action.name  # the take is named after the scene
+    scene, things = bpy.context.scene, bpy.context.selected_objects
+    materials, properties = materials_of(things), list(animated_properties(things))
+    for material in materials:
+        wire_for_fbx(material)
+    name_files(images_of(materials))
+    scene.name = armature.animation_data.action.name  # the take is named after the scene
+    # The exporter takes the current frame for the default pose, which is all the rest pose that a bare skeleton has.
+    before = scene.frame_start - 1
+    holds = [_rest_on(before, curve) for thing in things for curve in active_curves(thing)]
+    scene.frame_set(before)
     bpy.ops.export_scene.fbx(
         filepath=str(path),
+        use_selection=True,
+        use_custom_props=True,
         add_leaf_bones=False,
         bake_anim_use_all_actions=False,
         bake_anim_use_nla_strips=False,
@@ -50,3 +156,49 @@ def export_file(armature: bpy.types.Object, path: Path) -> None:
         path_mode="COPY",
         embed_textures=True,
     )
+    for curve, hold in filter(None, holds):
+        curve.modifiers.remove(hold)
+    _finish(path, properties)
+
+
+def _rest_on(frame: int, curve: bpy.types.FCurve) -> tuple[bpy.types.FCurve, bpy.types.FModifier] | None:
+    """Hold a curve of a bone's transform at rest on one frame, with no change to its keys."""
+    channel = curve.data_path.rpartition('"].')[2]
+    if not curve.data_path.startswith("pose.") or channel not in AT_REST:
+        return None
+    hold = curve.modifiers.new("GENERATOR")
+    hold.coefficients = AT_REST[channel][curve.array_index], 0
+    hold.use_restricted_range = True
+    hold.frame_end, hold.frame_start = frame + 0.5, frame - 0.5
+    return curve, hold
+
+
+def _finish(path: Path, properties: list[PropertyKeys]) -> None:
+    """What the exporter has no option for."""
+    file = read_fbx(path)
+    graph = ObjectGraph(file.root)
+    with_paths = [file.root.find(b"FBXHeaderExtension"), *graph.of_class(b"Texture"), *graph.of_class(b"Video")]
+    remove_absolute_paths(Element(b"", children=with_paths))
+    for link in file.root.find(b"Connections").children:
+        if link.text(3) == b"EmissiveFactor":  # where `wire_for_fbx` puts an occlusion texture
+            link.values[3] = b"AmbientColor"
+    models = {(_name(model), name): model for model in graph.of_class(b"Model") for name in model.properties}
+    animated = [
+        AnimatedProperty(model, keys.name.encode(), keys.values)
+        for keys in properties
+        if (model := models.get((keys.node, keys.name.encode()))) and keys.values.shape[1] in (1, 3)
+    ]
+    add_to_take(file, graph, clip_range() / scene_fps(bpy.context.scene), animated)
+    path.write_bytes(binary.encode(file))
+
+
+def file_contents(path: Path) -> set[Item]:
+    graph = ObjectGraph(read_fbx(path).root)
+    videos = [video for video in graph.of_class(b"Video") if video.find(b"Content").text()]
+    items = textures_named(Path(_file_of(video)).stem for video in videos)
+    items |= {Item(Feature.MESH, _name(model)) for model in graph.of_class(b"Model", b"Mesh")}
+    items |= {Item(Feature.SHAPE_KEY, _name(shape)) for shape in graph.of_class(b"Geometry", b"Shape")}
+    custom = [name for thing in graph.by_id.values() for name, each in thing.properties.items() if b"U" in each.text(3)]
+    items |= {Item(Feature.PROPERTY, name.decode()) for name in custom}
+    animated = [name for source, _, name in _property_links(graph) if source.name == b"AnimationCurveNode"]
+    return items | {Item(Feature.PROPERTY_KEYS, name) for name in animated}

@@ -15,6 +15,11 @@ def influences(thing: bpy.types.Object) -> list[bpy.types.ID]:
     return found
 
 
+def ancestors(thing: bpy.types.Object) -> list[bpy.types.Object]:
+    """Its parent, and so on upwards."""
+    return [thing.parent, *ancestors(thing.parent)] if thing.parent else []
+
+
 def drivers_of(owner: bpy.types.ID) -> list[bpy.types.Driver]:
     return [curve.driver for curve in owner.animation_data.drivers if not curve.mute] if owner.animation_data else []
 

@@ -147,12 +147,3 @@ def _group_entries(data: bpy.types.Mesh) -> tuple[Ints, Ints, Floats]:
         editable.free()
     vertices = np.repeat(np.arange(len(ends) - 1), np.diff(ends))
     return vertices, np.fromiter(groups, np.int64, len(groups)), np.fromiter(weights, float, len(weights))
-
-
-def modified_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
-    """Those of its meshes that have other modifiers than an armature."""
-    return [
-        mesh
-        for mesh in attached_meshes(armature)
-        if any(m.type != "ARMATURE" and m.show_viewport for m in mesh.modifiers)
-    ]

@@ -1,10 +1,10 @@
-"""Copying and scaling whole F-curves."""
+"""Copying and retiming whole F-curves."""
 
 import bpy
 import numpy as np
 
 from ..read.curves import read_keys
-from ..versions import active_curves, curve_holder
+from ..versions import active_curves, all_curves, curve_holder
 
 
 def copy_curve(original: bpy.types.FCurve, copy: bpy.types.FCurve) -> None:
@@ -32,9 +32,15 @@ def copy_curve(original: bpy.types.FCurve, copy: bpy.types.FCurve) -> None:
     copy.update()
 
 
-def scale_keys(curves: list[bpy.types.FCurve], factors: tuple[float, float]) -> None:
-    for curve in curves:
-        curve.keyframe_points.foreach_set("co", (read_keys(curve) * factors).ravel())
+def retime_actions(factor: float = 1, shift: float = 0) -> None:
+    """Multiply the frames of all the file's keys and their handles, and then add `shift`."""
+    for curve in (curve for action in bpy.data.actions for curve in all_curves(action)):
+        for part in ("co", "handle_left", "handle_right"):
+            moved = read_keys(curve, part) * (factor, 1) + (shift, 0)
+            # What single precision has moved off a whole frame goes back onto it.
+            frames, whole = moved[:, 0], moved[:, 0].round()
+            moved[:, 0] = np.where(np.abs(frames - whole) <= np.abs(whole) * np.finfo(np.float32).eps, whole, frames)
+            curve.keyframe_points.foreach_set(part, moved.astype(np.float32).ravel())
         curve.id_data.update_tag()  # else Blender 4.2 goes on playing its evaluated copy
 
 

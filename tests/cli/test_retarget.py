@@ -168,4 +168,4 @@ def test_a_glb_keeps_a_mirrored_half_and_a_broadcast_frame_rate(tmp_path):
     saving.save_character(armature, tmp_path / "out.glb")
     clip = opening.open_clip(tmp_path / "out.glb")
     assert len(clip.character.skin.triangles) == 2 * len(mannequin(AVERAGE).skin.triangles)
-    assert bpy.data.actions[0].frame_range[1] - bpy.data.actions[0].frame_range[0] == pytest.approx(300.3, abs=0.01)
+    assert (len(clip.motion), clip.motion.fps) == (301, pytest.approx(30 / 1.001))

@@ -341,6 +341,7 @@ def test_the_command_line_writes_a_rigify_target(basic, walked, tmp_path, kind):
     clip = opening.open_clip(tmp_path / f"out{kind}")
     found = clip.motion.positions[:, [clip.character.skeleton.index(name) for name in BODY]]
     assert distance(found, walked).max() < 0.005
+    opening.open_character(tmp_path / f"out{kind}")
     assert any(thing.name.startswith("WGT-") for thing in bpy.data.objects) == (kind == ".blend")
 
 

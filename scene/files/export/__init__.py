@@ -1,0 +1,1 @@
+"""Making a scene ready for Blender's writers, and finding what the written file lacks."""

@@ -1,0 +1,106 @@
+"""Custom properties, the rest of the clip, and warnings of what a kind cannot hold."""
+
+import json
+
+import bpy
+import numpy as np
+import pytest
+
+from rigspace.formats.fbx import binary
+from rigspace.formats.fbx.elements import unpacked
+from rigspace.formats.fbx.objects import ObjectGraph
+from rigspace.scene.files import blend, opening
+
+from support.exports import (
+    CONVERTED,
+    KINDS,
+    bend,
+    colour_on,
+    glb_json,
+    go_to_end,
+    painted,
+    picture,
+    puppet,
+    saved,
+    shape_key,
+    written,
+)
+from support.scenes import key_values
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_custom_properties_arrive(tmp_path, kind):
+    rig, body = puppet()
+    rig["speed"], rig.data["maker"], body["lod"], body.data["part"] = 3.5, "/Game/Heroes/Ann", 1, "torso"
+    rig.data.bones["Tip"]["socket"], rig.pose.bones["Upper"]["stiffness"] = "hat", 0.5
+    assert written(rig, tmp_path / f"out{kind}") == []
+    rig, body = bpy.data.objects["Puppet"], bpy.data.objects["Body"]
+    found = {}
+    for holder in (rig, rig.data, body, body.data, *rig.pose.bones, *rig.data.bones):
+        found |= dict(holder.items())
+    wanted = {"speed": 3.5, "maker": "/Game/Heroes/Ann", "lod": 1, "part": "torso", "socket": "hat", "stiffness": 0.5}
+    assert {name: found.get(name) for name in wanted} == wanted
+
+
+@pytest.mark.parametrize("kind", CONVERTED)
+def test_shapes_scales_and_properties_play_in_the_one_clip(tmp_path, kind):
+    rig, body = puppet()
+    bend(rig, 101)
+    key_values(shape_key(body), "value", [103, 109], [0, 0.75])
+    key_values(tip := rig.pose.bones["Tip"], "scale", [101, 109], [(1, 1, 1), (1, 2, 1)])
+    for frame, value in ((101, 0.0), (109, 7.25)):
+        tip["grip/L"] = value
+        tip.keyframe_insert('["grip/L"]', frame=frame)
+    path = tmp_path / f"out{kind}"
+    assert saved(rig, path) == []
+    go_to_end()
+    assert bpy.data.shape_keys[0].key_blocks["Smile"].value == pytest.approx(0.75)
+    assert tuple(bpy.data.objects["Puppet"].pose.bones["Tip"].scale) == pytest.approx((1, 2, 1), abs=1e-5)
+    if kind == ".glb":
+        document = glb_json(path)
+        [clip] = document["animations"]
+        pointer = clip["channels"][-1]["target"]["extensions"]["KHR_animation_pointer"]["pointer"]
+        assert pointer == f"/nodes/{[node['name'] for node in document['nodes']].index('Tip')}/extras/grip~1L"
+        assert path.read_bytes().endswith(np.float32(7.25).tobytes())
+    else:
+        graph = ObjectGraph(binary.decode(path.read_bytes(), 7400).root)
+        assert len(graph.of_class(b"AnimationStack")) == 1
+        assert unpacked(graph.of_class(b"AnimationCurve")[-1].find(b"KeyValueFloat"), 9)[-1] == 7.25
+
+
+def test_a_driver_that_needs_python_is_named(tmp_path):
+    _, body = puppet()
+    shape_key(body).driver_add("value").driver.expression = "studio_tools.smile()"
+    bpy.ops.wm.save_as_mainfile(filepath=str(tmp_path / "in.blend"))
+    [warning] = written(opening.open_character(tmp_path / "in.blend"), tmp_path / "out.glb")
+    assert "Smile" in warning and "needs Python" in warning
+
+
+@pytest.mark.parametrize("kind", [".fbx", ".blend"])
+def test_what_only_a_vrm_holds_is_named_and_its_credit_is_kept(tmp_path, kind):
+    puppet()
+    bpy.ops.export_scene.gltf(filepath=str(path := tmp_path / "in.gltf"), export_format="GLTF_SEPARATE")
+    document = json.loads(path.read_text())
+    vrm = {"meta": {"licenseName": "CC_BY"}, "humanoid": {"armStretch": 1}, "secondaryAnimation": {"boneGroups": []}}
+    document |= {"extensions": {"VRM": vrm, "ACME_tags": {}}, "extensionsUsed": ["VRM", "ACME_tags"]}
+    document["asset"]["copyright"] = "CC-BY"
+    path.write_text(json.dumps(document))
+    blend.export_file(opening.open_character(path), tmp_path / "scratch.blend")  # as a batch does
+    assert written(opening.open_character(tmp_path / "scratch.blend"), tmp_path / f"out{kind}") == [
+        f"'out{kind}' lacks the VRM's humanoid table and licence: write a .glb to keep it.",
+        f"'out{kind}' lacks the glTF extension 'ACME_tags': write a .glb to keep it.",
+    ]
+    assert bpy.data.objects["Puppet"]["copyright"] == "CC-BY"
+
+
+def test_a_gltf_with_basis_textures_is_converted_with_their_plain_images(tmp_path):
+    painted(puppet()[1], picture(tmp_path / "skin.png", (1, 0, 0)))
+    bpy.ops.export_scene.gltf(filepath=str(path := tmp_path / "in.gltf"), export_format="GLTF_SEPARATE")
+    document, basis = json.loads(path.read_text()), "KHR_texture_basisu"
+    document["images"].append({"uri": "skin.ktx2"})
+    document["textures"][0]["extensions"] = {basis: {"source": 1}}
+    document["textures"].append({"extensions": {basis: {"source": 1}}})
+    path.write_text(json.dumps(document | {"extensionsUsed": [basis], "extensionsRequired": [basis]}))
+    (tmp_path / "skin.ktx2").write_bytes(b"\xabKTX 20")
+    [warning] = written(opening.open_character(path), tmp_path / "out.fbx")
+    assert f"1 texture that only {basis} holds" in warning and colour_on("Paint") == (1, 0, 0)
