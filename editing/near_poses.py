@@ -39,7 +39,7 @@ class Search:
 
 
 def best_places(search: Search) -> np.ndarray:
-    """`PLACE_RECORD`s, third by third, the best first. The cost is the mean distance between the poses over the overlap."""
+    """`PLACE_RECORD`s, third by third, the best first. A cost is the mean distance of the poses in the overlap."""
     rows, columns = search.shape
     kept, last_row, first_column = (
         np.empty(0, PLACE_RECORD),
