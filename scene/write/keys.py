@@ -44,7 +44,7 @@ def write_channels(
                 curve = make_curve(path, index, bone.name)
                 # Linear keys do not use their handles, and smoothing those takes longer than writing the keys.
                 curve.auto_smoothing = "NONE"
-                fill_linear(curve, frames, column)
+                _fill(curve, frames, column)
         _play(armature, action)
         _smooth_as_usual(curve_holder(armature).fcurves)
     except BaseException:
@@ -108,9 +108,14 @@ def in_rotation_mode(rotations: Floats, mode: str) -> tuple[str, Floats]:
     return "rotation_euler", rotation_modes.to_euler(rotations, mode)
 
 
-def fill_linear(curve: bpy.types.FCurve, frames: Floats, values: Floats) -> None:
+def _fill(curve: bpy.types.FCurve, frames: Floats, values: Floats) -> None:
     if len(values) == 1 or np.ptp(values) < LEAST_CHANGE:
         frames, values = frames[:: max(1, len(frames) - 1)], values[:1]
+    fill_linear(curve, frames, values)
+
+
+def fill_linear(curve: bpy.types.FCurve, frames: Floats, values: Floats) -> None:
+    """Give an empty curve a linear key on each of the frames."""
     keys = np.empty((len(frames), 2), np.float32)
     keys[:, 0], keys[:, 1] = frames, values
     points = curve.keyframe_points

@@ -1,6 +1,6 @@
 """Sampled motion as plain keys, which every exporter writes as they are."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import bpy
 import numpy as np
@@ -41,8 +41,8 @@ def key_bones(rig: bpy.types.Object, names: list[str], poses: Floats) -> None:
     size = max(float(np.abs(matrix[:3, 3]).max()) for matrix in rest.values())
     for bone, local in _in_parents(rig, {name: poses[:, i] for i, name in enumerate(names)}):
         at_rest = np.linalg.solve(rest[bone.parent.name], rest[bone.name]) if bone.parent else rest[bone.name]
-        channels = _channels(np.linalg.solve(at_rest, local), size)
-        key_values(rig, ((rig.pose.bones[bone.name].path_from_id(name), values) for name, values in channels))
+        for name, values in _channels(np.linalg.solve(at_rest, local), size):
+            _key_channel(rig, _components(rig.pose.bones[bone.name].path_from_id(name), values), values)
 
 
 def _in_parents(rig: bpy.types.Object, poses: dict[str, Floats]) -> Iterator[tuple[bpy.types.Bone, Floats]]:
@@ -83,8 +83,9 @@ def key_object(thing: bpy.types.Object, places: Floats) -> None:
     for name in BONE_CHANNELS:
         setattr(thing, f"delta_{name}", AT_REST[name])
     thing.matrix_basis = Matrix(places[0])
-    channels = _channels(places, float(np.abs(places[:, :3, 3]).max()))
-    key_values(thing, ((name, values) for name, values in channels if np.ptp(values, axis=0).any()))
+    for name, values in _channels(places, float(np.abs(places[:, :3, 3]).max())):
+        if np.ptp(values, axis=0).any():
+            _key_channel(thing, _components(name, values), values)
 
 
 def key_shapes(mesh: bpy.types.Object, values: Floats) -> None:
@@ -95,8 +96,7 @@ def key_shapes(mesh: bpy.types.Object, values: Floats) -> None:
         key.slider_min, key.slider_max = min(key.slider_min, column.min()), max(key.slider_max, column.max())
         key.value = column[0]
     if np.ptp(values, axis=0).any():
-        paths = (key.path_from_id("value") for key in keys.key_blocks[1:])
-        key_values(keys, zip(paths, values.T[..., None], strict=True))
+        _key_channel(keys, [(key.path_from_id("value"), 0) for key in keys.key_blocks[1:]], values)
 
 
 def _channels(matrices: Floats, size: float) -> Iterator[tuple[str, Floats]]:
@@ -107,11 +107,18 @@ def _channels(matrices: Floats, size: float) -> Iterator[tuple[str, Floats]]:
         yield name, settled(values, POSE_NOISE * unit, AT_REST[name])
 
 
-def key_values(owner: bpy.types.ID, channels: Iterable[tuple[str, Floats]]) -> None:
-    """Key (F, N) values by data path, on the frames of the clip."""
+def _components(path: str, values: Floats) -> list[tuple[str, int]]:
+    return [(path, index) for index in range(values.shape[1])]
+
+
+def _key_channel(owner: bpy.types.ID, targets: list[tuple[str, int]], values: Floats) -> None:
+    """Key (F, N) values on the clip's frames, each column on a data path and an index.
+
+    All get the same keys, or the glTF exporter would step through the scene to sample them again.
+    """
     frames = clip_range()
-    for path, values in channels:
-        for index, column in enumerate(values.T):
-            curve = ensure_curve_holder(owner).fcurves.new(path, index=index)
-            curve.auto_smoothing = "NONE"
-            fill_linear(curve, frames, column)
+    kept = np.arange(len(frames)) if np.ptp(values, axis=0).any() else np.unique([0, len(frames) - 1])
+    for (path, index), column in zip(targets, values.T, strict=True):
+        curve = ensure_curve_holder(owner).fcurves.new(path, index=index)
+        curve.auto_smoothing = "NONE"
+        fill_linear(curve, frames[kept], column[kept])

@@ -46,6 +46,7 @@ def test_custom_properties_arrive(tmp_path, kind):
 def test_shapes_scales_and_properties_play_in_the_one_clip(tmp_path, kind):
     rig, body = puppet()
     bend(rig, 101)
+    shape_key(body, "Plump").value = 0.25
     key_values(shape_key(body), "value", [103, 109], [0, 0.75])
     key_values(tip := rig.pose.bones["Tip"], "scale", [101, 109], [(1, 1, 1), (1, 2, 1)])
     for frame, value in ((101, 0.0), (109, 7.25)):
@@ -54,7 +55,7 @@ def test_shapes_scales_and_properties_play_in_the_one_clip(tmp_path, kind):
     path = tmp_path / f"out{kind}"
     assert saved(rig, path) == []
     go_to_end()
-    assert bpy.data.shape_keys[0].key_blocks["Smile"].value == pytest.approx(0.75)
+    assert [key.value for key in bpy.data.shape_keys[0].key_blocks[1:]] == pytest.approx([0.25, 0.75])
     assert tuple(bpy.data.objects["Puppet"].pose.bones["Tip"].scale) == pytest.approx((1, 2, 1), abs=1e-5)
     if kind == ".glb":
         document = glb_json(path)
