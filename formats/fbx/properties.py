@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from ...character.clip import Properties, Property
 from ...geometry.vectors import Floats
 from .elements import Element, property_element
@@ -10,13 +12,14 @@ from .nodes import ModelTree
 from .objects import ObjectGraph, id_of, name_of
 from .takes import AnimatedProperty
 
+STILL_WITHIN = 1e-4
 USER_PROPERTY_KINDS = {1: b"Number", 2: b"Vector2D", 3: b"Vector", 4: b"Vector4"}  # by the count of their values
 
 
 def property_keys(
     tree: ModelTree, owners: dict[str, int], properties: Properties
 ) -> tuple[list[AnimatedProperty], list[Property]]:
-    """The keys, and the properties that have no place in the file. `owners` has the node of each bone's name."""
+    """The keys, and the properties that change but have no place in the file. `owners` has each bone's node."""
     graph, keys, left_out = tree.graph, {}, []
     meshes = BlenderNames((id_of(model), name_of(model)) for model in graph.of_class(b"Model", b"Mesh"))
     channel_names: dict[int, BlenderNames] = {}
@@ -35,7 +38,7 @@ def property_keys(
                 found = _deform_percent(graph.by_id[free[0]], values)
         if found:
             keys[id_of(found.owner), found.name] = found
-        else:
+        elif np.ptp(values, axis=0).max() > STILL_WITHIN:  # importers key a node's whole transform, moving or not
             left_out.append(key)
     return list(keys.values()), left_out
 

@@ -19,9 +19,10 @@ KNOWN_VERSIONS = range(7100, 8000)
 
 
 def read_fbx(path: Path, hollow: Collection[bytes] = ()) -> binary.FbxFile:
-    """Elements with a name in `hollow` may come without their children, which saves time."""
+    """Elements with a name in `hollow` come without their children, which saves time."""
     version = check_fbx(path)
-    file = text.parse(path.read_bytes()) if version is None else binary.decode(path.read_bytes(), version, hollow)
+    data = path.read_bytes()
+    file = text.parse(data, hollow) if version is None else binary.decode(data, version, hollow)
     if file.version not in KNOWN_VERSIONS:
         raise NotInPlace(f"it is FBX {file.version / 1000:.1f}, and not 7.1 or later")
     return file
@@ -32,7 +33,8 @@ def fit_for_blender(path: Path, as_binary: bool) -> Iterator[Path]:
     """The file, or a binary copy that shows the same if it has scaled bones or has to be made binary."""
     content = None
     with suppress(NotInPlace, DamagedFbx):  # Blender may still read it, and else says why not
-        is_scaled = has_bone_scales(ModelTree(ObjectGraph(read_fbx(path, TAKE_CLASSES).root)))
+        outline = read_fbx(path, hollow=(*TAKE_CLASSES, b"Geometry", b"Video"))
+        is_scaled = has_bone_scales(ModelTree(ObjectGraph(outline.root)))
         if is_scaled or (as_binary and check_fbx(path) is None):
             file = read_fbx(path)
             graph = ObjectGraph(file.root)

@@ -6,7 +6,7 @@ types come from the names of elements and the kinds of properties.
 
 import base64
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import Any
 
 import numpy as np
@@ -45,10 +45,11 @@ NAMING_OBJECTS = (b"SceneInfo", b"TextureName", b"Media")
 Token = tuple[str, bytes]
 
 
-def parse(data: bytes) -> FbxFile:
+def parse(data: bytes, hollow: Collection[bytes] = ()) -> FbxFile:
+    """The children of elements with a name in `hollow` are skipped."""
     root = Element(b"")
     try:
-        _build(root, _tokens(data.removeprefix(b"\xef\xbb\xbf")))
+        _build(root, _tokens(data.removeprefix(b"\xef\xbb\xbf")), hollow)
     except (ValueError, OverflowError) as error:
         raise DamagedFbx("a value cannot be read") from error
     version = root.find(b"FBXHeaderExtension").find(b"FBXVersion")
@@ -63,7 +64,7 @@ def _tokens(data: bytes) -> Iterator[Token]:
             yield kind, match[kind]
 
 
-def _build(root: Element, tokens: Iterator[Token]) -> None:
+def _build(root: Element, tokens: Iterator[Token], hollow: Collection[bytes]) -> None:
     blocks, name = [root], b""
     values: list[Token] = []
     for kind, text in tokens:
@@ -72,7 +73,9 @@ def _build(root: Element, tokens: Iterator[Token]) -> None:
             continue
         if name:
             blocks[-1].children.append(_element(name, values, is_object=blocks[-1].name == b"Objects"))
-        if kind == "open" and name and len(blocks) < DEEPEST_NESTING:
+        if kind == "open" and name in hollow:
+            _skip_block(tokens)
+        elif kind == "open" and name and len(blocks) < DEEPEST_NESTING:
             blocks.append(blocks[-1].children[-1])
             blocks[-1].is_block = True
         elif kind == "close" and len(blocks) > 1:
@@ -80,6 +83,15 @@ def _build(root: Element, tokens: Iterator[Token]) -> None:
         elif kind != "name" and (kind != "end" or len(blocks) > 1):
             raise DamagedFbx("its braces or quotes do not match")
         name, values = text if kind == "name" else b"", []
+
+
+def _skip_block(tokens: Iterator[Token]) -> None:
+    depth = 1
+    for kind, _ in tokens:
+        depth += {"open": 1, "close": -1}.get(kind, 0)
+        if not depth:
+            return
+    raise DamagedFbx("its braces do not match")
 
 
 def _element(name: bytes, tokens: list[Token], is_object: bool) -> Element:
@@ -134,5 +146,5 @@ def _portable(numbers: bytes) -> bytes:
 def _array(name: bytes, text: bytes) -> Element:
     text = _portable(text).strip(b", \t\r\n")
     letter = NUMBER_TYPES.get(name, "D" if re.search(rb"[.a-zA-Z]", text) else "I").lower()
-    numbers = np.loadtxt([b"".join(text.split())], delimiter=",", ndmin=1, comments=None) if text else np.zeros(0)
+    numbers = np.fromiter(map(float, text.split(b",") if text else ()), float)
     return array_element(name, "b" if name == b"Visibility" else letter, numbers)

@@ -248,6 +248,7 @@ def test_shape_keys_and_custom_properties_get_curves(tmp_path, importer):
     file.add_triangle(file.models[-1], shape="Smile")
     target, ramp = file.write(tmp_path / "target.fbx"), np.linspace(0, 1, 12)[:, None]
     properties = {
+        Property("curve", "OBJECT Face", "scale 0"): np.ones((12, 1)),
         Property("shape", "Face", "Smile"): ramp,
         Property("custom", "Hand", "grip"): 2 * ramp,
         Property("custom", "", "tint"): ramp * (1, 2, 3),
