@@ -1,6 +1,6 @@
 """The face, scale and property animation of the clips that an edit was made of, on the edit's frames."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
 
@@ -90,3 +90,16 @@ def without_scale(skeleton: Skeleton, motion: Motion, properties: Properties, in
             axes = quat.to_matrix(rotations[:, bone])
             stretches[bone] = stretches.get(bone, np.eye(3)) @ (axes * scales[bone][:, None]) @ axes.swapaxes(1, 2)
     return Motion(positions, rotations, motion.fps)
+
+
+def on_meshes(properties: Properties, shapes: Mapping[str, Collection[str]]) -> Properties:
+    """With shape keys on the meshes that have these `shapes`. Importers and other files name a mesh otherwise, so keys
+    for one that is not there go to those that have such a shape key and no keys of their own for it."""
+    placed = dict(properties)
+    for key, values in properties.items():
+        if key.kind == "shape" and key.name not in shapes.get(key.owner, ()):
+            homes = [key._replace(owner=mesh) for mesh, names in shapes.items() if key.name in names]
+            if homes:
+                del placed[key]
+            placed |= {home: values for home in homes if home not in placed}
+    return placed

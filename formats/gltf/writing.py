@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ...character.clip import Properties, Property, left_out
+from ...editing.properties import on_meshes
 from ...geometry.vectors import Floats, unit
 from ..animation import NO_CHANGE, Animation, NodeTree, node_keys, scale_warnings
 from .clips import POINTER, ChannelTarget, channel_target, shape_names
@@ -25,7 +26,8 @@ def add_gltf_animation(target: Path, animation: Animation, output: Path) -> list
         glb = GlbBuilder(gltf)
         glb.drop_animations()
         bones = _with_added_nodes(glb, find_skeletons(gltf)[0], animation)
-        unplaced = dict(animation.properties)
+        meshes = [node for node, record in enumerate(gltf.all("nodes")) if "mesh" in record]
+        unplaced = on_meshes(animation.properties, {node_name(gltf, node): shape_names(gltf, node) for node in meshes})
         keys = _bone_keys(bones, animation) | _take_property_keys(gltf, bones, unplaced)
         for node in {each.node for each in keys if each.node >= 0 and each.path != "weights"}:
             _make_animatable(glb.document["nodes"][node], bones.tree, node)

@@ -3,9 +3,10 @@
 import bpy
 
 from ...character.clip import Properties, Property
+from ...editing.properties import on_meshes
 from ...geometry.sparse_curves import Track
 from ...geometry.vectors import Floats
-from ..read.properties import OWN, animatable
+from ..read.properties import OWN, SHAPES, animatable
 from ..versions import add_action_beside, curve_holder
 from .tracks import fill_curve
 
@@ -16,7 +17,10 @@ def key_properties(armature: bpy.types.Object, properties: Properties, frames: F
     Returns those that the character has no place for.
     """
     blocks, holders, placeless = animatable(armature), {OWN: curve_holder(armature)}, []
-    for key, values in properties.items():
+    shapes = {
+        label[len(SHAPES) :]: each.key_blocks.keys() for label, each in blocks.items() if label.startswith(SHAPES)
+    }
+    for key, values in on_meshes(properties, shapes).items():
         label, path, first = _place(key)
         if label not in blocks or not _has(blocks[label], path):
             placeless.append(key)
@@ -36,7 +40,7 @@ def _place(key: Property) -> tuple[str, str, int]:
         case "scale":
             return OWN, f'pose.bones["{owner}"].scale', 0
         case "shape":
-            return f"KEY {key.owner}", f'key_blocks["{name}"].value', 0
+            return SHAPES + key.owner, f'key_blocks["{name}"].value', 0
         case "custom":
             return OWN, f'pose.bones["{owner}"]["{name}"]' if owner else f'["{name}"]', 0
         case "curve":
