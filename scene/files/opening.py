@@ -1,6 +1,7 @@
 """Opening a file of any supported kind in an empty scene, and finding the character and the clip in it."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -58,8 +59,10 @@ def list_clips(path: Path) -> list[UnreadClip]:
     """
     check_readable(path)
     if kind_of(path).load:
-        clips = load_contents(path).clips
-        return clips if len(clips) > 1 else [UnreadClip("", path.stem, partial(load_clip, path))]
+        with suppress(RetargetError):  # which comes again when its clip is read
+            if len(clips := load_contents(path).clips) > 1:
+                return clips
+        return [UnreadClip("", path.stem, partial(load_clip, path))]
     armature = open_character(path)
     names = list(actions.playable(armature))
     characters: dict[bytes, Character] = {}

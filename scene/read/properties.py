@@ -17,7 +17,7 @@ CUSTOM = re.compile(r'(pose\.bones\["(?P<owner>.*)"\])?\["(?P<name>.*)"\]')
 SHAPE_VALUE = re.compile(r'key_blocks\["(?P<name>.*)"\]\.value')
 PLACING_PATH = re.compile(r'(pose\.bones\[".*"\]\.|delta_)?(location|rotation_\w+)')
 OWN = "armature"  # the label of the armature object itself
-SHAPES = "KEY "  # that of a mesh object's shape keys is this and the object's name
+SHAPES_OF = "KEY "  # that of a mesh object's shape keys is this and the object's name
 
 
 def animatable(armature: bpy.types.Object) -> dict[str, bpy.types.ID]:
@@ -31,7 +31,7 @@ def animatable(armature: bpy.types.Object) -> dict[str, bpy.types.ID]:
         if block.id_type == "MATERIAL" and block.node_tree:
             found[f"NODES {label}"] = block.node_tree
         elif block.id_type == "OBJECT" and (shapes := getattr(block.data, "shape_keys", None)):
-            found[SHAPES + block.name] = shapes
+            found[SHAPES_OF + block.name] = shapes
     return {OWN: armature} | found
 
 
@@ -52,8 +52,8 @@ def _property_of(label: str, curve: bpy.types.FCurve, siblings: list[bpy.types.F
     path, text = curve.data_path, bpy.utils.unescape_identifier
     if label == OWN and PLACING_PATH.fullmatch(path):
         return None
-    if label.startswith(SHAPES) and (shape := SHAPE_VALUE.fullmatch(path)):
-        return Property("shape", label.removeprefix(SHAPES), text(shape["name"]))
+    if label.startswith(SHAPES_OF) and (shape := SHAPE_VALUE.fullmatch(path)):
+        return Property("shape", label.removeprefix(SHAPES_OF), text(shape["name"]))
     is_array = any(each.data_path == path and each.array_index for each in siblings)
     if label == OWN and not is_array and (custom := CUSTOM.fullmatch(path)):
         return Property("custom", text(custom["owner"] or ""), text(custom["name"]))

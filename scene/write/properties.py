@@ -6,7 +6,7 @@ from ...character.clip import Properties, Property
 from ...editing.properties import on_meshes
 from ...geometry.sparse_curves import Track
 from ...geometry.vectors import Floats
-from ..read.properties import OWN, SHAPES, animatable
+from ..read.properties import OWN, SHAPES_OF, animatable
 from ..versions import add_action_beside, curve_holder
 from .tracks import fill_curve
 
@@ -18,7 +18,7 @@ def key_properties(armature: bpy.types.Object, properties: Properties, frames: F
     """
     blocks, holders, placeless = animatable(armature), {OWN: curve_holder(armature)}, []
     shapes = {
-        label[len(SHAPES) :]: each.key_blocks.keys() for label, each in blocks.items() if label.startswith(SHAPES)
+        label[len(SHAPES_OF) :]: each.key_blocks.keys() for label, each in blocks.items() if label.startswith(SHAPES_OF)
     }
     for key, values in on_meshes(properties, shapes).items():
         label, path, first = _place(key)
@@ -40,7 +40,7 @@ def _place(key: Property) -> tuple[str, str, int]:
         case "scale":
             return OWN, f'pose.bones["{owner}"].scale', 0
         case "shape":
-            return SHAPES + key.owner, f'key_blocks["{name}"].value', 0
+            return SHAPES_OF + key.owner, f'key_blocks["{name}"].value', 0
         case "custom":
             return OWN, f'pose.bones["{owner}"]["{name}"]' if owner else f'["{name}"]', 0
         case "curve":

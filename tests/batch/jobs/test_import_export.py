@@ -13,30 +13,29 @@ from support.measures import distance
 
 @pytest.fixture(scope="module")
 def solved(tmp_path_factory):
-    """The library, the files that a result is written from, and its armature's name."""
+    """The library, the files that a result is written from, and the scene that is kept of its target."""
     folder = make_library(tmp_path_factory.mktemp("library"))
     opening.open_character(folder / "cast/wide.blend")
     bpy.ops.export_scene.gltf(filepath=str(folder / "wide.glb"))
-    target = import_export.read_target(folder / "wide.glb", folder, None, False, "rig")
-    (folder / "wide.glb").unlink()  # it is not imported again
-    source = import_export.read_source(folder / "clips/takes.blend", folder / "scratch", None, False, "rig", "jump")
+    target = import_export.read_target(folder / "wide.glb", folder, None, "fbx", "rig")
+    source = import_export.read_source(folder / "clips/takes.blend", folder / "scratch", None, "fbx", "rig", "jump")
     [clip] = source["clips"]
     files = [clip["pickle"], clip["body"]["pickle"], target["pickle"], folder / "solved"]
     solve.solve_pair(*files, {"body": False})
-    return folder, [*files, target["scene"]], target["armature"]
+    return folder, [*files, folder / "wide.glb"], target["scene"]
 
 
 def check_plays(path, files):
     clip, expected = opening.open_clip(path), load(files[3]).motion.positions
     order = [clip.character.skeleton.index(name) for name in load(files[2]).skeleton.names]
     assert clip.motion.fps == FPS and distance(clip.motion.positions[:, order], expected)[:, 1:].max() < 0.002
-    assert path.suffix == ".bvh" or (len(bpy.data.actions) == 1 and clip.character.skin is not None)
+    assert path.suffix == ".bvh" or (clip.warnings == () and clip.character.skin is not None)
 
 
 @pytest.mark.parametrize("kind", ["glb", "fbx", "blend"])
 def test_a_result_plays_as_it_was_solved(solved, tmp_path, kind):
-    _, files, armature = solved
-    assert import_export.write_result(*files, tmp_path / f"out.{kind}", armature) == []
+    _, files, scene = solved
+    assert import_export.write_pair(*files, tmp_path / f"out.{kind}", scene) == []
     check_plays(tmp_path / f"out.{kind}", files)
 
 

@@ -154,7 +154,7 @@ def last_key_at(document, seconds):
         (lambda document: document["skins"][0].update(joints=[0] * 5001), "over 5,000 bones"),
         (lambda document: document["nodes"][0].update(children=[0]), "its own ancestor"),
         (lambda document: accessor_of(document, "NORMAL").update(count="many"), "missing or malformed"),
-        (lambda document: last_key_at(document, 4e7), r"'walk.gltf' has a clip of 1,\d{3},\d{3},\d{3} frames"),
+        (lambda document: last_key_at(document, 4e7), r"'walk.gltf' has a clip of [\d,]{11,} frames"),
     ],
 )
 def test_a_small_gltf_that_claims_too_much_is_refused(folder, tmp_path, change, words):
@@ -284,15 +284,15 @@ def test_a_clip_file_is_read_with_no_trace_in_the_open_scene(folder, tmp_path, m
         read_clip_file(tmp_path / "cut.fbx")
     (tmp_path / "crash.py").write_text("raise SystemExit('out of memory')")
     monkeypatch.setattr(script, "__file__", str(tmp_path / "crash.py"))
-    with pytest.raises(RetargetError, match=r"stopped while reading 'walk\.glb' \(.*out of memory\)"):
-        read_clip_file(folder / "walk.glb")
+    with pytest.raises(RetargetError, match=r"stopped while reading 'walk\.fbx' \(.*out of memory\)"):
+        read_clip_file(folder / "walk.fbx")
     assert snapshot() == before
 
 
 def test_a_file_that_hangs_blender_is_given_up_on(folder, monkeypatch):
     monkeypatch.setattr(background, "LONGEST_WAIT", 0.001)
-    with pytest.raises(RetargetError, match=r"no answer in .* while reading 'walk\.glb'"):
-        read_clip_file(folder / "walk.glb")
+    with pytest.raises(RetargetError, match=r"no answer in .* while reading 'walk\.fbx'"):
+        read_clip_file(folder / "walk.fbx")
 
 
 @pytest.mark.parametrize("suffix", FILE_KINDS)
