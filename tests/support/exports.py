@@ -9,7 +9,8 @@ from mathutils import Matrix
 
 from rigspace.demo.objects import add_object
 from rigspace.scene.files import opening, saving
-from rigspace.tests.support.scenes import editing, key_values
+
+from .scenes import editing, key_values
 
 CONVERTED = [".glb", ".fbx"]
 KINDS = [*CONVERTED, ".blend"]
