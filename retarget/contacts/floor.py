@@ -15,6 +15,7 @@ FOOTFALL_SPEED = 0.25  # body sizes a second
 SHORTEST_STANCE = 0.06  # seconds
 UNDER_HIPS = 0.2  # leg lengths: a foot that bears the body is at least this far below the hips
 STEP = 0.055  # body sizes: a change of level from one stance to the next that is a step, not drift
+SLOPE = 0.025  # what drift may add to that over the distance between them
 RAMP = 0.25  # leg lengths: a floor that rises more than this in all is meant to
 AUTHORED = 0.12  # body sizes: a clip that stands within this of its rest pose's floor is standing on that one
 DRIFT_SECONDS = 0.5
@@ -30,6 +31,7 @@ class Floor:
 class _Footfall:
     frames: slice
     heights: Floats
+    place: Floats
 
     @property
     def ends(self) -> Floats:
@@ -99,24 +101,27 @@ def _footfalls(pose: Pose, patches: Patches, lowest: Floats, fps: float, start: 
         still = curves.least_beside(speed) < FOOTFALL_SPEED * rig.size
         bearing = still & (footprint.height < hips - UNDER_HIPS) & (footprint.height < lowest + STEP * rig.size)
         lasting = [run for run in curves.runs(bearing) if run.stop - run.start >= min(len(pose), SHORTEST_STANCE * fps)]
-        footfalls += [_Footfall(slice(start + run.start, start + run.stop), footprint.height[run]) for run in lasting]
+        footfalls += [
+            _Footfall(slice(start + run.start, start + run.stop), footprint.height[run], footprint.place[run].mean(0))
+            for run in lasting
+        ]
     return sorted(footfalls, key=lambda footfall: footfall.frames.start)
 
 
 def _levels(footfalls: list[_Footfall], size: float) -> list[list[_Footfall]]:
     """Footfalls grouped so that each follows on the last of its group without a step."""
     levels: list[list[_Footfall]] = []
-    lasts: list[float] = []
+    lasts: list[tuple[float, Floats]] = []
     for footfall in footfalls:
         first, last = footfall.ends
-        rises = [abs(first - height) for height in lasts]
+        rises = [abs(first - height) - SLOPE * float(np.linalg.norm(footfall.place - place)) for height, place in lasts]
         if not rises or min(rises) > STEP * size:
             levels.append([footfall])
-            lasts.append(last)
+            lasts.append((last, footfall.place))
         else:
             nearest = int(np.argmin(rises))
             levels[nearest].append(footfall)
-            lasts[nearest] = last
+            lasts[nearest] = last, footfall.place
     return levels
 
 
