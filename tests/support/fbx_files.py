@@ -54,7 +54,7 @@ def add(parent, name, *values):
     element = encode_bin.FBXElem(name.encode())
     for value in values:
         if isinstance(value, array):
-            {"d": element.add_float64_array, "i": element.add_int32_array}[value.typecode](value)
+            {"d": element.add_float64_array, "i": element.add_int32_array}[value.typecode](value.tolist())
         elif isinstance(value, str):
             element.add_string_unicode(value)
         else:
