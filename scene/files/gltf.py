@@ -21,7 +21,7 @@ from ..write.fcurves import retime_actions
 from ..write.travel import travel_curves
 from .export.contents import Feature, Item, note_import, textures_named
 from .export.materials import wire_for_gltf
-from .export.nodes import materials_of, used_nodes
+from .export.nodes import images_of, materials_of, used_nodes
 from .export.properties import PropertyKeys, animated_properties
 
 IMPORT_FPS = 30  # glTF has no frame rate: its keys are in seconds
@@ -91,6 +91,10 @@ def export_file(armature: bpy.types.Object, path: Path) -> None:
     materials, properties = materials_of(things), list(animated_properties(things))
     for material in materials:
         wire_for_gltf(material)
+    for image in images_of(materials):
+        if image.packed_file and image.source != "TILED":
+            # On Windows the exporter takes `//skin.png` for a server, and so finds no file to name the image after.
+            image.filepath_raw = image.filepath_raw.removeprefix("//")
     _scale_by_a_parent(armature)
     _start_at_zero(scene)
     # The exporter multiplies by the base where Blender divides by it, and so mistimes a rate such as 29.97.
