@@ -129,8 +129,9 @@ class _ImageFolder:
         paths = [PurePosixPath(text) for text in stated if PurePosixPath(text).suffix.lower() in IMAGE_SUFFIXES]
         for path in paths:
             is_on_a_server = str(path).startswith("//")  # to look there would be to use the network
-            if not is_on_a_server and _is_readable(self.folder / path):
-                return (self.folder / path).resolve()
+            place = self.folder / str(path)  # as text, or Windows would not see that C:/ begins at a drive's root
+            if not is_on_a_server and _is_readable(place):
+                return place.resolve()
         for path in paths:
             if namesakes := list(filter(_is_readable, self._by_name.get(path.name.lower(), []))):
                 return max(namesakes, key=lambda found: _shared_ending(found, path)).resolve()
