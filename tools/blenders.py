@@ -26,7 +26,7 @@ class Runtime:
 RUNTIMES = (
     Runtime(("4.2", "4.3"), "3.11", "1.24.3", "scipy==1.15.3", "4.2-to-4.3", too_new="4.4"),
     Runtime(("4.4", "4.5", "5.0"), "3.11", "1.26.4", "scipy==1.17.1", "4.4-to-5.0", too_new="5.1"),
-    # These refuse the wheels of another Python by themselves, and do not run on Intel Macs.
+    # These will not enable wheels that are for another Python, and do not run on Intel Macs.
     Runtime(
         ("5.1", "5.2"),
         "3.13",
