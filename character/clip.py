@@ -4,21 +4,26 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
+import numpy as np
+
+from ..geometry import quaternions as quat
+from ..geometry.transforms import composed, rotation_of
 from ..geometry.vectors import Floats
 from .model import Character, Motion
 
 UNSCALED = 1e-4  # a scale that stays this near its default is not animated
+NO_TRAVEL_WITHIN = 1e-5  # as a share of a matrix's largest entry
 
 
 class Property(NamedTuple):
     """Something that a clip animates beside the places and rotations of its bones."""
 
-    kind: Literal["scale", "shape", "custom", "gltf", "curve"]
+    kind: Literal["scale", "shape", "custom", "gltf", "fbx", "curve"]
     # For "scale", a bone. For "shape", a mesh object. For "custom", a bone, or nothing for the armature itself.
-    # For "curve", which is any other F-curve of Blender's, the data-block.
+    # For "curve", which is any other F-curve of Blender's, the data-block. For "fbx", the object's id.
     owner: str
     # For "shape", the shape key. For "custom", the custom property. For "gltf", a JSON pointer into the document.
-    # For "curve", the data path, a space and the index.
+    # For "curve", the data path, a space and the index. For "fbx", the object's name, a dot and its property.
     name: str = ""
 
 
@@ -36,10 +41,22 @@ class Clip:
     warnings: tuple[str, ...] = ()  # from reading it
     markers: tuple[tuple[str, float], ...] = ()  # of its action, each with its frame
     properties: Properties = field(default_factory=dict)  # an edit keeps them; a retarget does not
+    # If the node above the bones moves: (F, 4, 4) world transforms that carry it from where `character` has it.
+    travel: Floats | None = None  # `motion` includes it
 
     def cut(self, kept: slice) -> "Clip":
         properties = {key: values[kept] for key, values in self.properties.items()}
-        return replace(self, motion=self.motion[kept], frames=self.frames[kept], properties=properties)
+        travel = None if self.travel is None else self.travel[kept]
+        return replace(self, motion=self.motion[kept], frames=self.frames[kept], properties=properties, travel=travel)
+
+
+def travel_in(worlds: Floats) -> Floats | None:
+    """From the (F, 4, 4) world matrices of the node above the bones. None if it stands still."""
+    if np.ptp(worlds, axis=0).max() <= NO_TRAVEL_WITHIN * np.abs(worlds[0, :3]).max():
+        return None
+    places, rotations = worlds[:, :3, 3], rotation_of(worlds)
+    turns = quat.multiply(rotations, quat.inverse(rotations[0]))
+    return composed(places - quat.rotate(turns, places[0]), turns, np.ones(3))
 
 
 def left_out(properties: Iterable[Property]) -> list[str]:

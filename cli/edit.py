@@ -57,6 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
             output=arguments.output,
             edit_for=partial(_edit_for, arguments),
             needs_root_bone=arguments.edit == "root" and arguments.to == "bone",
+            keeps_travel=arguments.edit != "root",
             retimes=arguments.edit in ("blend", "join", "loop"),
         )
         written = edit_files(job)

@@ -4,10 +4,21 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..character import Character, Skeleton
+from ..character import Character, Motion, Skeleton
 from ..character.names import distinct_names
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Y, Z
+
+UP_IN_THE_BODY = 0.25  # of the skeleton's size
+
+
+def origin_above_floor(character: Character, motion: Motion) -> float:
+    """How high the origin is, if it is up in the body, as a Biped's is. Else 0: it is taken to be on the floor."""
+    rest = character.skeleton.positions
+    margin, feet = UP_IN_THE_BODY * np.ptp(rest, axis=0).max(), float(np.median(motion.positions[..., 2].min(1)))
+    if character.origin_height - max(rest[:, 2].min(), feet) < margin:
+        return 0.0
+    return character.origin_height - (0.0 if abs(feet) < margin else feet)
 
 
 def with_root(character: Character) -> Character:

@@ -5,12 +5,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..character import RetargetError
+from ..character import Clip, RetargetError
+from ..character.clip import Properties
+from ..geometry.vectors import Floats
 from .animation import Animation
 from .bvh.reading import load_bvh
 from .bvh.writing import add_bvh_animation
 from .contents import FileContents
 from .fbx import writing as fbx_writing
+from .fbx.take_properties import read_take_properties
 from .gltf.clips import load_gltf
 from .gltf.document import side_files
 from .gltf.writing import add_gltf_animation
@@ -23,6 +26,8 @@ class FileKind:
     is_scene: bool = False  # it holds Blender's own data, with modifiers, drivers and hidden objects as they are
     has_meshes: bool = True
     load: Callable[[Path], FileContents] | None = None  # if it can be read without Blender
+    # If Blender's importer leaves curves out. It takes the file, the imported clip, its take and its frames' times.
+    read_properties: Callable[[Path, Clip, str, Floats], Properties] | None = None
     # If it can be written as the target's own file with an animation added, for a target of the same family.
     # It takes the target, the animation and the file to write, and returns warnings.
     add_animation: Callable[[Path, Animation, Path], list[str]] | None = None
@@ -36,7 +41,9 @@ FILE_KINDS = {
     ),
     ".gltf": FileKind(family="gltf", load=load_gltf, side_files=side_files),
     ".vrm": FileKind(family="gltf", load=load_gltf, side_files=side_files),
-    ".fbx": FileKind(family="fbx", writable=True, add_animation=fbx_writing.add_animation),
+    ".fbx": FileKind(
+        family="fbx", writable=True, read_properties=read_take_properties, add_animation=fbx_writing.add_animation
+    ),
     ".bvh": FileKind(
         family="bvh",
         writable=True,

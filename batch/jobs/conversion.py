@@ -39,8 +39,8 @@ def open_with_actions(path: Path) -> tuple[Character, list[str]]:
     return _character(armature, path), list(actions.playable(armature))
 
 
-def with_root_bone(armature: bpy.types.Object, path: Path) -> Character:
-    add_root_bone(armature)
+def with_root_bone(armature: bpy.types.Object, path: Path, drop: float) -> Character:
+    add_root_bone(armature, drop)
     return _character(armature, path)
 
 

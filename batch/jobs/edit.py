@@ -13,8 +13,11 @@ from ...editing import Edit, verbs
 from ...editing.performer import adopt
 from ...editing.properties import retimed_properties
 from ...editing.result import edit_warnings
-from ...editing.root_bone import with_root
+from ...editing.root_bone import origin_above_floor, with_root
+from ...editing.travel import with_travel
 from ...formats.animation import Animation
+from ...formats.fbx.take_properties import for_other_file, for_own_file
+from ...formats.kinds import FileKind, kind_of
 from ...geometry.vectors import Bools
 from .common import WrittenClip, check_paths
 from .delivery import OpenTarget, deliver, open_source, open_target
@@ -28,6 +31,7 @@ class EditJob:
     output: Path
     edit_for: Callable[[list[Clip]], verbs.Named]  # gets the clips, as an edit may go by their names
     needs_root_bone: bool = False  # one is added to a skeleton that has none
+    keeps_travel: bool = True  # root motion on the node above the bones stays there
     retimes: bool = False  # so the notes say which frames went where
 
 
@@ -38,21 +42,20 @@ def edit_files(job: EditJob) -> WrittenClip:
     verb, name = job.edit_for(clips)
     target, notes = open_target(job.clips[0][0], job.output.suffix, at_first_key=True), []
     if job.needs_root_bone and target.character.skeleton.parents[find_roles(target.character).hips] < 0:
-        target = _with_root_bone(target)
+        target = _with_root_bone(target, clips[0].motion)
         notes.append(f"Added the bone '{target.character.skeleton.names[0]}' above the hips.")
     character, keyed = target.character, _free_bones(target)
     own = _by_name(clips[0], character.skeleton)
     for i, (clip, (path, _)) in enumerate(zip(clips, job.clips, strict=True)):
-        # These name a part of their own file by its number.
-        foreign = [key for key in clip.properties if key.kind == "gltf" and path != target.path]
-        kept = {key: values for key, values in clip.properties.items() if key not in foreign}
-        clip = replace(clip, properties=kept, warnings=(*clip.warnings, *left_out(foreign)))
+        clip = _with_kept_properties(clip, path.samefile(target.path), kind_of(path), kind_of(job.output))
         if i == 0 or _same_rest(clip.character.skeleton, clips[0].character.skeleton):
             clips[i] = replace(clip, motion=_by_name(clip, character.skeleton))
         else:
-            clips[i] = replace(clip, motion=adopt(character, own, clip.character, clip.motion))
+            clips[i] = replace(clip, motion=adopt(character, own, clip.character, clip.motion), travel=None)
             notes.append(f"Retargeted '{clip.name}' onto the first file's character.")
     edit, name = verb(character, clips), name.format(*(clip.name for clip in clips))
+    if job.keeps_travel and not kind_of(job.output).takes_any_target:  # a bare skeleton has no node to take it
+        edit = with_travel(character, clips, edit)
     properties = retimed_properties(clips, edit, character.skeleton)
     animation = Animation(name, character.skeleton, edit.motion, keyed, edit.travel, properties)
 
@@ -66,11 +69,21 @@ def edit_files(job: EditJob) -> WrittenClip:
     return WrittenClip(name, len(edit.motion), edit.motion.fps, notes, warnings)
 
 
-def _with_root_bone(target: OpenTarget) -> OpenTarget:
+def _with_kept_properties(clip: Clip, is_of_target: bool, kind: FileKind, written: FileKind) -> Clip:
+    """Some name a part of their own file by its number, and have no place in another."""
+    in_own_fbx = is_of_target and kind.family == written.family == "fbx"
+    properties = for_own_file(clip.properties) if in_own_fbx else for_other_file(clip.properties)
+    foreign = [] if is_of_target else [key for key in properties if key.kind in ("gltf", "fbx")]
+    kept = {key: values for key, values in properties.items() if key not in foreign}
+    return replace(clip, properties=kept, warnings=(*clip.warnings, *left_out(foreign)))
+
+
+def _with_root_bone(target: OpenTarget, motion: Motion) -> OpenTarget:
     if target.armature:
         from . import conversion
 
-        return replace(target, character=conversion.with_root_bone(target.armature, target.path))
+        drop = origin_above_floor(target.character, motion)
+        return replace(target, character=conversion.with_root_bone(target.armature, target.path, drop))
     return replace(target, character=with_root(target.character))
 
 

@@ -1,7 +1,7 @@
 """The objects of an FBX file, and the connections between them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from itertools import count
 
 import numpy as np
@@ -53,6 +53,12 @@ class ObjectGraph:
         """The objects of that class that are connected to it, in the file's order. A node's children are such."""
         found = (self.by_id.get(link.values[1]) for link in self._links_to[destination])
         return [thing for thing in found if thing and thing.name == name]
+
+    def property_links(self) -> Iterator[tuple[Element, Element, bytes]]:
+        """Each object that is connected to a property, with that property's owner and name."""
+        for link in self._connections.children:
+            if link.text() == b"OP" and len(link.values) > 3 and {*link.values[1:3]} <= self.by_id.keys():
+                yield self.by_id[link.values[1]], self.by_id[link.values[2]], link.text(3)
 
     def numbers(self, thing: Element, defaults: dict[bytes, tuple[float, ...]]) -> dict[bytes, Floats]:
         """The values of these properties: its own, else those of its class's template, else the defaults."""

@@ -1,4 +1,4 @@
-"""A clip's shape keys and custom properties, as properties of an FBX file's objects."""
+"""A clip's shape keys, custom properties and other curves, as properties of an FBX file's objects."""
 
 from collections.abc import Iterator
 
@@ -36,11 +36,18 @@ def property_keys(
             channels = [channel for mesh in meshes.find(key.owner) for channel in channel_names[mesh].find(key.name)]
             if free := [channel for channel in channels if (channel, b"DeformPercent") not in keys]:
                 found = _deform_percent(graph.by_id[free[0]], values)
+        elif key.kind == "fbx" and (thing := graph.by_id.get(int(key.owner))):
+            found = AnimatedProperty(thing, key.name.removeprefix(key_for(thing, b"").name).encode(), values)
         if found:
             keys[id_of(found.owner), found.name] = found
         elif np.ptp(values, axis=0).max() > STILL_WITHIN:  # importers key a node's whole transform, moving or not
             left_out.append(key)
     return list(keys.values()), left_out
+
+
+def key_for(thing: Element, name: bytes) -> Property:
+    """For a property that only this file has a place for."""
+    return Property("fbx", str(id_of(thing)), (name_of(thing) + b"." + name).decode(errors="replace"))
 
 
 def _channel_names(graph: ObjectGraph, mesh: int) -> Iterator[tuple[int, bytes]]:

@@ -33,7 +33,7 @@ def replace_takes(
 ) -> None:
     """The new take starts at time 0, and the file's rate and span become its own."""
     rate = next((rate for rate in TIME_MODES if abs(rate / fps - 1) < SAME_RATE), fps)
-    times = np.round(np.arange(frames) * (_ticks_per_second(file) / rate))
+    times = np.round(np.arange(frames) * (ticks_per_second(file) / rate))
     label, stop = name.replace("\0", "").encode(errors="replace"), int(times[-1])
     graph.remove_classes(TAKE_CLASSES)
 
@@ -51,13 +51,13 @@ def replace_takes(
 
 def add_to_take(file: FbxFile, graph: ObjectGraph, seconds: Floats, animated: list[AnimatedProperty]) -> None:
     """Add curves, with keys at these times, to a file that has one take."""
-    key_times = array_element(b"KeyTime", "l", np.round(seconds * _ticks_per_second(file)))
+    key_times = array_element(b"KeyTime", "l", np.round(seconds * ticks_per_second(file)))
     for each in animated:
         _add_curves(graph, graph.of_class(b"AnimationLayer")[0], each, key_times)
     graph.update_definitions()
 
 
-def _ticks_per_second(file: FbxFile) -> int:
+def ticks_per_second(file: FbxFile) -> int:
     stated = file.root.find(b"FBXHeaderExtension").find(b"OtherFlags").find(b"TCDefinition").values
     is_new = stated[0] != KEEPS_OLD_TICKS if stated else file.version >= 8000
     return NEW_TICKS if is_new else OLD_TICKS

@@ -147,4 +147,6 @@ def _array(name: bytes, text: bytes) -> Element:
     text = _portable(text).strip(b", \t\r\n")
     letter = NUMBER_TYPES.get(name, "D" if re.search(rb"[.a-zA-Z]", text) else "I").lower()
     numbers = np.fromiter(map(float, text.split(b",") if text else ()), float)
+    if name == b"KeyAttrDataFloat" and not re.search(rb"[.a-zA-Z]", text):  # the floats' bits
+        numbers = numbers.astype(np.int64).astype("<u4").view("<f4")
     return array_element(name, "b" if name == b"Visibility" else letter, numbers)

@@ -16,6 +16,7 @@ IMAGE_SUFFIXES = {
     *(".ktx", ".ktx2", ".tx", ".iff", ".sgi", ".rgb", ".pic", ".jp2", ".avif"),
 }
 ABSOLUTE_PATH = re.compile(rb"(?:file:/*)?(?:[A-Za-z]:[\\/]|[\\/]{1,2}[^\\/\s][^\\/\n]*[\\/])[^\r\n]*")
+TOP_FOLDERS = b"Users Volumes Applications private home root mnt media net opt srv tmp usr var run".split()
 FILE_NAME_ELEMENTS = (b"RelativeFilename", b"FileName", b"Filename")
 FILE_NAME_PROPERTIES = (b"RelPath", b"Path")
 
@@ -46,16 +47,26 @@ def embed_textures(graph: ObjectGraph, path: Path) -> list[str]:
 
 
 def remove_absolute_paths(root: Element) -> None:
-    """The header's are emptied. Any other, as of a shader or a sound, is cut down to the file's name."""
+    """The header's are emptied. Any other, as of a shader or a sound, is cut down to the file's name.
+
+    A user property may hold an engine's asset path, such as /Game/Heroes/Ann, which stays.
+    """
     for section in root.children:
         for element in section.walk():
+            is_users = element.name == b"P" and b"U" in element.text(3) and section.name != b"FBXHeaderExtension"
             for index, letter in enumerate(element.types):
                 if letter != "S" or element.name == b"Model":
                     continue
                 text, separator, object_class = element.values[index].partition(NAME_END)
-                if ABSOLUTE_PATH.fullmatch(text):
+                if ABSOLUTE_PATH.fullmatch(text) and (not is_users or _is_on_a_machine(text)):
                     kept = b"" if section.name == b"FBXHeaderExtension" else re.split(rb"[\\/]", text)[-1]
                     element.values[index] = kept + separator + object_class
+
+
+def _is_on_a_machine(path: bytes) -> bool:
+    """It names a drive or a server, or starts in a folder that machines have at their top, or that this one has."""
+    top = re.match(rb"[\\/]([^\\/\0]+)", path)
+    return top is None or top[1] in TOP_FOLDERS or os.access(b"/" + top[1], os.F_OK)
 
 
 def _users_by_image(graph: ObjectGraph) -> list[list[Element]]:

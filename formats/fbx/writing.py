@@ -6,6 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from ...character import RetargetError, Skeleton
+from ...editing.travel import without_travel
+from ...geometry import quaternions as quat
+from ...geometry.transforms import composed
 from ..animation import Animation, NotInPlace
 from . import binary
 from .elements import DamagedFbx
@@ -16,7 +19,7 @@ from .nodes import ModelTree
 from .objects import SCENE_ID, ObjectGraph, name_of
 from .properties import property_keys
 from .reading import read_fbx
-from .rest_pose import read_bind_pose, with_bone_scales
+from .rest_pose import BindPose, read_bind_pose, with_bone_scales
 from .takes import TAKE_CLASSES, AnimatedProperty, replace_takes
 from .textures import embed_textures, remove_absolute_paths
 from .transforms import ROTATION
@@ -52,12 +55,12 @@ def _animate(graph: ObjectGraph, animation: Animation, file_name: str) -> tuple[
     """The keys and the warnings. A node is added only for a new root bone, or for travel that no node can take."""
     skeleton, tree, warnings = animation.skeleton, ModelTree(graph), []
     in_file = match_bones(tree, skeleton)
-    nodes = dict(in_file)
+    nodes, holder = dict(in_file), tree.parents[next(iter(in_file.values()))]
     if 0 not in nodes:
         nodes = {0: _root_node(tree, skeleton, in_file)} | nodes
         tree = ModelTree(graph)
     armature = tree.parents[nodes[0]]
-    if armature == SCENE_ID and (animation.travel is not None or _keys_armature(animation)):
+    if armature == SCENE_ID and (animation.travel is not None or (holder == SCENE_ID and _keys_armature(animation))):
         armature = tree.insert_above(_tops(tree, nodes), CARRIER_NAME, b"Null", np.zeros(3))
         tree = ModelTree(graph)
 
@@ -68,6 +71,7 @@ def _animate(graph: ObjectGraph, animation: Animation, file_name: str) -> tuple[
             f"'{file_name}' has unevenly scaled bones, which Blender cannot hold. They keep their size, but hands "
             "and feet may miss their places: apply the bones' scale and export it again."
         )
+    animation = _from_default_pose(animation, bind)
     keys = list(bone_keys(tree, nodes, bind, animation))
     if animation.travel is not None:
         keys += travel_keys(tree, armature, animation.travel, animation)
@@ -76,12 +80,22 @@ def _animate(graph: ObjectGraph, animation: Animation, file_name: str) -> tuple[
         still = np.tile(transform.default.rotation, (len(animation.motion), 1))
         keys = [AnimatedProperty(graph.by_id[nodes[0]], ROTATION, transform.angles_for(still))]
 
-    owners = {"": armature} | {skeleton.names[bone]: node for bone, node in nodes.items()}
+    owners = {"": armature if holder == SCENE_ID else holder} | {
+        skeleton.names[bone]: node for bone, node in nodes.items()
+    }
     others, left_out = property_keys(tree, owners, animation.properties)
     if left_out:
         example = left_out[0].name or left_out[0].owner
         warnings.append(f"'{file_name}' has no place for some keys, such as those of '{example}': key them again.")
     return keys + others, warnings
+
+
+def _from_default_pose(animation: Animation, bind: BindPose) -> Animation:
+    """Travel starts where the skeleton rests, which an old take may have carried off from the default pose."""
+    if animation.travel is None:
+        return animation
+    to_rest = composed(bind.shift, quat.from_matrix(bind.turn), np.ones(3))[None]
+    return replace(animation, motion=without_travel(animation.motion, to_rest), travel=animation.travel @ to_rest)
 
 
 def _lift_limits(graph: ObjectGraph, keys: list[AnimatedProperty]) -> list[str]:

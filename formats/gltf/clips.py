@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Callable
-from functools import partial
+from functools import partial, reduce
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...character import Character, Clip, Motion, RetargetError, limits
-from ...character.clip import UNSCALED, Properties, Property
+from ...character.clip import UNSCALED, Properties, Property, travel_in
 from ...character.names import distinct_names
 from ...geometry import quaternions as quat
 from ...geometry.transforms import composed, rotation_of
@@ -116,7 +116,8 @@ def _clip(
         )
     others = {target: each for target, each in values.items() if target not in of_body}
     properties = _scales(bones, values) | _other_properties(gltf, others)
-    return Clip(name, character, motion, frames, properties=properties)
+    above = reduce(np.matmul, (_local(bones.tree, node, values, len(times)) for node in carriers), bones.tree.to_world)
+    return Clip(name, character, motion, frames, properties=properties, travel=travel_in(above) if moved else None)
 
 
 def _sample_times(gltf: Gltf, samplers: Samplers, bone_count: int) -> tuple[Floats, float]:

@@ -118,10 +118,8 @@ def _link_unused_images(graph: ObjectGraph) -> None:
 
 
 def _property_links(graph: ObjectGraph) -> Iterator[tuple[Element, Element, str]]:
-    """Each object that is connected to a property, with that property's owner and name."""
-    for link in graph.root.find(b"Connections").children:
-        if link.text() == b"OP" and {*link.values[1:3]} <= graph.by_id.keys():
-            yield graph.by_id[link.values[1]], graph.by_id[link.values[2]], link.text(3).decode(errors="replace")
+    """With the properties' names as text."""
+    return ((source, owner, name.decode(errors="replace")) for source, owner, name in graph.property_links())
 
 
 def _name(thing: Element) -> str:

@@ -98,9 +98,15 @@ def _imported_clip(
         actions.play_named(armature, action, path.name)
     by_name = action is not None and armature.animation_data.action != played
     frames = clip_frames(armature, path.name)
+    seconds = frames / scene_fps(bpy.context.scene)
     if actions.bring_into_timeline(frames[0], frames[-1]):
         frames = frames - frames[0]
     clip = read_clip(bpy.context, armature, frames, characters)
+
+    properties = read_properties(curves_of_take(armature, by_name), frames) if with_properties else {}
+    if with_properties and (read_more := kind_of(path).read_properties):
+        take = clip.name.removeprefix(f"{armature.name}|")
+        properties |= read_more(path, replace(clip, properties=properties), take, seconds)
 
     start = round(frames[0] / scene_fps(bpy.context.scene) * clip.motion.fps)
     start = start if start >= 0 and start + len(frames) <= limits.MOST_FRAMES else 0  # where every kind can key it
@@ -115,7 +121,7 @@ def _imported_clip(
         markers=tuple((name, start + (frame - frames[0]) * rate) for name, frame in clip.markers),
         frames=start + np.arange(len(frames), dtype=float),
         warnings=(*clip.warnings, *_warnings(armature, path, action)),
-        properties=read_properties(curves_of_take(armature, by_name), frames) if with_properties else {},
+        properties=properties,
     )
 
 

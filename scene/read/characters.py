@@ -4,6 +4,7 @@ import bpy
 import numpy as np
 
 from ...character import Character, Clip, RetargetError
+from ...character.clip import travel_in
 from ...geometry.vectors import Floats
 from ..bone_maps import with_stored_maps
 from .armatures import read_skeleton
@@ -36,10 +37,11 @@ def read_clip(
     """
     context.view_layer.update()
     frames = clip_frames(armature) if frames is None else frames
-    motion, world = read_motion(context, armature, frames)
+    motion, worlds = read_motion(context, armature, frames)
     characters = {} if characters is None else characters
-    if (place := world.tobytes()) not in characters:
-        characters[place] = read_character(context, armature, world)
+    if (place := worlds[0].tobytes()) not in characters:
+        characters[place] = read_character(context, armature, worlds[0])
     action = armature.animation_data and armature.animation_data.action
     markers = tuple((marker.name, float(marker.frame)) for marker in action.pose_markers) if action else ()
-    return Clip((action or armature).name, characters[place], motion, frames, reading_warnings(armature), markers)
+    name, warnings = (action or armature).name, reading_warnings(armature)
+    return Clip(name, characters[place], motion, frames, warnings, markers, travel=travel_in(worlds))

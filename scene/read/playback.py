@@ -36,7 +36,7 @@ def refresh(context: bpy.types.Context, armature: bpy.types.Object) -> None:
 def read_motion(
     context: bpy.types.Context, armature: bpy.types.Object, frames: Floats, in_place: Floats | None = None
 ) -> tuple[Motion, Floats]:
-    """The motion on these evenly spaced frames, and the object's (4, 4) world matrix on the first of them.
+    """The motion on these evenly spaced frames, and the object's (F, 4, 4) world matrices: one if it stands still.
 
     With the matrix `in_place`, the object is taken to stay there.
     """
@@ -57,7 +57,7 @@ def read_motion(
             f"near frame {frames[frame]:g}: mend or delete that key."
         )
     step = (frames[-1] - frames[0]) / (len(frames) - 1) if len(frames) > 1 else 1.0
-    return Motion(*_placed(world, *local), float(scene_fps(context.scene) / step)), world[0]
+    return Motion(*_placed(world, *local), float(scene_fps(context.scene) / step)), world
 
 
 def _placed(world: Floats, positions: Floats, rotations: Floats) -> tuple[Floats, Floats]:

@@ -24,8 +24,9 @@ def editing_bones(armature: bpy.types.Object) -> Iterator[bpy.types.ArmatureEdit
         objects.active = was_active
 
 
-def add_root_bone(armature: bpy.types.Object) -> str:
-    """At the object's origin and on its axes, as engines expect, and above every other bone. Returns its name."""
+def add_root_bone(armature: bpy.types.Object, drop: float = 0.0) -> str:
+    """Above every other bone, on the object's axes, and `drop` below its origin in the world. Returns its name."""
+    head = np.linalg.solve(np.array(armature.matrix_world)[:3, :3], -Z * drop)
     armature.hide_viewport = False
     armature.hide_set(False)
     bpy.context.view_layer.objects.active = armature
@@ -33,7 +34,7 @@ def add_root_bone(armature: bpy.types.Object) -> str:
     bones = armature.data.edit_bones
     tops, size = [bone for bone in bones if bone.parent is None], max(bone.head.length for bone in bones)
     root = bones.new("root")
-    root.tail, root.use_deform = (0, size / 5, 0), False
+    root.head, root.tail, root.use_deform = head, head + Y * size / 5, False
     for bone in tops:
         bone.use_connect, bone.parent = False, root
     name = str(root.name)

@@ -1,0 +1,85 @@
+"""What an FBX file's take animates beside the skeleton and its shape keys. Blender's importer reads little of it."""
+
+from pathlib import Path
+
+import numpy as np
+
+from ...character import Clip, RetargetError
+from ...character.clip import Properties, Property
+from ...geometry.vectors import Floats
+from ..animation import NotInPlace
+from .curves import TakeCurves
+from .elements import DamagedFbx, Element
+from .matching import NUMBERED, match_bones
+from .nodes import ModelTree
+from .objects import ObjectGraph, id_of, name_of
+from .properties import STILL_WITHIN, USER_PROPERTY_KINDS, key_for, property_keys
+from .reading import read_fbx
+from .takes import CURVE_NODE_NAMES, TAKE_CLASSES, ticks_per_second
+
+
+def read_take_properties(path: Path, clip: Clip, take: str, seconds: Floats) -> Properties:
+    """What the clip lacks, at the times of its frames. `take` is its action's name, less that of the armature."""
+    try:
+        file = read_fbx(path, hollow=(b"Geometry", b"Video"))
+        graph = ObjectGraph(file.root)
+        curves = TakeCurves(graph, _layers(graph, take), ticks_per_second(file))
+        return _properties(ModelTree(graph), curves, clip, seconds)
+    except NotInPlace:  # only Blender reads it
+        return {}
+    except DamagedFbx as error:
+        raise RetargetError(f"'{path.name}' is cut off or damaged ({error}): copy or export it again.") from error
+
+
+def _properties(tree: ModelTree, curves: TakeCurves, clip: Clip, seconds: Floats) -> Properties:
+    """User properties of the bones and of the node above them go by name, so that other files can take them."""
+    graph, skeleton = tree.graph, clip.character.skeleton
+    nodes = match_bones(tree, skeleton)
+    owners = {tree.parents[next(iter(nodes.values()))]: ""} | {node: skeleton.names[i] for i, node in nodes.items()}
+    shapes = {key: values for key, values in clip.properties.items() if key.kind == "shape"}
+    known = {(id_of(each.owner), each.name) for each in property_keys(tree, {}, shapes)[0]}
+    known |= {(node, name) for node in tree.with_ancestors(list(nodes.values())) for name in CURVE_NODE_NAMES}
+    found: Properties = {}
+    for number, name in curves.targets:
+        thing = graph.by_id[number]
+        if (number, name) in known or thing.name in TAKE_CLASSES:
+            continue
+        values, stated = curves.sample((number, name), seconds), thing.properties.get(name)
+        if number in owners and stated and b"U" in stated.text(3) and values.shape[1] in USER_PROPERTY_KINDS:
+            found[Property("custom", owners[number], name.decode(errors="replace"))] = values
+        else:
+            found[key_for(thing, name)] = values
+    return found
+
+
+def _layers(graph: ObjectGraph, take: str) -> list[Element]:
+    """Those of a take, the one that Blender plays first. It names an action after both, cut short and numbered."""
+    named = []
+    for stack in graph.of_class(b"AnimationStack"):
+        layers = graph.sources(id_of(stack), b"AnimationLayer")
+        for layer in layers:
+            label = b"|".join(dict.fromkeys([name_of(stack), name_of(layer)]))
+            named.append((label.decode(errors="replace"), [layer, *layers]))
+    if exact := [layers for label, layers in named if label == take]:
+        return exact[0]
+    start, number = take, 0
+    if numbered := NUMBERED.fullmatch(take):
+        start, number = numbered[1], int(take.rpartition(".")[2])
+    alike = [layers for label, layers in named if label.startswith(start)] or [layers for _, layers in named]
+    return alike[min(number, len(alike) - 1)] if alike else []
+
+
+def for_own_file(properties: Properties) -> Properties:
+    """Less Blender's curves, which say again what some of the file's own do."""
+    return {key: values for key, values in properties.items() if key.kind != "curve"}
+
+
+def for_other_file(properties: Properties) -> Properties:
+    """Less the file's own curves that are no loss: they hold still, or Blender's curves place the same node."""
+    objects = {key.owner.removeprefix("OBJECT ") for key in properties if key.kind == "curve"}
+    placing = {f"{node}.{name.decode()}" for node in objects for name in CURVE_NODE_NAMES}
+    return {
+        key: values
+        for key, values in properties.items()
+        if key.kind != "fbx" or (key.name not in placing and np.ptp(values, axis=0).max() > STILL_WITHIN)
+    }

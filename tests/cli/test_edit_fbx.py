@@ -1,0 +1,135 @@
+"""What `rigspace edit` keeps of a file beside its bones' motion: other curves, root motion and user properties."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+import pytest
+
+from rigspace.cli.main import run
+from rigspace.demo import gait
+from rigspace.demo.builds import AVERAGE
+from rigspace.demo.mannequins import bone_names, mannequin
+from rigspace.editing.travel import without_travel
+from rigspace.formats.animation import Animation
+from rigspace.formats.fbx import binary
+from rigspace.formats.fbx.elements import property_element
+from rigspace.formats.fbx.objects import ObjectGraph, name_of
+from rigspace.formats.fbx.reading import read_fbx
+from rigspace.formats.fbx.takes import AnimatedProperty, add_to_take
+from rigspace.formats.fbx.writing import add_animation
+from rigspace.geometry import quaternions as quat
+from rigspace.geometry.transforms import composed
+from rigspace.geometry.vectors import Z
+from rigspace.scene.files import opening
+
+from support.fbx_files import Node, curves_of, objects_of, played_matrices, properties_of, skeleton_of, write_fbx
+from support.measures import distance
+
+HIPS = bone_names(AVERAGE)["hips"]
+WALK = gait.walk(AVERAGE, 30, cycles=3)
+SECONDS = np.arange(len(WALK)) / 30
+RAMP = np.linspace(0, 1, len(WALK))[:, None]
+PATHS = {b"Asset": b"/Game/Heroes/Ann", b"Scene": b"/Users/me/rig.ma", b"Source": b"C:\\work\\rig.max"}
+
+
+def walk_file(path, top="root", root_height=0.0):
+    """A walk that veers off to one side, with its travel on the node `top`, and a lamp beside it."""
+    own = mannequin(AVERAGE).skeleton
+    places = np.vstack([own.positions, Z * root_height])[:, [0, 2, 1]] * [100, 100, -100]
+    bones = [
+        Node(name, int(parent) + 1, tuple(places[bone] - places[parent]))
+        for bone, (name, parent) in enumerate(zip(own.names, own.parents, strict=True))
+    ]
+    nodes = [Node(top, None, tuple(places[-1]), "Null"), *bones, Node("Lamp", None, subclass="Null")]
+    skeleton = skeleton_of(write_fbx(path, nodes))
+    order = [own.index(name) for name in skeleton.names]
+    turns = quat.multiply(WALK.rotations, quat.inverse(own.rotations))[:, order]
+    motion = replace(WALK, positions=WALK.positions[:, order], rotations=quat.multiply(turns, skeleton.rotations))
+    ahead = composed(RAMP * (WALK.positions[-1, 0] - WALK.positions[0, 0]), quat.IDENTITY, np.ones(3))
+    travel = composed(RAMP * [0.3, 0, 0], quat.about(Z, 0.2 * RAMP[:, 0]), np.ones(3)) @ ahead
+    keyed = np.ones(len(skeleton), bool)
+    add_animation(path, Animation("Walk", skeleton, without_travel(motion, ahead), keyed, travel), path)
+
+    file = read_fbx(path)
+    graph = ObjectGraph(file.root)
+    models = {name_of(model).decode(): model for model in graph.of_class(b"Model")}
+    curves = [(top, b"Speed", RAMP * 2), (HIPS, b"Effort", RAMP * 3), ("Lamp", b"Glow", RAMP * 4)]
+    for node, name, _ in curves:
+        models[node].set_property(property_element(name, b"Number", "D", 0.0, flags=b"A+U"))
+    for name, text in PATHS.items():
+        models["Lamp"].set_property(property_element(name, b"KString", "S", text, flags=b"U"))
+    curves += [("Lamp", b"Visibility", RAMP.round()), ("Lamp", b"Lcl Translation", RAMP * [1, 2, 3])]
+    add_to_take(file, graph, SECONDS, [AnimatedProperty(models[node], name, values) for node, name, values in curves])
+    path.write_bytes(binary.encode(file))
+    return path
+
+
+@pytest.fixture(scope="module")
+def walk(tmp_path_factory):
+    return walk_file(tmp_path_factory.mktemp("fbx") / "walk.fbx")
+
+
+def edited(verb, source, output, *words):
+    assert run(["edit", verb, str(source), *map(str, words), "-o", str(output)]) == 0
+    return output
+
+
+def joints(path):
+    clip = opening.open_clip(path)
+    return clip.motion.positions[:, [clip.character.skeleton.index(name) for name in bone_names(AVERAGE).values()]]
+
+
+def test_the_other_curves_of_the_take_are_retimed(walk, tmp_path, capfd):
+    before, after = curves_of(walk), curves_of(edited("loop", walk, tmp_path / "out.fbx", "--range", 30, 60))
+    lamp = [("Lamp", name) for name in ("Glow", "Visibility", "Lcl Translation")]
+    for key in [("root", "Speed"), (HIPS, "Effort"), *lamp]:
+        assert after[key][:24] == pytest.approx(before[key][30:54], abs=1e-5)
+        assert after[key][-1] == pytest.approx(after[key][0])
+    assert "no place" not in "".join(capfd.readouterr())
+
+
+def test_another_kind_gets_the_user_properties_and_names_what_it_lacks(walk, tmp_path, capfd):
+    armature = opening.open_character(edited("mirror", walk, tmp_path / "out.blend"))
+    bpy.context.scene.frame_set(len(WALK) - 1)
+    assert (armature["Speed"], armature.pose.bones[HIPS]["Effort"]) == pytest.approx((2, 3))
+    assert "'Lamp.Glow'" in "".join(capfd.readouterr())
+
+
+def test_an_asset_path_stays_and_a_machines_path_goes(walk, tmp_path):
+    lamp = properties_of(objects_of(edited("mirror", walk, tmp_path / "out.fbx"), b"Model")[-1])
+    assert [lamp[name.decode()][0] for name in PATHS] == [b"/Game/Heroes/Ann", b"rig.ma", b"rig.max"]
+
+
+@pytest.mark.parametrize("kind", [".fbx", ".glb"])
+def test_a_mirror_mirrors_the_root_motion_on_its_node(walk, tmp_path, kind):
+    source = walk if kind == ".fbx" else edited("root", walk, tmp_path / "walk.glb", "--to", "object")
+    before, after = (opening.open_clip(path) for path in (source, edited("mirror", source, tmp_path / f"out{kind}")))
+    flip = np.diag([-1, 1, 1, 1])
+    assert np.abs(after.travel - flip @ before.travel @ flip).max() < 1e-3
+    assert distance(joints(tmp_path / f"out{kind}"), joints(edited("mirror", source, tmp_path / "a.bvh"))).max() < 1e-3
+
+
+@pytest.mark.parametrize("verb", ["loop", "blend", "join", "adjust"])
+def test_root_motion_stays_on_the_floor_under_the_hips(walk, tmp_path, verb):
+    words = {"loop": ["--range", 30, 60], "adjust": ["--pin", "hips@20+=0,0,-0.1"]}.get(verb, [walk])
+    output = edited(verb, walk, tmp_path / "out.fbx", *words)
+    played = joints(output)
+    root, hips = played_matrices(output, ["root", HIPS], len(played))[..., :3, 3].swapaxes(0, 1)
+    assert np.abs(root[:, 2]).max() < 1e-4 and distance(root[0], root[-1]) > 1
+    assert distance(root[:, :2], hips[:, :2]).max() < 0.1
+    assert distance(played, joints(edited(verb, walk, tmp_path / "out.bvh", *words))).max() < 1e-3
+
+
+def test_a_new_root_bone_is_on_the_floor_though_the_origin_is_at_the_hips(tmp_path):
+    source = walk_file(tmp_path / "biped.fbx", "Bip01", root_height=0.9)
+    clip = opening.open_clip(edited("root", source, tmp_path / "out.fbx"))
+    assert np.abs(clip.motion.positions[:, 0, 2]).max() < 1e-4 and np.ptp(clip.motion.positions[:, 0, 1]) > 1
+    assert distance(joints(tmp_path / "out.fbx"), joints(source)).max() < 1e-3
+    assert curves_of(tmp_path / "out.fbx")["Bip01", "Speed"][-1] == pytest.approx(2)
+
+
+def test_a_node_named_root_becomes_the_root_bone_and_keeps_its_curves(walk, tmp_path):
+    output = edited("root", walk, tmp_path / "out.fbx")
+    assert len(objects_of(output, b"Model")) == len(objects_of(walk, b"Model"))
+    assert curves_of(output)["root", "Speed"][-1] == pytest.approx(2)
