@@ -69,8 +69,10 @@ def curves_of_take(armature: bpy.types.Object, by_name: bool) -> dict[str, list[
         if label == OWN or not by_name:
             found[label] = active_curves(block)
         else:
-            take = action.name.removeprefix(armature.name)
-            found[label] = next(filter(None, _of_take(block, [action, bpy.data.actions.get(block.name + take)])), [])
+            named = bpy.data.actions.get(block.name + action.name.removeprefix(armature.name))
+            if block.id_type in ("ARMATURE", "MESH"):  # that action is of its object, which often has the same name
+                named = None
+            found[label] = next(filter(None, _of_take(block, [action, named])), [])
     return found
 
 

@@ -14,7 +14,7 @@ from rigspace.editing.travel import without_travel
 from rigspace.formats.animation import Animation
 from rigspace.formats.fbx import binary
 from rigspace.formats.fbx.elements import property_element
-from rigspace.formats.fbx.objects import ObjectGraph, name_of
+from rigspace.formats.fbx.objects import ObjectGraph, id_of, name_of
 from rigspace.formats.fbx.reading import read_fbx
 from rigspace.formats.fbx.takes import AnimatedProperty, add_to_take
 from rigspace.formats.fbx.writing import add_animation
@@ -133,3 +133,21 @@ def test_a_node_named_root_becomes_the_root_bone_and_keeps_its_curves(walk, tmp_
     output = edited("root", walk, tmp_path / "out.fbx")
     assert len(objects_of(output, b"Model")) == len(objects_of(walk, b"Model"))
     assert curves_of(output)["root", "Speed"][-1] == pytest.approx(2)
+
+
+def test_a_take_that_is_picked_by_name_brings_its_own_curves(walk, tmp_path):
+    file = read_fbx(walk)
+    graph = ObjectGraph(file.root)
+    stack = graph.add(b"AnimationStack", b"Idle\0\1AnimStack", b"", [])
+    layer = graph.add(b"AnimationLayer", b"Base\0\1AnimLayer", b"", [])
+    graph.connect(layer, id_of(stack))
+    graph.by_id = {id_of(layer): layer} | graph.by_id  # curves are added to the first layer
+    hips = next(model for model in graph.of_class(b"Model") if name_of(model) == HIPS.encode())
+    curves = {b"Lcl Rotation": RAMP * [0, 9, 0], b"Effort": -RAMP}
+    add_to_take(file, graph, SECONDS, [AnimatedProperty(hips, name, values) for name, values in curves.items()])
+    (tmp_path / "takes.fbx").write_bytes(binary.encode(file))
+
+    for take, last in (("Walk", 3), ("Idle", -1)):
+        properties = opening.open_clip(tmp_path / "takes.fbx", take, with_properties=True).properties
+        assert properties["custom", HIPS, "Effort"][-1] == pytest.approx(last)
+        assert [key for key in properties if key.name.startswith("pose.")] == []
