@@ -1,12 +1,12 @@
 """BVH into Blender and out of it, by our own reader and writer."""
 
-from dataclasses import replace
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import bpy
 import numpy as np
 
-from ...character import RetargetError
+from ...character import Motion, RetargetError, Skeleton
 from ...formats.bvh.reading import read_bvh
 from ...formats.bvh.writing import NO_TRAVEL, write_bvh
 from ...formats.frame_rates import exact_rate
@@ -15,6 +15,7 @@ from ..read.timing import set_scene_fps
 from ..write.bones import add_bones
 from ..write.keys import write_action
 from ..write.travel import travel_curves
+from .export.hierarchy import written_bones
 
 
 def import_file(path: Path) -> None:
@@ -35,4 +36,10 @@ def export_file(armature: bpy.types.Object, path: Path) -> None:
     if travel_curves(armature):
         raise RetargetError(NO_TRAVEL)
     clip = read_clip(bpy.context, armature)
-    write_bvh(clip.character.skeleton, replace(clip.motion, fps=exact_rate(clip.motion.fps)), path)
+    whole, parents = clip.character.skeleton, written_bones(armature)
+    names = list(TopologicalSorter({name: [parent] for name, parent in parents.items()}).static_order())[1:]
+    number, kept = {name: i for i, name in enumerate(["", *names], -1)}, [whole.index(name) for name in names]
+    above = np.array([number[parents[name]] for name in names])
+    skeleton = Skeleton(tuple(names), above, whole.positions[kept], whole.rotations[kept], whole.tails[kept])
+    motion = Motion(clip.motion.positions[:, kept], clip.motion.rotations[:, kept], exact_rate(clip.motion.fps))
+    write_bvh(skeleton, motion, path)

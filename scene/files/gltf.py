@@ -106,6 +106,7 @@ def export_file(armature: bpy.types.Object, path: Path) -> None:
             use_selection=True,
             export_force_sampling=False,  # writing the keys as they are is three times as fast
             export_anim_single_armature=False,  # or Blender 4.2 adds the actions of constraints to the clip
+            export_optimize_animation_size=False,  # which would hold a bone still that moves only slightly
             export_all_influences=True,
             export_tangents=any(node.type == "NORMAL_MAP" for each in materials for node in used_nodes(each)),
             export_extras=True,

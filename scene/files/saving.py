@@ -92,6 +92,9 @@ def _save_scene(armature: bpy.types.Object, imported: set[Item], draft: Path, pa
 def _convert(armature: bpy.types.Object, imported: set[Item], draft: Path, path: Path) -> list[str]:
     refresh(bpy.context, armature)
     members, converter = members_of(armature), converter_of(path)
+    for thing in members.written:  # three.js and assimp find a bone by its name, among all the nodes
+        if thing != armature and thing.name in armature.data.bones:
+            thing.name += f"_{thing.type.lower()}"
     textures = images_of(materials_of(members.written))
     for image in textures:
         images.pack(image)

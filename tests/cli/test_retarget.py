@@ -78,7 +78,8 @@ def test_the_file_holds_the_target_alone_with_the_new_clip(folder, tmp_path, sou
     assert distance(positions, expected)[:, 1:].max() < (0.05 if source.endswith("bvh") else 0.002)
     opening.open_character(output)
     assert len(bpy.data.actions) == 1
-    assert sorted(thing.type for thing in bpy.data.objects) == ["ARMATURE", "MESH"][: 1 if "BVH" in output.name else 2]
+    meshes = {".BVH": 0, ".fbx": 2}.get(output.suffix, 1)  # the target's own FBX keeps the cube that stands beside it
+    assert sorted(thing.type for thing in bpy.data.objects) == ["ARMATURE", *["MESH"] * meshes]
     assert list(output.parent.iterdir()) == [output]
 
 

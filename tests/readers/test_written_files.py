@@ -32,7 +32,8 @@ COMPRESSED = {
 TEXTURED = (*BUILDS, "hero.vrm")
 TARGETS = (*TEXTURED, "hero.bvh")
 WRITTEN = [*product(TARGETS, (".glb", ".fbx", ".bvh")), *product(COMPRESSED, [".glb"]), ("meshopt_khr.glb", ".fbx")]
-WRITTEN = [case for case in WRITTEN if case not in [("hero.glb", ".bvh"), ("hero.vrm", ".bvh"), ("hero.blend", ".glb")]]
+# three.js binds no BVH track to a joint that has a colon in its name, as Mixamo's have.
+WRITTEN = [case for case in WRITTEN if case not in [("hero.glb", ".bvh"), ("hero.vrm", ".bvh")]]
 BEYOND_ASSIMP = [("meshopt_ext.glb", ".glb"), ("meshopt_khr.glb", ".glb")]  # it has no decoder for meshopt
 
 
@@ -147,7 +148,7 @@ def test_an_avatar_is_still_one_for_three_vrm(inputs, delivered, node):
     assert node("loaders", "avatar", delivered("hero.vrm", ".glb").path) == avatar
 
 
-OWN_AND_CONVERTED = [("hero.glb", ".glb"), ("hero.fbx", ".fbx"), ("hero.blend", ".fbx")]
+OWN_AND_CONVERTED = [("hero.glb", ".glb"), ("hero.fbx", ".fbx"), ("hero.blend", ".glb"), ("hero.blend", ".fbx")]
 
 
 @pytest.mark.parametrize("fps", [12.5, 2 * NTSC], ids=["12.5", "59.94"])

@@ -7,6 +7,8 @@ import pytest
 from rigspace.character.roles.biped import find_roles
 from rigspace.demo.objects import add_object
 from rigspace.scene.files import opening, saving
+from rigspace.scene.files.export.contents import Feature, Item
+from rigspace.scene.files.families import converter_of
 from rigspace.scene.read.characters import read_character
 
 from support.exports import (
@@ -24,7 +26,7 @@ from support.exports import (
     vertices,
     written,
 )
-from support.scenes import editing, empty, joints, key_values
+from support.scenes import editing, empty, joints, key_values, walker
 
 
 def bound(thing, kind, operator, **settings):
@@ -192,6 +194,16 @@ def test_a_stretched_bone_does_not_shear_its_children(tmp_path, kind):
 
 
 @pytest.mark.parametrize("kind", CONVERTED)
+def test_a_mesh_does_not_keep_the_name_of_a_bone(empty_scene, tmp_path, kind):
+    rig = walker()
+    rig.children[0].name = bone = rig.data.bones[0].name
+    assert saving.save_character(rig, tmp_path / f"out{kind}") == []
+    assert Item(Feature.MESH, f"{bone}_mesh") in converter_of(tmp_path / f"out{kind}").file_contents(
+        tmp_path / f"out{kind}"
+    )
+
+
+@pytest.mark.parametrize("kind", [*CONVERTED, ".bvh"])
 def test_a_rigify_rig_is_written_as_a_biped_of_its_deforming_bones(shared_data, tmp_path, kind):
     rig = saving.keep_only(opening.open_character(shared_data / "characters/mh_longarm_rigify_controlrig.blend"))
     key_values(rig.pose.bones["torso"], "location", [1, 3], [(0, 0, 0), (0, 0.1, -0.3)])
@@ -202,7 +214,8 @@ def test_a_rigify_rig_is_written_as_a_biped_of_its_deforming_bones(shared_data, 
 
     clip = opening.open_clip(tmp_path / f"out{kind}")
     skeleton = clip.character.skeleton
-    assert set(skeleton.names) == {"root", *deforming} and (skeleton.parents < 0).sum() == 1
-    assert skeleton.names[skeleton.parents[skeleton.index("DEF-upper_arm.L")]] == "DEF-shoulder.L"
+    names = [name.removesuffix("_offset") for name in skeleton.names]  # what a BVH has above a joint that moves
+    assert set(names) == {"root", *deforming} and (skeleton.parents < 0).sum() == 1
+    assert names[skeleton.parents[names.index("DEF-upper_arm.L")]] == "DEF-shoulder.L"
     assert skeleton.names[find_roles(clip.character).hips] == "DEF-spine"
     assert clip.motion.positions[-1, list(map(skeleton.index, deforming))] == pytest.approx(expected[0], abs=1e-4)
