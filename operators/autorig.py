@@ -3,7 +3,7 @@
 # mypy: disable-error-code="valid-type"
 
 import bpy
-from bpy.props import EnumProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import EnumProperty, PointerProperty, StringProperty
 
 from ..character import RetargetError
 from ..retarget.progress import Task
@@ -11,12 +11,10 @@ from ..scene.read.skins import armature_of
 from ..scene.rigging.rigs import Rigged, binding_meshes, meshes_to_bind, rigging_meshes
 from .modal_task import ModalTask
 from .settings.properties import is_character, setting
+from .settings.versions import Versioned
 
 
-class RIGSPACE_PG_autorig(bpy.types.PropertyGroup):
-    format_version: IntProperty(
-        name="Format Version", description="The layout in which these settings were saved", options={"HIDDEN"}
-    )
+class RIGSPACE_PG_autorig(Versioned, bpy.types.PropertyGroup):
     names: setting(
         EnumProperty,
         "Names",

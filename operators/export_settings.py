@@ -10,16 +10,12 @@ from ..formats.options import KEY_TOLERANCE, RATES
 from ..scene.exporting import exported_name
 from ..scene.files.clips.finding import FitMemo, own_actions
 from ..scene.polished import is_own_clip, latest_versions, result_of, sole_action
+from .settings.versions import Versioned, note_version
 
-FORMAT_VERSION = 1
 # A .blend stores the number, which so must not depend on the kind's place in the table.
 KIND_ITEMS = [
     (suffix, suffix[1:].upper(), f"Write a {suffix} file", int.from_bytes(suffix[1:4].encode())) for suffix in WRITABLE
 ]
-
-
-def _stamp(settings: "RIGSPACE_PG_export", context: bpy.types.Context) -> None:
-    settings.format_version = FORMAT_VERSION  # Blender does not save a default, so it has to be set
 
 
 class RIGSPACE_PG_export_choice(bpy.types.PropertyGroup):
@@ -37,30 +33,35 @@ class RIGSPACE_PG_export_choice(bpy.types.PropertyGroup):
     clip_name: StringProperty(name="Clip Name", description="Its name in the file; empty for its own")
 
 
-class RIGSPACE_PG_export(bpy.types.PropertyGroup):
-    format_version: IntProperty(
-        name="Format Version", description="The layout in which these settings were saved", options={"HIDDEN"}
-    )
+class RIGSPACE_PG_export(Versioned, bpy.types.PropertyGroup):
     kind: EnumProperty(
-        name="Format", description="The kind of file", items=KIND_ITEMS, default=".glb", options=set(), update=_stamp
+        name="Format",
+        description="The kind of file",
+        items=KIND_ITEMS,
+        default=".glb",
+        options=set(),
+        update=note_version,
     )
     keep_clips: BoolProperty(
-        name="Keep Own Clips", description="Tick the target's other actions too", options=set(), update=_stamp
+        name="Keep Own Clips", description="Tick the target's other actions too", options=set(), update=note_version
     )
     animation_only: BoolProperty(
         name="Animation Only",
         description="Write no meshes, for an engine that has the character already",
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     file_per_clip: BoolProperty(
         name="File per Clip",
         description="Write the character to the file that you name, and each clip beside it as NAME@CLIP",
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     use_fps: BoolProperty(
-        name="Frame Rate", description="Write all clips at one rate, not each at its own", options=set(), update=_stamp
+        name="Frame Rate",
+        description="Write all clips at one rate, not each at its own",
+        options=set(),
+        update=note_version,
     )
     fps: FloatProperty(
         name="Frame Rate",
@@ -70,13 +71,13 @@ class RIGSPACE_PG_export(bpy.types.PropertyGroup):
         max=RATES[1],
         step=100,
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     reduce_keys: BoolProperty(
         name="Reduce Keys",
         description="Write only the keys that it takes to stay within the tolerance. Planted contacts stay still",
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     key_tolerance: FloatProperty(
         name="Tolerance (mm)",
@@ -87,7 +88,7 @@ class RIGSPACE_PG_export(bpy.types.PropertyGroup):
         precision=1,
         step=10,
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     choices: CollectionProperty(type=RIGSPACE_PG_export_choice, name="Choices", description="Ticks and names")
     active: IntProperty(name="Clip", description="The selected row of the list", options=set())
@@ -95,7 +96,7 @@ class RIGSPACE_PG_export(bpy.types.PropertyGroup):
 
 def _choice_for(action: bpy.types.Action) -> RIGSPACE_PG_export_choice:
     settings = bpy.context.scene.rigspace_export
-    settings.format_version = FORMAT_VERSION
+    note_version(settings, bpy.context)
     if action.name not in settings.choices:
         settings.choices.add().name = action.name
     return settings.choices[action.name]

@@ -6,7 +6,7 @@ from math import degrees
 from pathlib import Path
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
 from ..character import RetargetError
 from ..retarget.progress import Task
@@ -16,24 +16,16 @@ from ..scene.walking import why_not_walkable
 from .autorig import show_rigged
 from .modal_task import ModalTask
 from .settings.source import RELATIVE_PATH
-
-FORMAT_VERSION = 1
-
-
-def _stamp(settings: "RIGSPACE_PG_follow", context: bpy.types.Context) -> None:
-    settings.format_version = FORMAT_VERSION  # Blender does not save a default, so it has to be set
+from .settings.versions import Versioned, note_version
 
 
-class RIGSPACE_PG_follow(bpy.types.PropertyGroup):
-    format_version: IntProperty(
-        name="Format Version", description="The layout in which these settings were saved", options={"HIDDEN"}
-    )
+class RIGSPACE_PG_follow(Versioned, bpy.types.PropertyGroup):
     video: StringProperty(
         name="Video",
         description="A video of the target, or of something that is shaped like it",
         subtype="FILE_PATH",
         options=RELATIVE_PATH,
-        update=_stamp,
+        update=note_version,
     )
     camera: EnumProperty(
         name="Camera",
@@ -44,10 +36,10 @@ class RIGSPACE_PG_follow(bpy.types.PropertyGroup):
             ("FIT", "Fit", "One that is fitted to the video's first frame. The target starts where it stands"),
         ],
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     use_view: BoolProperty(
-        name="Set View", description="Look for the camera only about this view", options=set(), update=_stamp
+        name="Set View", description="Look for the camera only about this view", options=set(), update=note_version
     )
     view: FloatProperty(
         name="View",
@@ -56,9 +48,11 @@ class RIGSPACE_PG_follow(bpy.types.PropertyGroup):
         step=1500,
         precision=0,
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
-    use_lens: BoolProperty(name="Set Lens", description="Give a fitted camera this lens", options=set(), update=_stamp)
+    use_lens: BoolProperty(
+        name="Set Lens", description="Give a fitted camera this lens", options=set(), update=note_version
+    )
     lens: FloatProperty(
         name="Lens",
         description="The focal length of a fitted camera, as on a 36 mm sensor",
@@ -67,20 +61,20 @@ class RIGSPACE_PG_follow(bpy.types.PropertyGroup):
         min=4,
         max=5000,
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     markers_only: BoolProperty(
         name="Markers Only",
         description="Follow only your markers from the Movie Clip Editor, and track nothing",
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     overlay: StringProperty(
         name="Overlay",
         description="An .mp4 file to write, of the video with the skeleton drawn over it; empty for none",
         subtype="FILE_PATH",
         options=RELATIVE_PATH,
-        update=_stamp,
+        update=note_version,
     )
 
 

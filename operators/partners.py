@@ -21,8 +21,7 @@ from .modal_task import ModalTask
 from .settings import run_of
 from .settings.properties import is_character
 from .settings.source import RELATIVE_PATH
-
-FORMAT_VERSION = 1
+from .settings.versions import Versioned, note_version
 
 
 class RIGSPACE_PG_pair(bpy.types.PropertyGroup):
@@ -38,10 +37,7 @@ class RIGSPACE_PG_pair(bpy.types.PropertyGroup):
     )
 
 
-class RIGSPACE_PG_together(bpy.types.PropertyGroup):
-    format_version: IntProperty(
-        name="Format Version", description="The layout in which these settings were saved", options={"HIDDEN"}
-    )
+class RIGSPACE_PG_together(Versioned, bpy.types.PropertyGroup):
     pairs: CollectionProperty(type=RIGSPACE_PG_pair, name="Pairs", description="Each take, and its character")
     warnings: StringProperty(name="Warnings", description="Those of the last run, one to a line")
 
@@ -67,7 +63,7 @@ class RIGSPACE_OT_add_pair(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         together, settings = context.scene.rigspace_together, context.scene.rigspace
-        together.format_version = FORMAT_VERSION
+        note_version(together, context)
         if not together.pairs:
             first = together.pairs.add()
             for name in ("source", "use_source_file", "source_file", "target"):

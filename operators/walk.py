@@ -3,7 +3,7 @@
 # mypy: disable-error-code="valid-type"
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
 from ..character import RetargetError
 from ..gait import WalkOptions, load_model
@@ -14,30 +14,31 @@ from ..scene.walking import rig_and_walk, walk_action, why_not_walkable
 from .autorig import show_rigged
 from .modal_task import ModalTask
 from .settings.source import RELATIVE_PATH
-
-FORMAT_VERSION = 1
-
-
-def _stamp(settings: "RIGSPACE_PG_walk", context: bpy.types.Context) -> None:
-    settings.format_version = FORMAT_VERSION  # Blender does not save a default, so it has to be set
+from .settings.versions import Versioned, note_version
 
 
-class RIGSPACE_PG_walk(bpy.types.PropertyGroup):
-    format_version: IntProperty(
-        name="Format Version", description="The layout in which these settings were saved", options={"HIDDEN"}
-    )
+class RIGSPACE_PG_walk(Versioned, bpy.types.PropertyGroup):
     use_speed: BoolProperty(
-        name="Set Speed", description="Walk at this speed, not at one that suits the legs", options=set(), update=_stamp
+        name="Set Speed",
+        description="Walk at this speed, not at one that suits the legs",
+        options=set(),
+        update=note_version,
     )
     speed: FloatProperty(
-        name="Speed", description="Metres a second", default=1.2, min=0.001, soft_max=5, options=set(), update=_stamp
+        name="Speed",
+        description="Metres a second",
+        default=1.2,
+        min=0.001,
+        soft_max=5,
+        options=set(),
+        update=note_version,
     )
     use_seconds: BoolProperty(
         name="Set Length",
         description="Make a loop of this length, not of one stride",
         default=True,
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     seconds: FloatProperty(
         name="Seconds",
@@ -48,7 +49,7 @@ class RIGSPACE_PG_walk(bpy.types.PropertyGroup):
         precision=1,
         step=50,
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     root: EnumProperty(
         name="Travel",
@@ -61,14 +62,14 @@ class RIGSPACE_PG_walk(bpy.types.PropertyGroup):
             ("HIPS", "Hips", "Its hips"),
         ],
         options=set(),
-        update=_stamp,
+        update=note_version,
     )
     model: StringProperty(
         name="Model",
         description="Your own model of walks, from the command 'rigspace learn'; empty for the built-in one",
         subtype="FILE_PATH",
         options=RELATIVE_PATH,
-        update=_stamp,
+        update=note_version,
     )
 
 

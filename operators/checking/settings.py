@@ -3,9 +3,10 @@
 # mypy: disable-error-code="valid-type"
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, IntProperty
+from bpy.props import BoolProperty, EnumProperty
 
-FORMAT_VERSION = 1
+from ..settings.versions import Versioned, note_version
+
 COMPARE_ITEMS = [  # a file stores the place in this list, so new ones go at its end
     ("AUTO", "Auto", "Draw the source beside the target if it is a file, which is not in the scene"),
     ("BESIDE", "Beside", "Draw the source next to the target, at the target's size"),
@@ -15,16 +16,13 @@ COMPARE_ITEMS = [  # a file stores the place in this list, so new ones go at its
 
 
 def _changed(settings: "RIGSPACE_PG_check", context: bpy.types.Context) -> None:
-    settings.format_version = FORMAT_VERSION
+    note_version(settings, context)
     for window in context.window_manager.windows:
         for area in window.screen.areas:
             area.tag_redraw()
 
 
-class RIGSPACE_PG_check(bpy.types.PropertyGroup):
-    format_version: IntProperty(
-        name="Format Version", description="The layout in which these settings were saved", options={"HIDDEN"}
-    )
+class RIGSPACE_PG_check(Versioned, bpy.types.PropertyGroup):
     compare: EnumProperty(
         name="Compare", description="Where to draw the source", items=COMPARE_ITEMS, options=set(), update=_changed
     )

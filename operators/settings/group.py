@@ -8,7 +8,6 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
-    IntProperty,
     PointerProperty,
     StringProperty,
 )
@@ -18,6 +17,7 @@ from ...scene.retargeting import NAME_PATTERN
 from .options import SCALED, OptionSettings
 from .properties import is_rig, is_target, setting
 from .source import SourceSettings
+from .versions import Versioned
 from .world import WorldSettings
 
 
@@ -33,10 +33,7 @@ class RIGSPACE_PG_measure(bpy.types.PropertyGroup):
     flagged: BoolProperty(name="Flagged", description="It is bad enough to be worth a look")
 
 
-class RIGSPACE_PG_settings(SourceSettings, OptionSettings, WorldSettings, bpy.types.PropertyGroup):
-    format_version: IntProperty(
-        name="Format Version", description="The layout in which these settings were saved", options={"HIDDEN"}
-    )
+class RIGSPACE_PG_settings(SourceSettings, OptionSettings, WorldSettings, Versioned, bpy.types.PropertyGroup):
     target: setting(
         PointerProperty,
         "Target",

@@ -8,8 +8,7 @@ from bpy.props import PointerProperty
 
 from ...scene.live_rig.links import is_live_rig
 from ...scene.read.skins import is_bare
-
-FORMAT_VERSION = 1
+from .versions import note_version
 
 
 def _in_scene(settings: Any, thing: bpy.types.Object) -> bool:
@@ -29,7 +28,7 @@ def is_rig(settings: Any, thing: bpy.types.Object) -> bool:
 
 
 def note_change(settings: Any, context: bpy.types.Context) -> None:
-    settings.format_version = FORMAT_VERSION  # Blender does not save a default, so it has to be set
+    note_version(settings, context)
     redraw_views(context)
 
 
