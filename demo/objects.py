@@ -4,7 +4,7 @@ import bpy
 
 from ..character.model import Character
 from ..retarget import WorldMesh
-from ..scene.write.characters import add_armature_and_skin, mesh_of
+from ..scene.write.rigs.characters import add_armature_and_skin, mesh_of
 
 Colour = tuple[float, float, float]  # linear RGB
 

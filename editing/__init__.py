@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from ..retarget.pins.pin import Pin
-    from .adjusting import adjust, root
-    from .blending import blend
-    from .joining import chain, join
-    from .looping import loop
+    from .edits.adjusting import adjust, root
+    from .edits.blending import blend
+    from .edits.joining import chain, join
+    from .edits.looping import loop
+    from .edits.mirroring import mirror
+    from .edits.repairing import repair
     from .matching.transitions import Graph, Transition, transition_graph
-    from .mirroring import mirror
-    from .repairing import repair
     from .result import Edit
     from .root_bone import with_root
 
@@ -33,12 +33,12 @@ __all__ = [
 ]
 _MODULES = {
     "..retarget.pins.pin": ("Pin",),
-    ".adjusting": ("adjust", "root"),
-    ".blending": ("blend",),
-    ".joining": ("chain", "join"),
-    ".looping": ("loop",),
-    ".mirroring": ("mirror",),
-    ".repairing": ("repair",),
+    ".edits.adjusting": ("adjust", "root"),
+    ".edits.blending": ("blend",),
+    ".edits.joining": ("chain", "join"),
+    ".edits.looping": ("loop",),
+    ".edits.mirroring": ("mirror",),
+    ".edits.repairing": ("repair",),
     ".result": ("Edit",),
     ".root_bone": ("with_root",),
     ".matching.transitions": ("Graph", "Transition", "transition_graph"),

@@ -4,14 +4,14 @@ from collections.abc import Callable, Sequence
 
 from ..character import Character, Clip
 from ..retarget.pins.on_frames import FramePin, nearest_frame, pins_on
-from .adjusting import adjust, root
-from .blending import blend
 from .carrying.travel import travel_of
-from .joining import chain
-from .looping import loop
+from .edits.adjusting import adjust, root
+from .edits.blending import blend
+from .edits.joining import chain
+from .edits.looping import loop
+from .edits.mirroring import mirror
+from .edits.repairing import repair
 from .matching.transitions import transition_graph
-from .mirroring import mirror
-from .repairing import repair
 from .result import Edit
 
 ROOT_NAMES = {

@@ -38,8 +38,8 @@ from .write.fcurves import copy_other_curves
 from .write.keys import write_action
 from .write.layering import at_full_strength, show_in_full
 from .write.properties import before_scales, key_properties, not_keyed_yet
+from .write.rigs.root_bone import new_root_bone
 from .write.rollback import undone_on_failure
-from .write.root_bone import new_root_bone
 from .write.travel import at_home, check_connections, key_travel
 
 READ_SHARE, SOLVED_SHARE = 0.25, 0.9  # how much of the work is done after each

@@ -19,8 +19,8 @@ from .rigging.rigs import Rigged, meshes_to_bind, rigging_meshes
 from .write import results
 from .write.faces import stop_face
 from .write.layering import at_full_strength, show_in_full
-from .write.loose_vertices import binding_loose_vertices
 from .write.parts import wearing_its_parts
+from .write.rigs.loose_vertices import binding_loose_vertices
 from .write.rollback import undone_on_failure
 from .write.travel import at_home
 

@@ -42,11 +42,11 @@ from .write import results
 from .write.faces import copy_face, stop_face
 from .write.fcurves import copy_other_curves
 from .write.layering import at_full_strength, show_in_full
-from .write.loose_vertices import binding_loose_vertices
 from .write.parts import wearing_its_parts
 from .write.props import add_props
+from .write.rigs.loose_vertices import binding_loose_vertices
+from .write.rigs.root_bone import new_root_bone
 from .write.rollback import undone_on_failure
-from .write.root_bone import new_root_bone
 from .write.travel import at_home
 
 NAME_PATTERN = "{clip} on {target}"

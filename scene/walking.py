@@ -17,7 +17,7 @@ from .read.skins import is_bare
 from .read.timing import scene_fps
 from .rigging.rigs import Rigged
 from .target_checks import why_no_new_action
-from .write.root_bone import new_root_bone
+from .write.rigs.root_bone import new_root_bone
 
 GENERATED = "\ngenerated"  # in place of a source's identity, which cannot start so
 GENERATING_SHARE = 0.7

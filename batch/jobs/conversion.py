@@ -27,11 +27,11 @@ from ...scene.files.used_files import used_files
 from ...scene.keying import key_result
 from ...scene.read.characters import read_character
 from ...scene.read.timing import set_scene_fps
-from ...scene.write.bones import add_root_bone
-from ...scene.write.characters import add_armature_and_skin
 from ...scene.write.keys import write_action
-from ...scene.write.loose_vertices import binding_loose_vertices
 from ...scene.write.props import add_props
+from ...scene.write.rigs.bones import add_root_bone
+from ...scene.write.rigs.characters import add_armature_and_skin
+from ...scene.write.rigs.loose_vertices import binding_loose_vertices
 from ...scene.write.travel import at_home
 
 

@@ -64,7 +64,7 @@ def read_target(
         return files
     if not target.armature:
         return files | {"copy": _whole_copy(target.path, folder, WriteOptions(**writing))}
-    from ...scene.files import blend
+    from ...scene.files.families import blend
 
     blend.export_file(target.armature, scene := new_path(folder, ".blend"))
     files["scene"] = scene, target.armature.name
@@ -187,8 +187,8 @@ def write_solved(
     def armature() -> Any:
         import bpy
 
-        from ...scene.files import blend
         from ...scene.files.export.shading.studio import bakes_kept_in
+        from ...scene.files.families import blend
 
         assert scene
         if names is None:  # the target's other pairs are written from the same scene

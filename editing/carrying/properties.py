@@ -8,7 +8,7 @@ from ...character import Skeleton
 from ...character.clip import Clip, Properties, Property
 from ...character.faces import VRM_PRESETS, opposite_name
 from ...geometry.vectors import Floats, Ints, ramp
-from ..looping import SEAM_SECONDS
+from ..edits.looping import SEAM_SECONDS
 from ..result import Edit
 
 AT_REST_BY_KIND = {"scale": np.ones((1, 3)), "shape": np.zeros((1, 1)), "expression": np.zeros((1, 1))}

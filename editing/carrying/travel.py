@@ -14,7 +14,7 @@ from ...retarget.root_motion.derived import derived_path, heading_of
 from ...retarget.root_motion.path import LEVEL, RIGID, without_travel
 from ...rig_template.pose import pose_of
 from ...rig_template.rig import Rig
-from ..mirroring import POINT, TURN
+from ..edits.mirroring import POINT, TURN
 from ..performer import fit_to
 from ..result import Edit, same_frames
 from .properties import retimed_properties

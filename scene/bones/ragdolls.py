@@ -5,7 +5,7 @@ import bpy
 from ...retarget.mappers import Mapper, make_ragdoll
 from .. import borrow
 from ..read.characters import read_character
-from ..write.bones import add_bones
+from ..write.rigs.bones import add_bones
 
 
 def add_ragdoll(

@@ -1,1 +1,1 @@
-"""Files through Blender's importers and exporters. Each family of `formats.kinds` has a module of its name here."""
+"""Files through Blender's importers and exporters."""

@@ -13,8 +13,8 @@ from ...geometry.transforms import rotation_of
 from ...geometry.vectors import Y
 from ..read.characters import read_clip
 from ..read.timing import clip_frames, is_animated
-from ..write.bones import add_bones
 from ..write.keys import write_action
+from ..write.rigs.bones import add_bones
 
 EMPTY_LENGTH = 0.05  # of the skeleton's size: an empty has none
 

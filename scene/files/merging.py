@@ -6,7 +6,7 @@ from pathlib import Path
 import bpy
 
 from ...formats.atomic import atomic_write
-from . import blend
+from .families import blend
 
 
 def merge_scenes(files: Sequence[Path], output: Path) -> None:

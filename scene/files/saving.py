@@ -19,7 +19,6 @@ from ...formats.options import WRITE_DEFAULTS, WriteOptions
 from ..read.actions import put_at_rest
 from ..read.imported_actions import whole_name
 from ..read.playing.playback import refresh
-from . import blend
 from .clips.finding import mechanism_actions, name_of_clip, own_clips
 from .clips.library import arrange_takes
 from .clips.stash import stash, unstash
@@ -28,6 +27,7 @@ from .converting import write_skeleton, write_with_meshes
 from .export import contents, privacy
 from .export.contents import Feature, Item
 from .export.members import GEOMETRY, followers, needed_by
+from .families import blend
 from .opening import last_line
 
 

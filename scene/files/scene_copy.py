@@ -13,9 +13,10 @@ from .. import borrow
 from ..expressions import read_expressions, store_expressions
 from ..polished import is_own_clip
 from ..write.travel import HOME, at_home, travel_curves
-from . import blend, saving
+from . import saving
 from .clips.finding import own_clips
 from .clips.takes import Binding, play, relax_shape_keys, take_of
+from .families import blend
 
 SceneCopy = dict[str, Any]  # of plain types, for a worker
 

@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 from mathutils import Matrix, Quaternion, Vector
 
-from ..write.bones import editing_apart
+from ..write.rigs.bones import editing_apart
 from .blueprint.model import COLLECTIONS, DETAIL, MECHANISM, Blueprint, RigBone
 from .links import PART
 from .shapes import Shape, shapes_of

@@ -10,7 +10,7 @@ from ...character import Character, RetargetError, Skeleton
 from ...character.model import main_bones
 from ...character.role_names import SIDES
 from ...geometry.vectors import Floats
-from ..write.bones import editing_apart, place_bones
+from ..write.rigs.bones import editing_apart, place_bones
 
 LEAST_LIMB_BEND = 0.01  # of a limb's length: Rigify takes the way that an elbow or a knee bends from the rest pose
 

@@ -18,7 +18,7 @@ from .. import borrow
 from ..read.armatures import read_skeleton
 from ..read.playing.influences import ancestors
 from ..read.skins import armature_of, attached_meshes, is_skinned
-from ..write.bones import editing_apart, place_bones
+from ..write.rigs.bones import editing_apart, place_bones
 from . import metarig
 from .meshes import meshes_with, read_surface
 from .skinning import is_mirrored, skin_meshes

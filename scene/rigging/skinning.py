@@ -9,7 +9,7 @@ from mathutils import Matrix
 from ...character import Character
 from ...geometry.vectors import Ints
 from ..read.playing.influences import ancestors
-from ..write.characters import add_weights
+from ..write.rigs.characters import add_weights
 from .meshes import SceneSurface, skinning_slot
 
 

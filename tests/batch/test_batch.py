@@ -31,7 +31,7 @@ from rigspace.scene.read.characters import read_character
 from rigspace.scene.versions import active_curves
 from rigspace.scene.write.keys import write_action
 
-from support.batch_library import FPS, ODD_KEY, ODD_NAME, TAKES, batch, contents, make_library, pairs_in, words
+from support.batches.library import FPS, ODD_KEY, ODD_NAME, TAKES, batch, contents, make_library, pairs_in, words
 from support.files.gltf_sample import Sample
 from support.measures import distance
 from support.rigs.creatures import quadruped, trot

@@ -9,7 +9,7 @@ import pytest
 from rigspace.batch.inputs import find_inputs
 from rigspace.batch.progress import OVERHEAD, Progress, printable
 
-from support.batch_folders import OUT, planned, write
+from support.batches.folders import OUT, planned, write
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 

@@ -8,7 +8,7 @@ from rigspace.batch.workers.pool import BLENDER_JOBS, WorkerPool
 from rigspace.cli.main import run
 from rigspace.formats import load_clip
 
-from support.batch_library import batch
+from support.batches.library import batch
 from support.files.bvh_sample import bvh_text
 from support.files.gltf_sample import Sample, unpacked
 from support.measures import distance

@@ -17,8 +17,8 @@ from rigspace.demo.builds import AVERAGE
 from rigspace.scene.files import opening
 from rigspace.scene.files.used_files import used_files
 
-from support.batch_folders import OUT, write
-from support.batch_library import FPS, TAKES, batch, pairs_in
+from support.batches.folders import OUT, write
+from support.batches.library import FPS, TAKES, batch, pairs_in
 from support.scenes import add, key
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")

@@ -9,7 +9,7 @@ import pytest
 from rigspace.cli import main
 from rigspace.retarget import Options
 
-from support.batch_folders import OUT, write
+from support.batches.folders import OUT, write
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 

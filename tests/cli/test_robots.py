@@ -11,7 +11,7 @@ import pytest
 from rigspace.cli.main import run
 from rigspace.formats import load_clip
 
-from support.batch_library import pairs_in
+from support.batches.library import pairs_in
 from support.files.motion_files import amass, demo_take, save
 from support.robots import Played, cube_as_text_stl, links, mjcf, urdf
 

@@ -8,7 +8,7 @@ NEEDLESS = {
     *(
         "rigspace.autorig",
         "rigspace.batch.run",
-        "rigspace.editing.joining",
+        "rigspace.editing.edits.joining",
         "rigspace.formats.fbx",
         "rigspace.formats.smpl",
     ),

@@ -5,7 +5,7 @@ from pathlib import Path
 import bpy
 
 from ....formats.gltf.document import read_document
-from ....scene.files import blend
+from ....scene.files.families import blend
 from ....scene.files.opening import empty_scene
 from ....scene.read.timing import set_scene_fps
 

@@ -76,7 +76,7 @@ def _write(results: dict[str, RobotResult], output: Path) -> None:
     with atomic_write(output) as draft:
         if draft.suffix != ".blend":
             return write_trajectories(results, draft)
-        from ....scene.files.blend import keep_backup
+        from ....scene.files.families.blend import keep_backup
         from .in_blender import robot_as_blend
 
         write_trajectories(results, glb := draft.with_suffix(".glb"))

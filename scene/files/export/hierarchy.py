@@ -7,7 +7,7 @@ from ....character.roles.hierarchy import anatomical_tree
 from ...control_rigs.kinds import RigKind, rig_kind
 from ...control_rigs.rigify.bones import is_control, stem
 from ...read.armatures import read_skeleton
-from ...write.bones import editing_bones
+from ...write.rigs.bones import editing_bones
 
 Parents = dict[str, str]  # by bone; empty for one at the top
 

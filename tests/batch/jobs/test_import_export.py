@@ -5,10 +5,11 @@ import pytest
 
 from rigspace.batch.jobs import import_export, solve
 from rigspace.batch.jobs.scratch_files import load
-from rigspace.scene.files import blend, opening
+from rigspace.scene.files import opening
 from rigspace.scene.files.export.shading import studio, textures
+from rigspace.scene.files.families import blend
 
-from support.batch_library import FPS, batch, make_library, pairs_in
+from support.batches.library import FPS, batch, make_library, pairs_in
 from support.files.exports import painted
 from support.measures import distance
 

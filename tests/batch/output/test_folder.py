@@ -12,7 +12,7 @@ from rigspace.batch.output.index import as_text
 from rigspace.batch.output.names import safe_name
 from rigspace.character import RetargetError
 
-from support.batch_folders import OUT, planned, write
+from support.batches.folders import OUT, planned, write
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 

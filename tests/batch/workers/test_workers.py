@@ -13,7 +13,7 @@ from rigspace.batch.workers.dispatch import JobQueue, QueuedJob, work_through
 from rigspace.batch.workers.pool import Job, WorkerPool
 from rigspace.scene.files.worker.failures import JobError
 
-from support.batch_folders import OUT
+from support.batches.folders import OUT
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
 

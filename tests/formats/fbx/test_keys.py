@@ -15,7 +15,7 @@ from rigspace.geometry import quaternions as quat
 from rigspace.geometry.transforms import rotation_of
 from rigspace.scene.files.opening import open_character
 from rigspace.scene.read.armatures import read_skeleton
-from rigspace.scene.write.bones import add_root_bone
+from rigspace.scene.write.rigs.bones import add_root_bone
 
 from support.files.fbx_files import (
     IMPORTERS,

@@ -13,7 +13,7 @@ from rigspace.formats.fbx.writing import add_fbx_animations
 from rigspace.formats.options import ReadOptions, WriteOptions
 from rigspace.scene.files.opening import list_clips, open_character
 from rigspace.scene.read.armatures import read_skeleton
-from rigspace.scene.write.bones import add_root_bone
+from rigspace.scene.write.rigs.bones import add_root_bone
 
 from support.files.fbx_files import (
     IMPORTERS,

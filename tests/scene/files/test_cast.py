@@ -17,8 +17,8 @@ from rigspace.retarget import Options
 from rigspace.scene import retarget_action
 from rigspace.scene.files import opening
 from rigspace.scene.read.parts import part_on
-from rigspace.scene.write.characters import add_armature_and_skin
 from rigspace.scene.write.keys import write_action
+from rigspace.scene.write.rigs.characters import add_armature_and_skin
 
 from support.files.exports import go_to_end, reopen, vertices
 from support.files.gltf_sample import Sample

@@ -11,7 +11,7 @@ from rigspace.formats.fbx.document import binary
 from rigspace.formats.fbx.document.objects import ObjectGraph
 from rigspace.formats.fbx.reading import read_fbx
 from rigspace.formats.fbx.takes.stacks import AnimatedProperty, KeyedTake, add_takes
-from rigspace.scene.files import fbx_import
+from rigspace.scene.files.families import fbx_import
 from rigspace.scene.files.opening import list_clips, open_character, open_clip
 from rigspace.scene.read.characters import read_character
 from rigspace.scene.versions import HAS_NEWER_FBX_IMPORTER

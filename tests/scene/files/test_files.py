@@ -18,9 +18,9 @@ from rigspace.demo.gait import walk
 from rigspace.demo.mannequins import mannequin
 from rigspace.demo.objects import add_character, add_object
 from rigspace.formats.kinds import FILE_KINDS
-from rigspace.scene.files import background, fbx_import, opening, saving
+from rigspace.scene.files import background, opening, saving
 from rigspace.scene.files.background import read_clip_file
-from rigspace.scene.files.families import family_of
+from rigspace.scene.files.families import family_of, fbx_import
 from rigspace.scene.files.worker import script
 from rigspace.scene.read.characters import read_character
 from rigspace.scene.versions import HAS_NEWER_FBX_IMPORTER

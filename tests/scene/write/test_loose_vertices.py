@@ -18,8 +18,8 @@ from rigspace.retarget import Options
 from rigspace.scene import retarget_action
 from rigspace.scene.files import opening
 from rigspace.scene.read.characters import read_character
-from rigspace.scene.write.characters import add_armature_and_skin
 from rigspace.scene.write.keys import write_action
+from rigspace.scene.write.rigs.characters import add_armature_and_skin
 
 from support.files.exports import cube, go_to_end, puppet, vertices, written
 

@@ -11,7 +11,8 @@ from rigspace.formats import load_clip
 from rigspace.formats.fbx.document import binary
 from rigspace.formats.fbx.document.elements import unpacked
 from rigspace.formats.fbx.document.objects import ObjectGraph
-from rigspace.scene.files import blend, opening, saving
+from rigspace.scene.files import opening, saving
+from rigspace.scene.files.families import blend
 
 from support.files.exports import (
     CONVERTED,

@@ -1,0 +1,108 @@
+"""How well `rigspace follow` recovers a known motion from a render of it.
+
+python benchmarks/quality/following.py FOLDER [CASE...]
+
+It needs `../shared` beside an installed RigSpace with the video extra, and EGL for Workbench. The renders are kept in
+FOLDER and made only once. The command's results and overlays are left there too.
+"""
+
+import resource
+import sys
+from pathlib import Path
+
+import numpy as np
+from following_films import Case, camera_for, film, rigspace, skinned, true_clip, without_its_clip
+
+from rigspace.character import Character
+from rigspace.character.anatomy import find_anatomy
+from rigspace.character.model import main_bones
+from rigspace.cli.console import leave
+from rigspace.formats.clips import load_clip
+from rigspace.gait.bodies.finding import find_walker
+from rigspace.geometry.vectors import angle_between, length
+from rigspace.video.camera import Camera
+from rigspace.video.following import VideoSetup, follow
+from rigspace.video.following.model.raster import rasterise
+from rigspace.video.frames import open_video
+
+CASES = {
+    "biped": Case("characters/mh_average_mixamonames.glb", "cmu_02_01_walk.bvh", 50, 8, 48, start=10),
+    "fox": Case("creatures/fox.glb", "Walk", 60, 12, 45),
+    "child": Case("characters/mh_child_cmunames.glb", "cmu_07_01_walk.bvh", -75, 5, 40, start=20),
+    "kaiju": Case("creatures/kaiju.glb", "Walk RM", -55, 22, 60, backdrop="tiles"),
+    "spider": Case("creatures/spider.glb", "Walk", 25, 35, 36, backdrop="tiles"),
+    "gallop": Case("creatures/fox.glb", "Run", -40, 20, 30),
+    "bird": Case("creatures/bird.glb", "Walk", -65, 10, 33, backdrop="yard"),
+    # It faces along X, so this camera is beside it and a little behind.
+    "cesium": Case("characters/cesium_man.gltf", "cmu_08_01_walk.bvh", -30, 18, 40, 10, "yard"),
+}
+TRACKS, NOISE = 300, 1.0  # pixels
+SHORTEST_SEGMENT = 0.12  # of its limb
+
+
+def limb_segments(character: Character) -> np.ndarray:
+    """(2, N) the joints at both ends of each long bone: of a biped's arms and legs, or of a creature's legs."""
+    anatomy, rest, segments = find_anatomy(character), character.skeleton.positions, []
+    if anatomy.roles:
+        chains = [[*limb.bones, limb.end] for limb in anatomy.limbs]
+    else:
+        chains = [[*leg.bones, leg.foot] for leg in find_walker(character).legs]
+    for chain in (np.array([bone for bone in chain if bone >= 0]) for chain in chains):
+        lengths = length(np.diff(rest[chain], axis=0))
+        segments.append(np.stack([chain[:-1], chain[1:]])[:, lengths > SHORTEST_SEGMENT * lengths.sum()])
+    return np.hstack(segments)
+
+
+def true_tracks(character: Character, vertices: np.ndarray, camera: Camera) -> np.ndarray:
+    """Of random points that the first frame shows, shared out among the bones, as a user would place markers.
+
+    They have noise, and gaps wherever the body hides them.
+    """
+    random, tracks = np.random.default_rng(0), []
+    first = rasterise(vertices[0], character.skin.triangles, camera)
+    seen = first.points_at(*np.nonzero(first.covered))
+    bones = main_bones(character.skin)[seen.corners[:, 0]]
+    chances = 1 / np.bincount(bones)[bones]
+    points = seen[random.choice(len(seen), TRACKS, replace=False, p=chances / chances.sum())]
+    for frame in vertices:
+        nearest, world = rasterise(frame, character.skin.triangles, camera).nearest, points.among(frame)
+        pixels = camera.project(world)
+        is_seen = camera.to_camera(world)[:, 2] < 1.005 * nearest[tuple(pixels.astype(int).T[::-1])]
+        tracks.append(np.where(is_seen[:, None], pixels + random.normal(0, NOISE, pixels.shape), np.nan))
+    return np.array(tracks)
+
+
+def measure(name: str, case: Case, folder: Path) -> str:
+    clip, path, frames = true_clip(case, folder, name)
+    character, truth, vertices = clip.character, clip.motion[frames], skinned(clip, frames)
+    camera, video = camera_for(case, vertices.reshape(-1, 3)), folder / f"{name}.mp4"
+    if not video.exists():
+        film(case, clip, path, frames, camera, video)
+    heads, tails = limb_segments(character)
+
+    def error(positions: np.ndarray) -> float:
+        true, found = (each[:, tails] - each[:, heads] for each in (truth.positions, positions))
+        return float(np.degrees(angle_between(true, found)).mean())
+
+    tracks = true_tracks(character, vertices, camera)
+    tracked = follow(character, None, truth.fps, VideoSetup(camera=camera, start=truth[:1], markers=tracks))
+    pictures = np.array(list(open_video(video).frames()))
+    own = follow(character, pictures, truth.fps, VideoSetup(camera=camera, start=truth[:1]))
+    overlay = folder / f"{name}_overlay.mp4"
+    output, before = folder / f"{name}_followed.glb", resource.getrusage(resource.RUSAGE_CHILDREN)
+    rigspace("follow", video, without_its_clip(case, folder, name), "-o", output, "--overlay", overlay)
+    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
+    written = load_clip(output)
+    bones = [written.character.skeleton.index(bone) for bone in character.skeleton.names]
+    results = (truth.positions[:1], tracked.motion.positions, own.motion.positions, written.motion.positions[:, bones])
+    return f"{name:8}{len(truth):7}" + "".join(f"{error(each):13.1f}" for each in results) + f"{seconds:13.0f}"
+
+
+if __name__ == "__main__":
+    folder = Path(sys.argv[1])
+    folder.mkdir(parents=True, exist_ok=True)
+    columns = ("first pose", "true tracks", "own, scene", "own, files", "CPU seconds")
+    print(f"{'':8}{'frames':>7}" + "".join(f"{column:>13}" for column in columns))
+    for name in sys.argv[2:] or CASES:
+        print(measure(name, CASES[name], folder), flush=True)
+    leave(0)

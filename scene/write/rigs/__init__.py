@@ -1,0 +1,1 @@
+"""Changes to a character itself: its armature, its bones and its weights."""
