@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..geometry.curves import spline
-from ..geometry.vectors import Floats, Ints
+from ..geometry import quaternions as quat
+from ..geometry.curves import smooth, spline, velocity, widen
+from ..geometry.vectors import Floats, Ints, Z, cross, length
 from ..rig_template.state import RigState
 from .displacement import DisplacedState, displace
 from .freedoms import Displacement, Dof, Freedoms
@@ -15,6 +16,9 @@ from .normal_equations import normal_equations
 from .residuals import Residual
 
 NEGLIGIBLE = 0.05  # a stiffness, beside the cost of 1 for swinging a limb
+SPINNING = 7.0  # radians a second at which a displacement costs twice as much
+STEADY_HEADING = 0.06  # seconds
+GLIDE = Dof("move", "root")  # of a whole rig among the others, footprints and all. Only couplings feel it
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +28,7 @@ class Coupling:
     miss: Floats  # (K,), or (R, K) for the components of one vector
     slopes: Sequence[tuple[int, Displacement]]  # each with the number of its rig; they add up
     stiffness: Floats  # (K,)
-    most_force: float  # for the whole vector, or what is out of reach would be aimed at askew
+    most_force: float | Floats  # for the whole vector, or what is out of reach would be aimed at askew
 
 
 # From the rigs as they are displaced: each one's own residuals, and the couplings.
@@ -36,34 +40,80 @@ def solve_coupled(
     freedoms: Sequence[Freedoms],
     residuals: CoupledResiduals,
     keys: Ints,
-    rate: float,
+    fps: float,
     dampings: tuple[float, ...],
-    guesses: Sequence[Displacement] = (),
 ) -> Generator[float, None, list[Displacement]]:
-    """As `solve_displacement`, for rigs on the same frames. There are `rate` of the `keys` to a second."""
+    """As `solve_displacement`, for rigs on the same frames. The `keys` are evenly spaced, but for the last.
+
+    These displacements may be large. So they are smooth as each body sees them: a bow stays a bow during a spin.
+    """
     starts, columns = [state.on_frames(keys) for state in states], list(map(columns_for, freedoms))
     edges = np.cumsum([0, *(sum(dof.size for dof in own) for own in freedoms)])
     blocks = list(map(slice, edges, edges[1:]))
+    angles = [_heading(state, fps) for state in states]
+    headings = [quat.to_matrix(quat.about(Z, each)) for each in angles]
+    in_spins = np.hstack([_spin_costs(each, own, fps)[keys] for each, own in zip(angles, freedoms, strict=True)])
+    rate = fps / np.diff(keys).max(initial=1)
 
-    def displacements(values: Floats) -> list[Displacement]:
-        return [by_dof(values[:, block], own) for block, own in zip(blocks, columns, strict=True)]
+    def displacements(values: Floats, frames: Ints | slice) -> list[Displacement]:
+        return [
+            {
+                dof: np.einsum("kab,kb->ka", heading[frames], own) if _turns_along(dof) else own
+                for dof, own in by_dof(values[:, block], places).items()
+            }
+            for block, places, heading in zip(blocks, columns, headings, strict=True)
+        ]
 
     def equations(values: Floats) -> tuple[Floats, Floats]:
-        moved = list(map(displace, starts, displacements(values)))
+        moved = list(map(displace, starts, displacements(values, keys)))
         hessians, gradients = np.zeros((*values.shape, edges[-1])), np.zeros(values.shape)
         own, couplings = residuals(moved)
         for block, *of_rig in zip(blocks, moved, own, columns, strict=True):
             hessians[:, block, block], gradients[:, block] = normal_equations(*of_rig)  # type: ignore[arg-type]
         for coupling in couplings:
             _add_coupling(hessians, gradients, coupling, edges, columns)
-        return hessians, gradients
+        for edge, state, places, heading in zip(edges, moved, columns, headings, strict=False):
+            for dof in filter(_turns_along, places):
+                rates = _turn_rates(state.displacement[dof]) @ heading[keys] if dof.action == "turn" else heading[keys]
+                _by_chain_rule(hessians, gradients, slice(edge + places[dof].start, edge + places[dof].stop), rates)
+        np.einsum("kii->ki", hessians)[:] += in_spins
+        return hessians, gradients + in_spins * values
 
-    values = np.zeros((len(keys), edges[-1]))
-    for views, guess in zip(displacements(values), guesses, strict=False):
-        for dof, guessed in guess.items():
-            views[dof][:] = guessed[keys]
-    values = yield from descend(values, equations, freedoms, rate, dampings)
-    return displacements(spline(keys, values, len(states[0])))
+    values = yield from descend(np.zeros((len(keys), edges[-1])), equations, freedoms, rate, dampings)
+    return displacements(spline(keys, values, len(states[0])), slice(None))
+
+
+def _turns_along(dof: Dof) -> bool:
+    return dof.size == 3 and dof != GLIDE
+
+
+def _heading(state: RigState, fps: float) -> Floats:
+    """(F,) how far the hips have turned about the vertical. It is summed from their steps, so a flip is no jump."""
+    hips = state.fk.rotations["hips"]
+    steps = quat.to_rotvec(quat.multiply(hips[1:], quat.inverse(hips[:-1])))[:, 2]
+    return smooth(np.append(0.0, np.cumsum(steps)), STEADY_HEADING, fps)
+
+
+def _spin_costs(heading: Floats, freedoms: Freedoms, fps: float) -> Floats:
+    """(F, N) beside their own. What leaves the axis of a spin is flung round, so one who spins keeps its pose."""
+    speeds = smooth(widen(np.abs(velocity(heading, fps)), 2 * STEADY_HEADING, fps), STEADY_HEADING, fps)
+    weights = [cost.weight * (dof != GLIDE) for dof, cost in freedoms.items() for _ in range(dof.size)]
+    return np.outer((speeds / SPINNING) ** 4, weights)
+
+
+def _turn_rates(turns: Floats) -> Floats:
+    """(K, 3, 3) how far a turn goes on for a change of its (K, 3) rotation vector: the left Jacobian."""
+    angles, around = np.maximum(length(turns), 1e-3)[:, None, None], cross(np.eye(3), turns[:, None])
+    return (
+        np.eye(3) + (1 - np.cos(angles)) / angles**2 * around + (angles - np.sin(angles)) / angles**3 * around @ around
+    )
+
+
+def _by_chain_rule(hessians: Floats, gradients: Floats, place: slice, rates: Floats) -> None:
+    """From three unknowns to three others, with which they change at (K, 3, 3) `rates`."""
+    hessians[:, :, place] = hessians[:, :, place] @ rates
+    hessians[:, place] = rates.swapaxes(1, 2) @ hessians[:, place]
+    gradients[:, place] = np.einsum("ka,kab->kb", gradients[:, place], rates)
 
 
 def _add_coupling(
@@ -73,15 +123,17 @@ def _add_coupling(
     misses, frames = np.atleast_2d(coupling.miss), np.flatnonzero(coupling.stiffness > NEGLIGIBLE)
     if not len(frames):
         return
-    rows, used = np.zeros((len(misses), len(frames), edges[-1])), np.zeros(edges[-1], bool)
+    rows: dict[int, Floats] = {}  # (R, K) by unknown
     for rig, slopes in coupling.slopes:
         for dof in (dof for dof in slopes if dof in columns[rig]):
-            place = slice(edges[rig] + columns[rig][dof].start, edges[rig] + columns[rig][dof].stop)
-            rows[..., place] += np.broadcast_to(slopes[dof], (*misses.shape, dof.size))[:, frames]
-            used[place] = True
-    own, misses, stiffness = np.flatnonzero(used), misses[:, frames], coupling.stiffness[frames]
-    weights = stiffness / np.maximum(1.0, stiffness * np.sqrt((misses * misses).sum(0)) / coupling.most_force)
-    rows = rows[..., own]
-    weighted = rows * weights[:, None]
-    hessians[np.ix_(frames, own, own)] += np.einsum("rki,rkj->kij", weighted, rows)
-    gradients[np.ix_(frames, own)] += np.einsum("rki,rk->ki", weighted, misses)
+            values = np.broadcast_to(slopes[dof], (*misses.shape, dof.size))[:, frames]
+            for axis in range(dof.size):
+                unknown = edges[rig] + columns[rig][dof].start + axis
+                rows[unknown] = rows.get(unknown, 0) + values[..., axis]
+    misses, stiffness = misses[:, frames], coupling.stiffness[frames]
+    most_force = np.broadcast_to(coupling.most_force, len(gradients))[frames]
+    weights = stiffness / np.maximum(1.0, stiffness * np.sqrt((misses * misses).sum(0)) / most_force)
+    own, stacked = np.array(list(rows)), np.stack(list(rows.values()), -1).swapaxes(0, 1)
+    weighted = stacked * weights[:, None, None]
+    hessians[np.ix_(frames, own, own)] += weighted.swapaxes(1, 2) @ stacked
+    gradients[np.ix_(frames, own)] += np.einsum("kri,rk->ki", weighted, misses)

@@ -11,7 +11,7 @@ from ....geometry import quaternions as quat
 from ....geometry.vectors import Floats, Ints, X, Z, angle_between, cross, dot, ramp, unit
 from ....rig_template.controls import Controls, translate
 from ....rig_template.limbs import reach_farther
-from ....rig_template.parts import Part
+from ....rig_template.parts import FEET, Part
 from ....rig_template.patches import Region
 from ....rig_template.pose import Pose
 from ....rig_template.rig import Rig, RigLimb
@@ -29,7 +29,6 @@ from ....solver.freedoms import (
     swing_of,
     turn_of,
 )
-from ....solver.likeness import Likeness, keep_likeness, likeness_of
 from ....solver.residuals import EACH_AXIS, Residual
 from ....torso_proxy.clearance import Clearance, find_clearances, measure_gaps, within_reach
 from ....torso_proxy.posed import PosedBody
@@ -52,11 +51,12 @@ from ...pairing import FittedCharacter
 from ...quality.expectations import Curve, Expectations, curves_of
 from ...result import RigSolution
 from ...transfer import forearm_twist
+from .stooping import keep_poised
 
 TRUNK_COSTS = {
     MOVE_HIPS: Cost(20.0, 0.15),
-    TURN_HIPS: Cost(12.0, 0.15),
-    TURN_SPINE: Cost(6.0, 0.15),
+    TURN_HIPS: Cost(6.0, 0.15),
+    TURN_SPINE: Cost(5.0, 0.15),
     TURN_NECK: Cost(2.0, 0.12),
 }
 LEG_COSTS, ARM_COSTS = (Cost(2.0, 0.08), Cost(0.6, 0.08)), (Cost(1.0, 0.1), Cost(0.4, 0.1))  # to swing, and to bend
@@ -73,13 +73,14 @@ class Mover:
     """On F frames, in its rig space with the floor at zero."""
 
     fitted: FittedCharacter
-    state: RigState
+    state: RigState  # what a solve starts from
+    meant: RigState  # and what it is to stay like
     support: Support
     expected: Expectations
     floor_height: float
     keys: Ints
     fps: float
-    footprints: dict[Part, Floats]  # (F, 3) from each held part in the state to where it belongs
+    footprints: dict[Part, Floats]  # (F, 3) from each held part of `meant` to where it belongs
 
     @classmethod
     def of(cls, solution: RigSolution, frames: Ints, keys: Ints, fps: float) -> "Mover":
@@ -91,7 +92,7 @@ class Mover:
         deepest = {region: solved.expected.get((Curve.FLOOR, region), ground) for region in target.patches}
         support = Support(held, resting, target.patches, deepest)
         state = state_of(target.rig, translate(solved.controls, -solution.floor_height * Z))
-        return cls(target, state, support, solved.expected, solution.floor_height, keys, fps, {})
+        return cls(target, state, state, support, solved.expected, solution.floor_height, keys, fps, {})
 
     def shifted(self, shift: Floats) -> "Mover":
         """With the body moved by (F, 3). Each footprint is to move as a whole, by what the body does meanwhile."""
@@ -99,8 +100,17 @@ class Mover:
         for part, held in self.support.held.items():
             down = np.maximum(held, self.support.resting.get(part, 0))
             stiffness = STEP_ASIDE**2 + 1e4 * np.minimum(down[1:], down[:-1]) ** 4
-            footprints[part] = curves.fit_curve(shift, np.ones(len(shift)), 0.0, stiffness, self.fps) - shift
-        return replace(self, state=displace(self.state, {MOVE_HIPS: shift}), footprints=footprints)
+            stepped = curves.fit_curve(shift, np.ones(len(shift)), 0.0, stiffness, self.fps)
+            footprints[part] = self.footprints.get(part, 0) + stepped - shift
+        state, meant = (displace(each, {MOVE_HIPS: shift}) for each in (self.state, self.meant))
+        return replace(self, state=state, meant=meant, footprints=footprints)
+
+    def displaced(self, displacement: Displacement) -> "Mover":
+        """For a solve that goes on from another's result. Its slopes and its proxy are then true again."""
+        return replace(self, state=displace(self.state, displacement))
+
+    def with_fingers(self, fingers: Controls) -> "Mover":
+        return replace(self, state=self.state.with_fingers(fingers))
 
     def between_keys(self, values: Floats) -> Floats:
         """(F,) from (K,)."""
@@ -114,6 +124,11 @@ class Mover:
     def start(self) -> PosedBody:
         """On the keys."""
         return PosedBody(self.fitted.body, self.state.on_frames(self.keys).with_digits())
+
+    @cached_property
+    def meant_pose(self) -> Pose:
+        """On the keys."""
+        return self.meant.on_frames(self.keys).pose
 
     @cached_property
     def arm_freedoms(self) -> Freedoms:
@@ -150,11 +165,8 @@ class Mover:
         """Its contacts stay held, its touches touch, and it goes no deeper into the floor or into itself."""
         yield from keep_held(state, self._holds)
         yield from keep_above_floor(posed, self._low_skin)
-        yield from keep_likeness(state, self._likeness)
-        yield from self.arm_residuals(state, posed)
-
-    def arm_residuals(self, state: DisplacedState, posed: PosedBody) -> Iterator[Residual]:
-        """Those that hold wherever it stands."""
+        if TURN_HIPS in state.displacement:
+            yield from keep_poised(state, self.meant_pose, self._on_feet)
         gaps = measure_gaps(posed, self._clearances)
         for clearance in self._clearances:
             yield from keep_clear(state, posed, clearance, gaps[clearance.watch])
@@ -165,7 +177,7 @@ class Mover:
         """On all frames, with no jolt that the source lacks. `busy` has (F,) weights of the hands that hold on."""
         state: RigState = displace(self.state, displacement)
         for limb in (limb for limb in self.rig.limbs if limb.control in self.support.held):
-            place = self.state.end_of(limb) + self.footprints.get(limb.control, 0)
+            place = self.meant.end_of(limb) + self.footprints.get(limb.control, 0)
             held = self.support.held[limb.control]
             down = np.maximum(held, self.support.resting.get(limb.control, 0))
             state = reaching(state, limb, (place - state.end_of(limb)) * ramp(np.array([held, held, down]).T, 0.3, 0.9))
@@ -179,7 +191,7 @@ class Mover:
         for arm in self.rig.arms:
             after, before = (
                 forearm_twist(self.rig, arm, each.reaches[arm.control], each.fk, self.fps)
-                for each in (state, self.state)
+                for each in (state, self.meant)
             )
             twists[arm.forearm_twist] = state.fk.scalars[arm.forearm_twist] + after - before
         return translate(state.controls | Controls(scalars=twists), self.floor_height * Z)
@@ -188,11 +200,16 @@ class Mover:
     def _holds(self) -> list[Hold]:
         support = self.support.on(self.keys)
         for leg in self.rig.legs:  # a low foot keeps its height over a raised ground too
-            height = self.start.pose.positions[leg.bones.end][:, 2] - support.deepest.get(Region(leg.control), 0)
+            height = self.meant_pose.positions[leg.bones.end][:, 2] - support.deepest.get(Region(leg.control), 0)
             support.resting[leg.control] = np.maximum(support.resting.get(leg.control, 0), ramp(height, *LOW_ANKLE))
-        holds = find_holds(self.start.pose, support)
+        holds = find_holds(self.meant_pose, support)
         shifts = {part: shift[self.keys] for part, shift in self.footprints.items()}
         return [replace(hold, place=hold.place + shifts.get(hold.part, 0)) for hold in holds]
+
+    @cached_property
+    def _on_feet(self) -> Floats:
+        others = [held for part, held in self.support.held.items() if part not in FEET]
+        return 1 - np.max([np.zeros(len(self.state)), *others], 0)[self.keys]
 
     @cached_property
     def _low_skin(self) -> list[LowSkin]:
@@ -202,24 +219,19 @@ class Mover:
     def _clearances(self) -> list[Clearance]:
         return within_reach(self.start, find_clearances(self.start, self.start, 0.0, clean_up=False, arms=True))
 
-    @cached_property
-    def _likeness(self) -> Likeness:
-        """Only the gaze and the legs: an arm goes as far as it has to."""
-        own = likeness_of(self.state.on_frames(self.keys))
-        return replace(own, directions={leg.control: own.directions[leg.control] for leg in self.rig.legs})
-
     def _keep_wrists(self, state: DisplacedState) -> Iterator[Residual]:
         """A hand goes with its forearm in the main. Whatever else it is asked for, a wrist bends only so far."""
         for arm in self.rig.arms:
             hinge = state.hinges[arm.control] * state.bend_rates.get(arm.control, np.ones(1))[:, None] / 2
-            start, reach = self.state.on_frames(self.keys), state.reaches[arm.control]
+            start, reach = self.meant.on_frames(self.keys), state.reaches[arm.control]
 
             def slopes(axis: Floats, arm: RigLimb = arm, hinge: Floats = hinge) -> Displacement:
                 return {turn_of(arm.control): axis, swing_of(arm): -axis, bend_of(arm): -dot(axis, hinge)[..., None]}
 
             bent = quat.about(X, (reach.bend - start.reaches[arm.control].bend) / 2)
             forearm = quat.multiply(reach.frame, bent, quat.inverse(start.reaches[arm.control].frame))
-            turn = state.displacement[turn_of(arm.control)] - quat.to_rotvec(forearm)
+            with_forearm = quat.multiply(forearm, start.fk.rotations[arm.control])
+            turn = quat.to_rotvec(quat.multiply(state.fk.rotations[arm.control], quat.inverse(with_forearm)))
             yield Residual(turn.T, slopes(EACH_AXIS), np.full(len(turn), WITH_FOREARM), np.inf)
             now, before = _at_wrist(state, arm), _at_wrist(start, arm)
             excess = angle_between(*now) - np.maximum(angle_between(*before), MOST_WRIST_BEND)

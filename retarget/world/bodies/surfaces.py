@@ -22,6 +22,9 @@ def cone_gap(posed: PosedBody, cone: Segment, centres: Floats, radii: Floats, wi
             np.full(len(rows), number), frames, back[:, rows, frames], reach
         )
         sizes[rows, frames] = np.where(distances < reach, distances - radii[rows], FAR)
+        if posed.skinned:  # they have turned with it
+            bone, origin = posed.body.cones[cone].bones[-1], np.zeros((3, 1, centres.shape[2]))
+            normals = posed.carried(bone, normals) - posed.carried(bone, origin)
     return Gap(sizes, centres, normals)
 
 

@@ -23,7 +23,7 @@ from ..bodies.surfaces import cone_gap, cone_slopes, spread_out
 from .staging import Staged
 
 # Each is a stiffness and the most force.
-BODY_IN_BODY, LIMB_IN_BODY, LIMB_IN_LIMB = (2000.0, 30.0), (2000.0, 14.0), (500.0, 1.2)
+BODY_IN_BODY, LIMB_IN_BODY, LIMB_IN_LIMB = (4000.0, 80.0), (2000.0, 24.0), (500.0, 3.0)
 SKIN_POINTS, MOST_SPHERES = {TRUNK: 56, HEAD: 16}, 6
 BETWEEN_POINTS = 0.012  # body sizes by which skin bulges between those points
 OUT_OF_TOUCH = 3.0  # the body sizes of both between their hips, over two

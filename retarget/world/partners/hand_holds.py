@@ -9,6 +9,7 @@ import numpy as np
 from ....geometry import components, curves
 from ....geometry import quaternions as quat
 from ....geometry.vectors import Floats, Z, length, ramp, reject
+from ....rig_template.parts import Part
 from ....rig_template.rig import RigLimb
 from ....solver.coupled import Coupling
 from ....solver.displacement import gradient
@@ -25,6 +26,7 @@ HAND_ON_HAND_SPEED = (5.0, 2.5)  # hand lengths a second, against each other
 SETTLING_STEPS = 4
 LEAST_HAND = 0.2  # body sizes: the length of a hand, if its own is less
 HAND_IN_HAND, TURNING_AS_ONE = (4000.0, 12.0), (12.0, 1.5)  # stiffnesses, and the most force
+ONLY_NEAR = 0.2  # of that force, for hands that come near but do not hold
 ON_ITS_WAY = 0.1  # seconds: a hand sets out sooner than this before it is there, and as gently
 
 
@@ -34,29 +36,43 @@ class HandHold:
 
     partners: tuple[int, int]
     arms: tuple[RigLimb, RigLimb]  # the targets'
-    weight: Floats  # (K,) 0 to 1: the share of the miss that is to go
+    weight: Floats  # (K,) 0 to 1: they are on their way, or there
     holding: Floats  # (K,) 0 to 1: they hold, and do not only pass
+    firmness: Floats  # (K,) 0 to 1: the nearer they are, the more the bodies do for it
     apart: Floats  # (K, 3) on the stage, from the second's middle to the first's
+    slack: Floats  # (K,) the miss that may stay, while they are on their way
+
+    @property
+    def hands(self) -> tuple[Part, Part]:
+        return self.arms[0].control, self.arms[1].control
 
     def miss(self, bodies: Sequence[Staged]) -> Floats:
         """(K, 3)"""
         first, second = (_middle(bodies[each], arm) for each, arm in zip(self.partners, self.arms, strict=True))
         return first - second - self.apart
 
-    def couplings(self, bodies: Sequence[Staged], starts: Sequence[Staged]) -> Iterator[Coupling]:
-        miss = self.miss(bodies) - (1 - self.weight[:, None]) * self.miss(starts)
-        slopes, turn_slopes, turn = [], list[tuple[int, Displacement]](), np.zeros(miss.shape)
+    def couplings(self, bodies: Sequence[Staged]) -> Iterator[Coupling]:
+        slopes, turn_slopes, turns = [], list[tuple[int, Displacement]](), []
         for number, arm, sign in zip(self.partners, self.arms, (1, -1), strict=True):
             body = bodies[number]
             assert body.state
             middle, axes = body.root.from_world(_middle(body, arm)), sign * body.own_way(EACH_AXIS)
             slopes.append((number, gradient(body.state, arm.bones.end, middle, axes * body.root.scale)))
             turn_slopes.append((number, {turn_of(arm.control): axes}))
-            turn += sign * body.way(body.state.displacement[turn_of(arm.control)])
+            turns.append(body.turned(arm.bones.end))
         # The smaller one's arm has the less leverage, and mostly the farther to go.
         smaller = min(bodies[each].root.scale * bodies[each].posed.body.rig.size for each in self.partners) ** 0.5
-        yield Coupling(miss.T, slopes, HAND_IN_HAND[0] * self.weight**3, HAND_IN_HAND[1] / smaller)
-        yield Coupling(turn.T, turn_slopes, TURNING_AS_ONE[0] * self.holding**2, TURNING_AS_ONE[1])
+        force = HAND_IN_HAND[1] * np.maximum(self.firmness * self.weight, 1e-3)
+        miss, taut = beyond_slack(self.miss(bodies), self.slack)
+        yield Coupling(miss.T, slopes, HAND_IN_HAND[0] * taut * self.weight**3, force / smaller)
+        turn = quat.to_rotvec(quat.multiply(turns[0], quat.inverse(turns[1])))
+        yield Coupling(turn.T, turn_slopes, TURNING_AS_ONE[0] * (self.holding * self.weight) ** 2, TURNING_AS_ONE[1])
+
+
+def beyond_slack(miss: Floats, slack: Floats) -> tuple[Floats, Floats]:
+    """What is left of a (K, 3) miss on a leash of that length, and (K,) how taut that is."""
+    shares = slack / np.maximum(length(miss), 1e-9)
+    return miss * np.maximum(1 - shares, 0)[:, None], ramp(shares, 2, 1)
 
 
 def find_hand_holds(
@@ -77,9 +93,8 @@ def find_hand_holds(
         if near.max() < FAINT:
             continue
         speed = length(curves.smooth(curves.velocity(offset, rate), ON_ITS_WAY, rate)) / usual
-        holding = curves.smooth(
-            ramp(length(offset) / usual, *IN_HAND) * ramp(speed, *HAND_ON_HAND_SPEED), ON_ITS_WAY, rate
-        )
+        close = ramp(length(offset) / usual, *IN_HAND)
+        holding = curves.smooth(close * ramp(speed, *HAND_ON_HAND_SPEED), ON_ITS_WAY, rate)
         ratio = 1 + (own_size / size - 1) * near
         apart, palms = offset * ratio[:, None], _palms(targets, own_arms)
         trust = min(each.posed.body.rig.tolerances.gap_trust for each in sources)
@@ -90,7 +105,11 @@ def find_hand_holds(
             gap = _gap(*palms, apart)
             apart += curves.smooth(gap.nearest()[1] * (near * (wanted - gap.size))[:, None], ON_ITS_WAY / 2, rate)
         weight = curves.smooth(curves.widen(near, 1.5 * ON_ITS_WAY, rate), ON_ITS_WAY, rate)
-        yield HandHold((sources[0].number, sources[1].number), own_arms, weight, holding, apart)
+        weight = np.maximum(weight, holding)
+        firmness = curves.smooth(curves.widen(close, ON_ITS_WAY, rate), ON_ITS_WAY / 2, rate)
+        firmness = ONLY_NEAR + (1 - ONLY_NEAR) * firmness
+        slack = (1 - weight) * length(_middle(targets[0], own_arms[0]) - _middle(targets[1], own_arms[1]) - apart)
+        yield HandHold((sources[0].number, sources[1].number), own_arms, weight, holding, firmness, apart, slack)
 
 
 def _middle(body: Staged, arm: RigLimb) -> Floats:

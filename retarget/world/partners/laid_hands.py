@@ -8,17 +8,18 @@ import numpy as np
 from ....geometry import curves
 from ....geometry import quaternions as quat
 from ....geometry.vectors import Floats, X, Z, along_segment, angle_between, cross, dot, length, ramp, unit
+from ....rig_template.parts import Part
 from ....rig_template.rig import RigLimb
 from ....solver.coupled import Coupling
 from ....solver.displacement import gradient
 from ....solver.freedoms import Displacement, turn_of
 from ....solver.residuals import EACH_AXIS
 from ....torso_proxy.gauge import FAR
-from ....torso_proxy.posed import Gap
+from ....torso_proxy.posed import Gap, PosedBody
 from ....torso_proxy.segments import Segment, end_segment
-from ....torso_proxy.touches import FAINT, NEAR_BODY, NEARER, PRESS
+from ....torso_proxy.touches import FAINT, NEAR_BODY, PRESS
 from ..bodies.surfaces import cone_gap, cone_slopes, place_on_cone, surface_of_cone
-from .hand_holds import ON_ITS_WAY
+from .hand_holds import ON_ITS_WAY, beyond_slack
 from .staging import Staged
 
 ON_THE_SAME_SPOT, ON_AN_ARM, ON_THE_SKIN = (400.0, 7.0), (800.0, 5.0), (2000.0, 10.0)  # stiffnesses, and the most force
@@ -37,45 +38,46 @@ class LaidHand:
     partners: tuple[int, int]  # whose hand it is, and whose body
     arm: RigLimb
     part: Segment  # a cone, or one of `ARM_PARTS`
-    weight: Floats  # (K,) 0 to 1: the share of the miss that is to go
+    weight: Floats  # (K,) 0 to 1: it is on its way, or there
     touching: Floats  # (K,) 0 to 1
     flat: Floats  # (K,) 0 to 1: it is the palm that lies there
     place: Floats  # (K, 3) for the hand's middle, from the other's hips in its rig space
-    turn: Floats  # (K, 3) that lays the hand on the skin, in its own rig space
+    turn: Floats  # (K, 3) that lays the hand on the skin, on the stage
+    slack: Floats  # (K,) the miss that may stay, while it is on its way
 
     def gap(self, bodies: Sequence[Staged]) -> Floats:
         """(K,) on the stage, from the hand to the skin."""
         own, other = (bodies[each] for each in self.partners)
         return _gap_to(own, self.arm, other, self.part, SOUGHT_WITHIN).size * other.root.scale
 
-    def couplings(self, bodies: Sequence[Staged], starts: Sequence[Staged]) -> Iterator[Coupling]:
+    def couplings(self, bodies: Sequence[Staged]) -> Iterator[Coupling]:
         own, other = (bodies[each] for each in self.partners)
-        assert own.state
-        miss = self._miss(bodies, starts) - (1 - self.weight[:, None]) * self._miss(starts, starts)
-        middle, place = own.posed.middle(end_segment(self.arm)), self._place(other, starts[other.number])
+        middle, place = own.posed.middle(end_segment(self.arm)), self._place(other)
+        miss, taut = beyond_slack(own.root.to_world(middle) - other.root.to_world(place), self.slack)
         stiffness, force = ON_AN_ARM if self.part in ARM_PARTS else ON_THE_SAME_SPOT
         to_spot = self._slopes(own, other, middle, place, EACH_AXIS)
-        yield Coupling(miss.T, to_spot if self.part in ARM_PARTS else to_spot[:1], stiffness * self.weight**3, force)
         # A giant does not stoop to be touched: a hand that cannot get to the very spot lies as near it as it can.
+        to_spot = to_spot if self.part in ARM_PARTS else to_spot[:1]
+        yield Coupling(miss.T, to_spot, stiffness * taut * self.weight**3, force)
         gap = _gap_to(own, self.arm, other, self.part, SOUGHT_WITHIN)
         point, normal = gap.nearest()
         slopes = self._slopes(own, other, own.root.from_world(other.root.to_world(point)), point, other.way(normal))
         stiffness_here = np.where(gap.size < FAR, ON_THE_SKIN[0] * self.touching**4, 0.0)
         yield Coupling((gap.size + PRESS) * other.root.scale, slopes, stiffness_here, ON_THE_SKIN[1])
-        wrist = turn_of(self.arm.control)
-        turn = own.state.displacement[wrist] - self.turn * self.weight[:, None]
-        yield Coupling(turn.T, [(own.number, {wrist: EACH_AXIS})], LYING_FLAT * self.weight**2, np.inf)
+        on_skin = quat.multiply(other.turned(_bone_of(other, self.part)), quat.from_rotvec(self.turn))
+        wanted = quat.power(on_skin, self.weight)
+        turn = own.own_way(quat.to_rotvec(quat.multiply(own.turned(self.arm.bones.end), quat.inverse(wanted))))
+        wrist = {turn_of(self.arm.control): EACH_AXIS}
+        yield Coupling(turn.T, [(own.number, wrist)], LYING_FLAT * self.weight**2, np.inf)
 
-    def _place(self, other: Staged, start: Staged) -> Floats:
-        points = (self.place + start.posed.pose.positions[start.posed.body.rig.roles.hips]).T[:, None]
+    def _place(self, other: Staged) -> Floats:
+        assert other.meant
+        body = other.posed.body
+        moved = PosedBody(body, other.meant).moved(other.posed.pose)
+        points = (self.place + other.meant.positions[body.rig.roles.hips]).T[:, None]
         if self.part in ARM_PARTS:
-            return other.posed.carried(_ends(other, self.part)[0], points)[:, 0].T
-        return other.posed.carried_by_cone(self.part, points)[:, 0].T
-
-    def _miss(self, bodies: Sequence[Staged], starts: Sequence[Staged]) -> Floats:
-        own, other = (bodies[each] for each in self.partners)
-        middle = own.root.to_world(own.posed.middle(end_segment(self.arm)))
-        return middle - other.root.to_world(self._place(other, starts[other.number]))
+            return moved.carried(_bone_of(other, self.part), points)[:, 0].T
+        return moved.carried_by_cone(self.part, points)[:, 0].T
 
     def _slopes(
         self, own: Staged, other: Staged, on_hand: Floats, on_body: Floats, way: Floats
@@ -91,57 +93,89 @@ class LaidHand:
 
 
 def find_laid_hands(
-    sources: tuple[Staged, Staged], targets: tuple[Staged, Staged], taken: dict[str, Floats], rate: float
+    sources: tuple[Staged, Staged], targets: tuple[Staged, Staged], taken: dict[Part, Floats], rate: float
 ) -> Iterator[LaidHand]:
-    """The first's hands on the second. `taken` has (K,) weights, by side, of those that are in another hand."""
-    (source, touched), (target, other) = sources, targets
-    rig, bodies = touched.posed.body.rig, (touched.posed.body, other.posed.body)
+    """The first's hands on the second. `taken` has (K,) weights of those that are in another hand."""
+    bodies = sources[1].posed.body, targets[1].posed.body
     parts = [cone for cone in bodies[0].cones if cone in bodies[1].cones]
     parts += [part for part in ARM_PARTS if all(part in body.spheres for body in bodies)]
+    for arms in zip(sources[0].posed.body.rig.arms, targets[0].posed.body.rig.arms, strict=True):
+        if parts and all(end_segment(arms[0]) in each[0].posed.body.spheres for each in (sources, targets)):
+            touches = _touches(sources, arms[0], parts, 1 - taken[arms[0].control], rate)
+            for part, touching in touches.items():
+                elsewhere = np.maximum(np.max(list(touches.values()), 0) - touching, 0)
+                yield _laid_hand(sources, targets, arms, part, touching, elsewhere, rate)
+
+
+def _touches(
+    sources: tuple[Staged, Staged], arm: RigLimb, parts: list[Segment], free: Floats, rate: float
+) -> dict[Segment, Floats]:
+    """(K,) weights, by the parts that a hand is laid on. Between two, it is on the one that its palm is turned to."""
+    (source, touched), size = sources, sources[1].posed.body.rig.size
     band = max(each.posed.body.rig.tolerances.touching_gap for each in sources)
+    middle = touched.root.from_world(source.root.to_world(source.posed.middle(end_segment(arm))))
+    palm, touches, scores = touched.own_way(_palm(source, arm)), {}, {}
+    for part in parts:
+        gap = _gap_to(source, arm, touched, part, NEAR_BODY[0] * size)
+        if (near := ramp(gap.size / size, *band) * free).any():
+            touches[part] = near * _staying(touched, part, middle, rate)
+            scores[part] = curves.smooth(near * (2 - dot(palm, gap.nearest()[1])), 2 * ON_ITS_WAY, rate)
+    best = np.max([0 * free, *scores.values()], 0)
+    touches = {
+        part: ramp(curves.smooth(touching * (scores[part] == best), ON_ITS_WAY, rate), 0.1, 0.8)
+        for part, touching in touches.items()
+    }
+    return {part: touching for part, touching in touches.items() if touching.max() > FAINT}
+
+
+def _laid_hand(
+    sources: tuple[Staged, Staged],
+    targets: tuple[Staged, Staged],
+    arms: tuple[RigLimb, RigLimb],
+    part: Segment,
+    touching: Floats,
+    elsewhere: Floats,
+    rate: float,
+) -> LaidHand:
+    (source, touched), (target, other), hand = sources, targets, end_segment(arms[0])
     trust = min(each.posed.body.rig.tolerances.gap_trust for each in sources)
-    for arm, own_arm in zip(source.posed.body.rig.arms, target.posed.body.rig.arms, strict=True):
-        hand = end_segment(arm)
-        if not (parts and hand in source.posed.body.spheres and hand in target.posed.body.spheres):
-            continue
-        gaps = {part: _gap_to(source, arm, touched, part, NEAR_BODY[0] * rig.size).size / rig.size for part in parts}
-        middle = touched.root.from_world(source.root.to_world(source.posed.middle(hand)))
-        for part, gap in gaps.items():
-            touching = ramp(gap, *band) * ramp(gap - np.min(list(gaps.values()), 0), NEARER, 0)
-            touching *= _staying(touched, part, middle, rate) * (1 - taken.get(arm.side, 0))
-            touching = ramp(curves.smooth(touching, ON_ITS_WAY, rate), 0.1, 0.8)
-            if touching.max() < FAINT:
-                continue
-            (spot, normal), (own_spot, own_normal) = _matching_spots(touched, other, part, middle)
-            normal, own_normal = touched.way(normal), unit(curves.smooth(other.way(own_normal), ON_ITS_WAY, rate))
-            palm = source.way(quat.rotate(source.posed.pose.frame(arm.bones.end), X))
-            facing = ramp(-dot(palm, normal), *FACING_IT)
-            # A capture's wrist is seldom right: a palm that is turned towards the skin is laid flat on it.
-            turn = quat.between(unit(normal - (1 - trust) * facing[:, None] * (palm + normal)), own_normal)
-            turn = curves.smooth(quat.to_rotvec(turn), ON_ITS_WAY, rate)
-            off = np.maximum(dot(touched.way(middle - spot), normal) * touched.root.scale, 0)
-            height = _thickness(target, hand, quat.rotate(quat.from_rotvec(-turn), own_normal))
-            height += (1 - touching) * np.maximum(off - height, 0)
-            place = own_spot + other.own_way(own_normal) * (height / other.root.scale)[:, None]
-            spin = _easing_spin(target, own_arm, other.root.to_world(place), turn, own_normal)
-            turn = quat.to_rotvec(
-                quat.multiply(
-                    quat.from_rotvec(own_normal * curves.smooth(spin, 2 * ON_ITS_WAY, rate)[:, None]),
-                    quat.from_rotvec(turn),
-                )
-            )
-            place = place - other.posed.pose.positions[other.posed.body.rig.roles.hips]
-            weight = curves.smooth(curves.widen(touching, 2 * ON_ITS_WAY, rate), 1.5 * ON_ITS_WAY, rate)
-            yield LaidHand(
-                (source.number, touched.number),
-                own_arm,
-                part,
-                weight,
-                touching,
-                touching * facing,
-                curves.smooth(place, ON_ITS_WAY / 2, rate),
-                target.own_way(turn),
-            )
+    middle = touched.root.from_world(source.root.to_world(source.posed.middle(hand)))
+    (spot, normal), (own_spot, own_normal) = _matching_spots(touched, other, part, middle)
+    normal, own_normal = touched.way(normal), unit(curves.smooth(other.way(own_normal), ON_ITS_WAY, rate))
+    palm = _palm(source, arms[0])
+    facing = ramp(-dot(palm, normal), *FACING_IT)
+    # A capture's wrist is seldom right: a palm that is turned towards the skin is laid flat on it.
+    turn = quat.between(unit(normal - (1 - trust) * facing[:, None] * (palm + normal)), own_normal)
+    turn = curves.smooth(quat.to_rotvec(turn), ON_ITS_WAY, rate)
+    off = np.maximum(dot(touched.way(middle - spot), normal) * touched.root.scale, 0)
+    height = _thickness(target, hand, quat.rotate(quat.from_rotvec(-turn), own_normal))
+    height += (1 - touching) * np.maximum(off - height, 0)
+    place = own_spot + other.own_way(own_normal) * (height / other.root.scale)[:, None]
+    spin = _easing_spin(target, arms[1], other.root.to_world(place), turn, own_normal)
+    spin = quat.from_rotvec(own_normal * curves.smooth(spin, 2 * ON_ITS_WAY, rate)[:, None])
+    weight = curves.smooth(curves.widen(touching, 2 * ON_ITS_WAY, rate), 1.5 * ON_ITS_WAY, rate) * (1 - elsewhere)
+    miss = length(target.root.to_world(target.posed.middle(hand)) - other.root.to_world(place))
+    from_hips = place - other.posed.pose.positions[other.posed.body.rig.roles.hips]
+    return LaidHand(
+        partners=(source.number, touched.number),
+        arm=arms[1],
+        part=part,
+        weight=weight,
+        touching=touching,
+        flat=touching * facing,
+        place=curves.smooth(from_hips, ON_ITS_WAY / 2, rate),
+        turn=quat.to_rotvec(quat.multiply(spin, quat.from_rotvec(turn))),
+        slack=(1 - weight) * miss,
+    )
+
+
+def _palm(body: Staged, arm: RigLimb) -> Floats:
+    """(K, 3) the way that it faces on the stage."""
+    return body.way(quat.rotate(body.posed.pose.frame(arm.bones.end), X))
+
+
+def _bone_of(body: Staged, part: Segment) -> int:
+    return _ends(body, part)[0] if part in ARM_PARTS else body.posed.body.cones[part].bones[-1]
 
 
 def _easing_spin(body: Staged, arm: RigLimb, place: Floats, turn: Floats, normal: Floats) -> Floats:
@@ -191,7 +225,7 @@ def _gap_to(own: Staged, arm: RigLimb, other: Staged, part: Segment, within: flo
 def _staying(touched: Staged, part: Segment, middle: Floats, rate: float) -> Floats:
     """(K,) 0 to 1: a hand that only sweeps past is not laid there."""
     body, pose = touched.posed.body, touched.posed.pose
-    bone = _ends(touched, part)[0] if part in ARM_PARTS else body.cones[part].bones[-1]
+    bone = _bone_of(touched, part)
     local = quat.unrotate(pose.turns[bone], middle - pose.positions[bone])
     return ramp(length(curves.smooth(curves.velocity(local, rate), ON_ITS_WAY, rate)) / body.rig.size, *STAYING_SPEED)
 

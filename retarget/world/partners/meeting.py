@@ -1,22 +1,21 @@
-"""The solve of all partners on one piece of their clips: first where they stand, and then how."""
+"""The solve of all partners on one piece of their clips: first roughly, with where they stand, and then exactly."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import combinations, permutations
-from typing import Any, TypeVar
 
 import numpy as np
 
 from ....geometry import curves
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Floats, Ints, Z, length
+from ....geometry.easing import second_differences
+from ....geometry.vectors import Floats, Ints, length
 from ....rig_template.controls import Controls
-from ....rig_template.parts import HANDS, Part
-from ....solver.coupled import Coupling, solve_coupled
+from ....rig_template.parts import HANDS
+from ....solver.coupled import GLIDE, Coupling, solve_coupled
 from ....solver.displacement import DisplacedState
-from ....solver.freedoms import MOVE_HIPS, TURN_SPINE, Cost, Displacement, Freedoms
+from ....solver.freedoms import MOVE_HIPS, Cost, Displacement
 from ....solver.gauss_newton import key_frames, key_rate
-from ....solver.residuals import Residual
+from ....solver.residuals import EACH_AXIS, Residual
 from ....torso_proxy.posed import PosedBody
 from ...hands import posing
 from ...options import Options
@@ -26,56 +25,25 @@ from ...root_motion.path import LEVEL
 from ..bodies.mover import Mover
 from ..bodies.pieces import SolvedPiece, on_all_frames
 from .collisions import Collider, depths_in_partners, hulls_of, keep_apart
-from .hand_holds import ON_ITS_WAY, HandHold, find_hand_holds
-from .laid_hands import LaidHand, find_laid_hands
+from .links import Links, find_links, with_laid_hands
 from .spacing import stance_stiffness
 from .staging import Partner, Staged
 
-GLIDING_COST = Cost(5.0, 0.3)  # of moving the whole body over the floor
-BOWING = Cost(3.0, 0.2)
-STOOPING, ON_TIPTOE = 25.0, 300.0  # how firmly its hips keep from going down meanwhile, and up
-STEPPING_DAMPING, MEETING_DAMPING = (0, 0, 0.1, 0.5, 1), (0.3, 0.5, 1, 2, 4, 8)
+GLIDING_COST, WITH_ITS_STEPS = Cost(2.5, 0.28), 25.0
+ROUGH_DAMPING, EXACT_DAMPING = (0, 0, 0, 0.1, 0.3, 0.5, 1, 2), (0.3, 0.5, 1, 3, 8)
+WRENCHING, LETTING_GO = 220.0, 0.12  # radians a second squared that an arm has more than alone; and seconds
 CLOSED_ON_A_HAND = 0.6  # of the way from relaxed to a grip
-STEPPING_STRIDE, STEPPING_SHARE = 3, 0.2  # it takes one key in so many, and this share of the work
-
-T = TypeVar("T", HandHold, LaidHand)
+ROUGH_STRIDE, ROUGH_SHARE = 3, 0.35  # it takes one key in so many, and this share of the work
 
 
 @dataclass(frozen=True, eq=False)
-class Links:
-    """Where the sources touch each other."""
+class Meeting:
+    """What a solve is given."""
 
-    holds: list[HandHold]
-    laid: list[LaidHand]
-    keep_apart: bool = True  # the bodies are to stay out of each other
-
-    @property
-    def all(self) -> list[HandHold | LaidHand]:
-        return [*self.holds, *self.laid]
-
-    def on(self, keys: Ints) -> "Links":
-        """On some of their keys."""
-
-        def cut(link: T) -> T:
-            own: dict[str, Any] = {
-                name: each[keys] for name, each in vars(link).items() if isinstance(each, np.ndarray)
-            }
-            return replace(link, **own)
-
-        return replace(self, holds=list(map(cut, self.holds)), laid=list(map(cut, self.laid)))
-
-    def touching(self, number: int, hand: Part, count: int) -> tuple[Floats, Floats, Floats]:
-        """(K,) weights for one partner's hand: it is in another's, it is on a body, and it lies flat there."""
-        held = [
-            each.holding
-            for each in self.holds
-            for partner, arm in zip(each.partners, each.arms, strict=True)
-            if (partner, arm.control) == (number, hand)
-        ]
-        laid = [each for each in self.laid if (each.partners[0], each.arm.control) == (number, hand)]
-        lists = held, [each.touching for each in laid], [each.flat for each in laid]
-        first, second, third = (np.max([np.zeros(count), *each], 0) for each in lists)
-        return first, second, third
+    partners: Sequence[Partner]
+    movers: Sequence[Mover]
+    links: Links
+    keep_apart: bool  # the bodies are to stay out of each other
 
 
 def meet(
@@ -84,34 +52,33 @@ def meet(
     """`shifts` are (F, 3) on the stage. With none, the footprints stay where they are."""
     keys, rate = key_frames(len(frames), fps), key_rate(fps)
     movers = [Mover.of(each.solution, frames, keys, fps) for each in partners]
+    if shifts is not None:
+        movers = [
+            mover.shifted(quat.unrotate(each.root.rotation, shift[frames]) / each.root.scale)
+            for mover, each, shift in zip(movers, partners, shifts, strict=True)
+        ]
     poses = [each.source_pose(frames) for each in partners]
     sources = [
         Staged(number, PosedBody(each.solution.pair.source.body, pose[keys]), each.source_root)
         for number, (each, pose) in enumerate(zip(partners, poses, strict=True))
     ]
-    links = _find_links(sources, _starts(partners, movers), rate, options.strength("clean_up") > 0)
+    links = find_links(sources, _starts(partners, movers), rate, options.strength("clean_up") > 0)
     if options.hands == "auto":
         movers = [_with_fingers(mover, partners[number], number, links) for number, mover in enumerate(movers)]
-        links = _with_laid_hands(links.holds, sources, _starts(partners, movers), rate) if links.laid else links
-    links = replace(links, keep_apart=options.strength("body") > 0)
-    guesses = list[Displacement]()
-    if shifts is not None:
-        own = [
-            quat.unrotate(each.root.rotation, shift[frames]) / each.root.scale
-            for each, shift in zip(partners, shifts, strict=True)
-        ]
-        glides = yield from within(_glide(partners, list(map(Mover.shifted, movers, own)), links), 0, STEPPING_SHARE)
-        steps = [_in_steps(mover, glide[MOVE_HIPS] * LEVEL) for mover, glide in zip(movers, glides, strict=True)]
-        guesses = [{dof: glide[dof] for dof in mover.arm_freedoms} for mover, glide in zip(movers, glides, strict=True)]
-        movers = [mover.shifted(shift + step) for mover, shift, step in zip(movers, own, steps, strict=True)]
-    freedoms = [mover.freedoms for mover in movers]
-    displacements = yield from within(
-        _solve(partners, movers, links, freedoms, MEETING_DAMPING, guesses), STEPPING_SHARE, 1
-    )
+        links = with_laid_hands(links, sources, _starts(partners, movers), rate) if links.laid else links
+
+    meeting = Meeting(partners, movers, links.without_rivals(), options.strength("body") > 0)
+    movers = yield from within(_roughly(meeting, may_step=shifts is not None), 0, ROUGH_SHARE)
+    wrenched = list(map(_wrenched, movers))
+    if np.any(wrenched):
+        meeting = replace(meeting, links=meeting.links.let_go(wrenched))
+        movers = yield from within(_roughly(meeting, may_step=shifts is not None), ROUGH_SHARE, ROUGH_SHARE)
+    meeting = replace(meeting, movers=movers, links=meeting.links.settled(_starts(partners, movers)))
+    displacements = yield from within(_solve(meeting, EXACT_DAMPING), ROUGH_SHARE, 1)
 
     holds, states = [], []
     for number, (mover, displacement, pose) in enumerate(zip(movers, displacements, poses, strict=True)):
-        on_keys = {hand: np.maximum(*links.touching(number, hand, len(keys))[:2]) for hand in HANDS}
+        on_keys = {hand: np.maximum(links.in_hand(number, hand), links.on_body(number, hand)) for hand in HANDS}
         holds.append({hand: mover.between_keys(weights) for hand, weights in on_keys.items()})
         states.append(mover.moved(displacement, pose, holds[-1]))
     faults = _faults(
@@ -124,24 +91,7 @@ def meet(
 
 
 def _starts(partners: Sequence[Partner], movers: Sequence[Mover]) -> list[Staged]:
-    return [Staged(number, mover.start, partners[number].root) for number, mover in enumerate(movers)]
-
-
-def _find_links(sources: Sequence[Staged], targets: Sequence[Staged], rate: float, clean_up: bool) -> Links:
-    holds = [
-        hold
-        for a, b in combinations(range(len(sources)), 2)
-        for hold in find_hand_holds((sources[a], sources[b]), (targets[a], targets[b]), rate, clean_up)
-    ]
-    return _with_laid_hands(holds, sources, targets, rate)
-
-
-def _with_laid_hands(holds: list[HandHold], sources: Sequence[Staged], targets: Sequence[Staged], rate: float) -> Links:
-    links, count = Links(holds, []), len(sources[0].posed.pose)
-    for a, b in permutations(range(len(sources)), 2):
-        taken = {hand[-1]: curves.widen(links.touching(a, hand, count)[0], 2 * ON_ITS_WAY, rate) for hand in HANDS}
-        links.laid.extend(find_laid_hands((sources[a], sources[b]), (targets[a], targets[b]), taken, rate))
-    return links
+    return [Staged(number, each.start, partners[number].root, each.meant_pose) for number, each in enumerate(movers)]
 
 
 def _with_fingers(mover: Mover, partner: Partner, number: int, links: Links) -> Mover:
@@ -149,59 +99,87 @@ def _with_fingers(mover: Mover, partner: Partner, number: int, links: Links) -> 
     pair, fingers = partner.solution.pair, Controls()
     for source, hand in zip(pair.source.hands, pair.target.hands, strict=True):
         if mover.may_pose(hand, source, pair.moves_fingers):
-            held, _, flat = map(mover.between_keys, links.touching(number, hand.arm.control, len(mover.keys)))
+            held = mover.between_keys(links.in_hand(number, hand.arm.control))
+            flat = mover.between_keys(links.on_body(number, hand.arm.control, flat=True))
             fingers |= posing.eased_into(hand, mover.state.fk, "grip", CLOSED_ON_A_HAND * held)
             fingers |= posing.eased_into(hand, mover.state.fk | fingers, "flat", flat)
-    return replace(mover, state=mover.state.with_fingers(fingers))
+    return mover.with_fingers(fingers)
 
 
-def _glide(partners: Sequence[Partner], movers: Sequence[Mover], links: Links) -> Task[list[Displacement]]:
-    """A rough solve, in which no foot is held."""
-    freedoms = [{MOVE_HIPS: mover.by_size(GLIDING_COST), TURN_SPINE: BOWING} | mover.arm_freedoms for mover in movers]
-    count = len(movers[0].keys)
-    seldom = np.unique([*range(0, count, STEPPING_STRIDE), count - 1])
-    movers = [replace(mover, keys=mover.keys[seldom]) for mover in movers]
-    return _solve(partners, movers, links.on(seldom), freedoms, STEPPING_DAMPING, stride=STEPPING_STRIDE)
+def _roughly(meeting: Meeting, may_step: bool) -> Task[list[Mover]]:
+    """Most of the way is gone on few keys, where a step of the solve costs little."""
+    count, fps = meeting.links.count, meeting.movers[0].fps
+    seldom = np.unique([*range(0, count, ROUGH_STRIDE), count - 1])
+    movers = [replace(mover, keys=mover.keys[seldom]) for mover in meeting.movers]
+    rough = replace(meeting, movers=movers, links=meeting.links.on(seldom))
+    displacements = yield from _solve(rough, ROUGH_DAMPING, may_step)
+    movers = list(map(Mover.displaced, meeting.movers, displacements))
+    if may_step:
+        movers = [
+            mover.shifted(_in_steps(_stances(mover), each[GLIDE], fps))
+            for mover, each in zip(movers, displacements, strict=True)
+        ]
+    return movers
 
 
-def _in_steps(mover: Mover, glide: Floats) -> Floats:
-    """As much of an (F, 3) glide as its steps allow."""
-    stiffness = stance_stiffness(list(mover.support.held.values()), len(glide), mover.fps)[1:]
+def _wrenched(mover: Mover) -> Floats:
+    """(K,) weights about the moments at which its holds would throw an arm about.
+
+    That is so when a giant spins under a child's hand. People let go then, and take hold again afterwards.
+    """
+    rate, jolts = key_rate(mover.fps), []
+    for state in (mover.state, mover.meant):
+        bones = np.concatenate([state.reaches[arm.control].directions for arm in mover.rig.arms]).swapaxes(0, 1)
+        jolts.append(np.pad(length(second_differences(bones[mover.keys], 1)), [(1, 1), (0, 0)])[: len(mover.keys)])
+    flags = 1.0 * ((jolts[0] - jolts[1]).max(1) * rate**2 > WRENCHING)
+    return curves.smooth(curves.widen(flags, 3 * LETTING_GO, rate), LETTING_GO, rate)
+
+
+def _stances(mover: Mover) -> Floats:
+    return stance_stiffness(list(mover.support.held.values()), len(mover.state), mover.fps)
+
+
+def _in_steps(stances: Floats, glide: Floats, rate: float) -> Floats:
+    """As much of an (N, 3) glide as steps of that (N,) stiffness allow."""
     # One that stands throughout takes its place for the moment that needs it most.
-    urgency = curves.widen(length(glide), GLIDING_COST.seconds, mover.fps) + 1e-4
-    return curves.fit_curve(glide, (urgency / urgency.mean()) ** 2, 0.0, stiffness / 4, mover.fps)
+    urgency = curves.widen(length(glide), GLIDING_COST.seconds, rate) + 1e-4
+    return curves.fit_curve(glide * LEVEL, (urgency / urgency.mean()) ** 2, 0.0, stances[1:] / 4, rate)
 
 
-def _solve(
-    partners: Sequence[Partner],
-    movers: Sequence[Mover],
-    links: Links,
-    freedoms: Sequence[Freedoms],
-    dampings: tuple[float, ...],
-    guesses: Sequence[Displacement] = (),
-    stride: int = 1,
-) -> Task[list[Displacement]]:
-    starts, hulls = _starts(partners, movers), [hulls_of(mover.start) if links.keep_apart else [] for mover in movers]
+def _solve(meeting: Meeting, dampings: tuple[float, ...], may_step: bool = False) -> Task[list[Displacement]]:
+    movers, fps = meeting.movers, meeting.movers[0].fps
+    rate = fps / np.diff(movers[0].keys).max(initial=1)
+    starts, stances = _starts(meeting.partners, movers), [_stances(mover)[mover.keys] for mover in movers]
+    hulls = [hulls_of(mover.start) if meeting.keep_apart else [] for mover in movers]
 
     def own_residuals(mover: Mover, body: Staged) -> Iterator[Residual]:
         assert body.state
-        if body.state.displacement.keys() == mover.freedoms.keys():
-            yield from mover.residuals(body.state, body.posed)
-        else:
-            yield from mover.arm_residuals(body.state, body.posed)
-            rise = body.state.displacement[MOVE_HIPS][:, 2]
-            yield Residual(rise, {MOVE_HIPS: Z}, np.where(rise < 0, STOOPING / mover.rig.size**2, ON_TIPTOE), np.inf)
+        yield from mover.residuals(body.state, body.posed)
+        if may_step and (glide := body.state.displacement[GLIDE]).any():
+            miss, stiffness = glide - _in_steps(stances[body.number], glide, rate), WITH_ITS_STEPS / mover.rig.size**2
+            yield Residual(miss.T, {GLIDE: EACH_AXIS}, np.full(len(glide), stiffness), np.inf)
 
     def residuals(states: list[DisplacedState]) -> tuple[list[Iterable[Residual]], list[Coupling]]:
-        bodies = [
-            replace(start, posed=start.posed.moved(state.pose), state=state)
-            for start, state in zip(starts, states, strict=True)
-        ]
-        couplings = [coupling for link in links.all for coupling in link.couplings(bodies, starts)]
-        return list(map(own_residuals, movers, bodies)), [*couplings, *keep_apart(list(map(Collider, bodies, hulls)))]
+        bodies = list(map(_as_displaced, starts, states))
+        couplings = [coupling for link in meeting.links.all for coupling in link.couplings(bodies)]
+        couplings += keep_apart(list(map(Collider, bodies, hulls)))
+        return list(map(own_residuals, movers, bodies)), list(map(_with_glide, couplings)) if may_step else couplings
 
-    states, first = [mover.state for mover in movers], movers[0]
-    return solve_coupled(states, freedoms, residuals, first.keys, key_rate(first.fps) / stride, dampings, guesses)
+    freedoms = [mover.freedoms | ({GLIDE: mover.by_size(GLIDING_COST)} if may_step else {}) for mover in movers]
+    return solve_coupled([mover.state for mover in movers], freedoms, residuals, movers[0].keys, fps, dampings)
+
+
+def _as_displaced(start: Staged, state: DisplacedState) -> Staged:
+    root = start.root
+    if GLIDE in state.displacement:
+        root = replace(root, position=root.to_world(state.displacement[GLIDE]))
+    return replace(start, posed=start.posed.moved(state.pose), root=root, state=state)
+
+
+def _with_glide(coupling: Coupling) -> Coupling:
+    """To a partner, a glide is as a level move of the hips is."""
+    glides = [(number, {GLIDE: own[MOVE_HIPS] * LEVEL}) for number, own in coupling.slopes if MOVE_HIPS in own]
+    return replace(coupling, slopes=[*coupling.slopes, *glides])
 
 
 def _faults(partners: Sequence[Partner], movers: Sequence[Mover], links: Links) -> list[dict[str, Floats]]:

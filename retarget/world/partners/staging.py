@@ -50,15 +50,22 @@ class Staged:
 
     number: int  # among the partners
     posed: PosedBody
-    root: Root
+    root: Root  # its position may differ from key to key
+    meant: Pose | None = None  # of a target: as it was solved alone
     state: DisplacedState | None = None
+
+    def turned(self, bone: int) -> Floats:
+        """(K, 4) on the stage: how a target's bone has turned from what was meant."""
+        assert self.meant
+        now, before = (quat.multiply(self.root.rotation, each.turns[bone]) for each in (self.posed.pose, self.meant))
+        return quat.multiply(now, quat.inverse(before))
 
     def points(self, own: Floats) -> Floats:
         """(3, N, K) on the stage, from its rig space."""
-        return np.einsum("ab,bnk->ank", self._axes * self.root.scale, own) + self.root.position[:, None, None]
+        return np.einsum("ab,bnk->ank", self._axes * self.root.scale, own) + self._origin
 
     def own_points(self, points: Floats) -> Floats:
-        return np.einsum("ba,bnk->ank", self._axes / self.root.scale, points - self.root.position[:, None, None])
+        return np.einsum("ba,bnk->ank", self._axes / self.root.scale, points - self._origin)
 
     def way(self, own: Floats) -> Floats:
         """(..., 3) directions on the stage, from its rig space."""
@@ -66,6 +73,10 @@ class Staged:
 
     def own_way(self, way: Floats) -> Floats:
         return quat.unrotate(self.root.rotation, way)
+
+    @property
+    def _origin(self) -> Floats:
+        return self.root.position.T.reshape(3, 1, -1)
 
     @cached_property
     def _axes(self) -> Floats:

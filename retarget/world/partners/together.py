@@ -33,6 +33,13 @@ from .staging import check_apart, set_stage, stage_scale
 MOST_PARTNERS = 8
 REACHING_OUT_SECONDS = 0.5
 ALONE_SHARE = 0.4  # of the work
+TOLD_SHORTFALL = 8.0  # centimetres
+SHORTFALLS = {
+    "missed_partner": "No pose lets '{name}' and its partner keep hold as their sources do. They come as near as they "
+    "can, and miss by up to {cm:.0f} cm, at {seconds:.1f} s.",
+    "in_partner": "No pose gives '{name}' and its partner room for what their sources do. They overlap by up to "
+    "{cm:.0f} cm, at {seconds:.1f} s.",
+}
 
 
 def retarget_together(
@@ -68,7 +75,7 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
         shifts = [each - np.linspace(0 * each[0], each[-1] - each[0], len(each)) for each in shifts]
     meeting = solve_again(solutions, cutting, partial(meet, partners, shifts, options, cutting.fps))
     solutions = yield from within(meeting, ALONE_SHARE, 1)
-    solutions = list(map(_with_reaching_meant, solutions))
+    solutions = [_with_shortfall_told(_with_reaching_meant(each)) for each in solutions]
     if options.props != "none" and any(request.props for request in requests):
         turns = [None if keep_place else each.turn for each in partners]
         solutions = hold_props_together(solutions, repaired, turns)
@@ -116,6 +123,14 @@ def _with_reaching_meant(solution: RigSolution) -> RigSolution:
     reaching = curves.widen(np.max(list(solution.holds.values()), 0), REACHING_OUT_SECONDS, solution.pair.motion.fps)
     expected = solution.solved.expected | {(Curve.PINNED, None): 1.0 * (reaching > FAINT)}
     return replace(solution, solved=replace(solution.solved, expected=expected))
+
+
+def _with_shortfall_told(solution: RigSolution) -> RigSolution:
+    name, fps, warnings = solution.pair.target.rig.character.name, solution.pair.motion.fps, list(solution.warnings)
+    for figure, sentence in SHORTFALLS.items():
+        if (faults := np.nan_to_num(solution.hold_faults[figure])).max() > TOLD_SHORTFALL:
+            warnings.append(sentence.format(name=name, cm=faults.max(), seconds=faults.argmax() / fps))
+    return replace(solution, warnings=tuple(warnings))
 
 
 def _with_root_anew(solution: RigSolution) -> RigSolution:

@@ -106,9 +106,7 @@ def _handle(
         return [mover.residuals(state, posed)], couplings
 
     freedoms = mover.arm_freedoms if request.is_partial else mover.freedoms
-    [displacement] = yield from solve_coupled(
-        [mover.state], [freedoms], residuals, keys, key_rate(fps), HANDLING_DAMPING
-    )
+    [displacement] = yield from solve_coupled([mover.state], [freedoms], residuals, keys, fps, HANDLING_DAMPING)
     state = mover.moved(displacement, pose_of(pair.source.rig, pair.motion[request.kept_frames][frames]), holds)
     for plan in plans:
         state = _on_its_grips(mover, state, plan)
@@ -133,7 +131,7 @@ def _with_grips(mover: Mover, solution: RigSolution, plans: Sequence[PropPlan]) 
         for plan in plans if mover.may_pose(hand, source, pair.moves_fingers) else ():
             closing = curves.smooth(plan.holding[:, side], CLOSING_SECONDS, mover.fps)
             fingers |= eased_into(hand, mover.state.fk | fingers, plan.shapes[side], closing)
-    return replace(mover, state=mover.state.with_fingers(fingers))
+    return mover.with_fingers(fingers)
 
 
 def _on_its_grips(mover: Mover, state: RigState, plan: PropPlan) -> RigState:
