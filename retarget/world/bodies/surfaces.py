@@ -5,6 +5,7 @@ import numpy as np
 from ....geometry.vectors import Floats, Ints, along_segment, cross, ramp, unit
 from ....solver.displacement import DisplacedState, gradient
 from ....solver.freedoms import TURN_SPINE, Displacement
+from ....torso_proxy.body import Body
 from ....torso_proxy.gauge import FAR
 from ....torso_proxy.posed import BENDING, Gap, PosedBody
 from ....torso_proxy.segments import TRUNK, Segment
@@ -28,14 +29,19 @@ def cone_gap(posed: PosedBody, cone: Segment, centres: Floats, radii: Floats, wi
     return Gap(sizes, centres, normals)
 
 
-def cone_slopes(state: DisplacedState, posed: PosedBody, cone: Segment, point: Floats, way: Floats) -> Displacement:
-    """As `gradient`, for a (K, 3) point that rides on a cone. The lower a trunk is, the less its spine moves it."""
-    slopes = gradient(state, posed.body.cones[cone].bones[-1], point, way)
-    if cone == TRUNK and TURN_SPINE in slopes:
+def part_slopes(state: DisplacedState, posed: PosedBody, part: Segment, point: Floats, way: Floats) -> Displacement:
+    """As `gradient`, for a (K, 3) point that rides on a part. The lower a trunk is, the less its spine moves it."""
+    slopes = gradient(state, bone_of(posed.body, part), point, way)
+    if part == TRUNK and TURN_SPINE in slopes:
         roles = state.rig.roles
         low, high = (state.pose.positions[bone] for bone in (roles.hips, (*roles.neck, roles.head)[0]))
         slopes[TURN_SPINE] = slopes[TURN_SPINE] * ramp(along_segment(point, low, high), *BENDING)[:, None]
     return slopes
+
+
+def bone_of(body: Body, part: Segment) -> int:
+    """The one that carries it, or a trunk's upper end."""
+    return body.cones[part].bones[-1] if part in body.cones else body.spheres[part].bone
 
 
 def place_on_cone(posed: PosedBody, cone: Segment, points: Floats) -> tuple[Floats, Floats]:

@@ -11,7 +11,6 @@ import numpy as np
 from ....geometry import components
 from ....geometry.vectors import Floats, Ints, length
 from ....solver.coupled import Coupling
-from ....solver.displacement import gradient
 from ....solver.freedoms import Displacement
 from ....solver.residuals import BARRIER_MARGIN, keep_out
 from ....torso_proxy.body import rest_pose
@@ -19,7 +18,7 @@ from ....torso_proxy.clearance import GIVE, WATCHED
 from ....torso_proxy.posed import Gap, PosedBody
 from ....torso_proxy.segments import CHIN, HEAD, TRUNK, Segment
 from ....torso_proxy.touches import PRESS
-from ..bodies.surfaces import cone_gap, cone_slopes, spread_out
+from ..bodies.surfaces import cone_gap, part_slopes, spread_out
 from .staging import Staged
 
 # Each is a stiffness and the most force.
@@ -76,9 +75,7 @@ class Collider:
         body = self.body
         assert body.state
         point, way = body.root.from_world(point), body.own_way(way) * body.root.scale
-        if part in body.posed.body.cones:
-            return body.number, cone_slopes(body.state, body.posed, part, point, way)
-        return body.number, gradient(body.state, body.posed.body.spheres[part].bone, point, way)
+        return body.number, part_slopes(body.state, body.posed, part, point, way)
 
 
 class Collision(NamedTuple):

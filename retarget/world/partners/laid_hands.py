@@ -18,7 +18,7 @@ from ....torso_proxy.gauge import FAR
 from ....torso_proxy.posed import Gap, PosedBody
 from ....torso_proxy.segments import Segment, end_segment
 from ....torso_proxy.touches import FAINT, NEAR_BODY, PRESS
-from ..bodies.surfaces import cone_gap, cone_slopes, place_on_cone, surface_of_cone
+from ..bodies.surfaces import bone_of, cone_gap, part_slopes, place_on_cone, surface_of_cone
 from .hand_holds import ON_ITS_WAY, beyond_slack
 from .staging import Staged
 
@@ -64,7 +64,7 @@ class LaidHand:
         slopes = self._slopes(own, other, own.root.from_world(other.root.to_world(point)), point, other.way(normal))
         stiffness_here = np.where(gap.size < FAR, ON_THE_SKIN[0] * self.touching**4, 0.0)
         yield Coupling((gap.size + PRESS) * other.root.scale, slopes, stiffness_here, ON_THE_SKIN[1])
-        on_skin = quat.multiply(other.turned(_bone_of(other, self.part)), quat.from_rotvec(self.turn))
+        on_skin = quat.multiply(other.turned(bone_of(other.posed.body, self.part)), quat.from_rotvec(self.turn))
         wanted = quat.power(on_skin, self.weight)
         turn = own.own_way(quat.to_rotvec(quat.multiply(own.turned(self.arm.bones.end), quat.inverse(wanted))))
         wrist = {turn_of(self.arm.control): EACH_AXIS}
@@ -76,7 +76,7 @@ class LaidHand:
         moved = PosedBody(body, other.meant).moved(other.posed.pose)
         points = (self.place + other.meant.positions[body.rig.roles.hips]).T[:, None]
         if self.part in ARM_PARTS:
-            return moved.carried(_bone_of(other, self.part), points)[:, 0].T
+            return moved.carried(bone_of(body, self.part), points)[:, 0].T
         return moved.carried_by_cone(self.part, points)[:, 0].T
 
     def _slopes(
@@ -84,10 +84,7 @@ class LaidHand:
     ) -> list[tuple[int, Displacement]]:
         assert own.state and other.state
         back = -other.own_way(way) * other.root.scale
-        if self.part in ARM_PARTS:
-            of_body = gradient(other.state, _ends(other, self.part)[0], on_body, back)
-        else:
-            of_body = cone_slopes(other.state, other.posed, self.part, on_body, back)
+        of_body = part_slopes(other.state, other.posed, self.part, on_body, back)
         of_hand = gradient(own.state, self.arm.bones.end, on_hand, own.own_way(way) * own.root.scale)
         return [(own.number, of_hand), (other.number, of_body)]
 
@@ -174,10 +171,6 @@ def _palm(body: Staged, arm: RigLimb) -> Floats:
     return body.way(quat.rotate(body.posed.pose.frame(arm.bones.end), X))
 
 
-def _bone_of(body: Staged, part: Segment) -> int:
-    return _ends(body, part)[0] if part in ARM_PARTS else body.posed.body.cones[part].bones[-1]
-
-
 def _easing_spin(body: Staged, arm: RigLimb, place: Floats, turn: Floats, normal: Floats) -> Floats:
     """(K,) radians by which a hand turns on the skin, where its arm comes from so far above or below that it must."""
     pose = body.posed.pose
@@ -225,7 +218,7 @@ def _gap_to(own: Staged, arm: RigLimb, other: Staged, part: Segment, within: flo
 def _staying(touched: Staged, part: Segment, middle: Floats, rate: float) -> Floats:
     """(K,) 0 to 1: a hand that only sweeps past is not laid there."""
     body, pose = touched.posed.body, touched.posed.pose
-    bone = _bone_of(touched, part)
+    bone = bone_of(body, part)
     local = quat.unrotate(pose.turns[bone], middle - pose.positions[bone])
     return ramp(length(curves.smooth(curves.velocity(local, rate), ON_ITS_WAY, rate)) / body.rig.size, *STAYING_SPEED)
 

@@ -25,8 +25,8 @@ from ...root_motion.path import LEVEL
 from ...timeline.loops import LEAST_TRAVEL
 from ..bodies.pieces import cutting_of, solve_again
 from ..placing import guessed_scale
-from ..props.handling import hold_props_together
 from .meeting import meet
+from .shared_props import hold_props_together
 from .spacing import find_shifts
 from .staging import check_apart, set_stage, stage_scale
 
@@ -77,8 +77,8 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
     solutions = yield from within(meeting, ALONE_SHARE, 1)
     solutions = [_with_shortfall_told(_with_reaching_meant(each)) for each in solutions]
     if options.props != "none" and any(request.props for request in requests):
-        turns = [None if keep_place else each.turn for each in partners]
-        solutions = hold_props_together(solutions, repaired, turns)
+        met = [replace(each, solution=solution) for each, solution in zip(partners, solutions, strict=True)]
+        solutions = hold_props_together(met, repaired)
     return [
         conclude(_with_root_anew(each), replace(request, props=()))
         for each, request in zip(solutions, repaired, strict=True)

@@ -6,28 +6,31 @@ from functools import partial
 
 import numpy as np
 
-from ....character.props import CarriedProp, Prop, hands_of
+from ....character.props import CarriedProp, hands_of
 from ....geometry import curves
 from ....geometry import quaternions as quat
 from ....geometry.transforms import composed
-from ....geometry.vectors import Floats, Ints, Z, length, ramp
+from ....geometry.vectors import Floats, Ints, length, ramp
 from ....rig_template.controls import Controls
 from ....rig_template.parts import HANDS, Part
-from ....rig_template.pose import pose_of
+from ....rig_template.pose import Pose, pose_of
 from ....rig_template.state import RigState
 from ....solver.coupled import Coupling, solve_coupled
 from ....solver.displacement import DisplacedState
 from ....solver.gauss_newton import key_frames, key_rate
 from ....solver.residuals import Residual
+from ....torso_proxy.clearance import WATCHED
 from ....torso_proxy.posed import PosedBody
 from ...hands.posing import CLOSING_SECONDS, eased_into
+from ...pairing import FittedPair
 from ...progress import Task, complete
 from ...request import Request
 from ...result import RigSolution
 from ..bodies.mover import Mover, reaching, turned_hand
 from ..bodies.pieces import SolvedPiece, cutting_of, on_all_frames, solve_again
+from .obstacles import SAME_SPACE, Bystander, Ground, Obstacle, Surroundings, meant_inside, own_hands, prop_gaps
 from .paths import RigidPath
-from .plan import Handled, PropPlan, is_own_body, plan_prop, standing_pose
+from .plan import PropPlan, is_own_body, plan_prop, standing_pose
 from .residuals import HeldProp, keep_in_hand, keep_prop_clear
 
 HANDLING_DAMPING = (0, 0.1, 0.3, 0.5, 1, 2, 3, 6)
@@ -35,39 +38,13 @@ TAKEN_UP = (0.06, 0.03)  # leg lengths: a miss this small is made up by the arm 
 
 
 def hold_props(solution: RigSolution, request: Request) -> RigSolution:
-    return _held(solution, request, [plan for prop in request.props if (plan := plan_prop(solution, request, prop))])
+    plans = [plan for prop in request.props if (plan := plan_prop(solution, request, prop))]
+    return holding(solution, request, plans, [])
 
 
-def hold_props_together(
-    solutions: Sequence[RigSolution], requests: Sequence[Request], turns: Sequence[Floats | None]
-) -> list[RigSolution]:
-    """A prop that several hold is one object. Each follows it while an earlier one holds it, and the last has it."""
-    handled: dict[tuple[str, bytes], Handled] = {}
-    done: list[RigSolution] = []
-    for solution, request, turn in zip(solutions, requests, turns, strict=True):
-        planned = (plan_prop(solution, request, prop, turn, handled.get(_identity(prop))) for prop in request.props)
-        plans, root = list(filter(None, planned)), solution.pair.target.rig.root
-        taken = {_identity(plan.prop) for plan in plans}
-        done = [
-            replace(each, props=tuple(own for own in each.props if _identity(own.prop) not in taken)) for each in done
-        ]
-        done.append(_held(solution, request, plans))
-        for plan, path in zip(plans, _paths(done[-1], plans), strict=True):
-            in_world = RigidPath(
-                root.to_world(path.positions + solution.floor_height * Z), quat.multiply(root.rotation, path.rotations)
-            )
-            earlier = handled.get(key := _identity(plan.prop))
-            handled[key] = Handled(
-                in_world, plan.size * root.scale, plan.holding.any(1) | (earlier.held if earlier else False)
-            )
-    return done
-
-
-def _identity(prop: Prop) -> tuple[str, bytes]:
-    return prop.name, prop.positions.tobytes()
-
-
-def _held(solution: RigSolution, request: Request, plans: Sequence[PropPlan]) -> RigSolution:
+def holding(
+    solution: RigSolution, request: Request, plans: Sequence[PropPlan], others: Sequence[Bystander]
+) -> RigSolution:
     if not plans:
         return solution
     busy = np.max([plan.reaching for plan in plans], 0).T > 0
@@ -79,12 +56,18 @@ def _held(solution: RigSolution, request: Request, plans: Sequence[PropPlan]) ->
     cutting = cutting_of([solution], request.kept_frames)
     if any(plan.loose.any() for plan in plans):  # what lies still does not come round with a loop
         cutting = replace(cutting, period=None)
-    [solution] = complete(solve_again([solution], cutting, partial(_handle, solution, request, plans, cutting.fps)))
+    handle = partial(_handle, solution, request, plans, others, cutting.fps)
+    [solution] = complete(solve_again([solution], cutting, handle))
     return replace(solution, props=tuple(_carried(solution, request, plans)))
 
 
 def _handle(
-    solution: RigSolution, request: Request, whole: Sequence[PropPlan], fps: float, frames: Ints
+    solution: RigSolution,
+    request: Request,
+    whole: Sequence[PropPlan],
+    others: Sequence[Bystander],
+    fps: float,
+    frames: Ints,
 ) -> Task[list[SolvedPiece]]:
     pair, keys, plans = solution.pair, key_frames(len(frames), fps), [plan[frames] for plan in whole]
     body, arms = pair.target.body, pair.target.rig.arms
@@ -93,26 +76,63 @@ def _handle(
     if request.options.hands == "auto":
         mover = _with_grips(mover, solution, plans)
     starts = [HeldProp(plan[keys], body, mover.start.pose) for plan in plans]
+    source = pose_of(pair.source.rig, pair.motion[request.kept_frames][frames])
+    ground = _ground(solution, request, mover, frames[keys])
+    surroundings = [
+        Surroundings(_obstacles(pair, mover, source[keys], start.plan, others, frames[keys]), ground)
+        for start in starts
+    ]
+    is_cleared = request.options.strength("body") > 0
 
     def residuals(states: list[DisplacedState]) -> tuple[list[Iterable[Residual]], list[Coupling]]:
         [state] = states
         posed, couplings = mover.start.moved(state.pose), list[Coupling]()
-        for start in starts:
+        for start, around in zip(starts, surroundings, strict=True):
             held = HeldProp(start.plan, body, state.pose)
             couplings += keep_in_hand(state, held, start)
             couplings += keep_prop_clear(
-                state, posed, held, request.options.strength("body") > 0 and not is_own_body(pair)
+                state, held, around.with_carrier(posed) if is_cleared else Surroundings([], ground)
             )
         return [mover.residuals(state, posed)], couplings
 
     freedoms = mover.arm_freedoms if request.is_partial else mover.freedoms
     [displacement] = yield from solve_coupled([mover.state], [freedoms], residuals, keys, fps, HANDLING_DAMPING)
-    state = mover.moved(displacement, pose_of(pair.source.rig, pair.motion[request.kept_frames][frames]), holds)
+    state = mover.moved(displacement, source, holds)
     for plan in plans:
         state = _on_its_grips(mover, state, plan)
-    faults = _faults(PosedBody(body, state.on_frames(keys).with_digits()), [start.plan for start in starts])
+    faults = _faults(
+        PosedBody(body, state.on_frames(keys).with_digits()), [start.plan for start in starts], surroundings
+    )
     faults = {name: on_all_frames(each, keys, len(frames)) for name, each in faults.items()}
     return [SolvedPiece(mover.controls_of(state), {hand.value: each for hand, each in holds.items()}, faults)]
+
+
+def _ground(solution: RigSolution, request: Request, mover: Mover, frames: Ints) -> Ground:
+    route, hips = solution.timeline.route, mover.start.pose.positions[mover.rig.roles.hips]
+    if route is None:
+        return Ground(np.zeros(len(frames)), None, hips, mover.rig.size)
+    return Ground(route.level[solution.timeline.shown[request.kept_frames][frames]], route.ground, hips, mover.rig.size)
+
+
+def _obstacles(
+    pair: FittedPair, mover: Mover, source: Pose, plan: PropPlan, others: Sequence[Bystander], frames: Ints
+) -> list[Obstacle]:
+    """The carrier and its partners, on the keys."""
+    outline, rate = replace(plan.outline, size=1.0), key_rate(mover.fps)
+    own = meant_inside(prop_gaps(plan.source_path, outline, PosedBody(pair.source.body, source)), rate)
+    # One that goes through its own trunk is a fault of the source, which only the same character keeps.
+    own = {part: weights for part, weights in own.items() if part.of_arm or is_own_body(pair)}
+    for hand, weights in own_hands(pair.target.body, plan.reaching).items():
+        own[hand] = np.maximum(own.get(hand, 0), weights)
+    obstacles = [Obstacle(mover.start, SAME_SPACE, own)]
+    for other in others:
+        posed = PosedBody(other.pair.source.body, other.source_pose[frames])
+        gaps = prop_gaps(plan.source_path, outline, posed, other.source_root)
+        # A partner's hand that is on it follows it.
+        on_it = {part: replace(gap, sizes=gap.sizes - WATCHED) for part, gap in gaps.items() if part.kind == "hand"}
+        posed = PosedBody(other.pair.target.body, other.pose[frames])
+        obstacles.append(Obstacle(posed, other.root, meant_inside(gaps | on_it, rate)))
+    return obstacles
 
 
 def _with_pins_held(mover: Mover, request: Request, frames: Ints) -> Mover:
@@ -148,18 +168,19 @@ def _on_its_grips(mover: Mover, state: RigState, plan: PropPlan) -> RigState:
     return state
 
 
-def _faults(posed: PosedBody, plans: Sequence[PropPlan]) -> dict[str, Floats]:
+def _faults(posed: PosedBody, plans: Sequence[PropPlan], surroundings: Sequence[Surroundings]) -> dict[str, Floats]:
     props = [HeldProp(plan, posed.body, posed.pose) for plan in plans]
-    depths = [-gap.size * (held.plan.loose < 1) for held in props for gap in held.gaps(posed).values()]
+    depths = [
+        -gap.size * (held.plan.loose < 1) * (weights > 0.5)
+        for held, around in zip(props, surroundings, strict=True)
+        for body in around.with_carrier(posed).bodies
+        for _, gap, weights in body.gaps(held.path, held.plan.outline)
+    ]
     faults = {
         "missed_prop": np.fmax.reduce([held.widest_miss() for held in props]),
         "prop_in_body": np.max([np.zeros(len(posed.pose)), *depths], 0) + 0.0,
     }
     return {name: each / posed.body.rig.centimetre for name, each in faults.items()}
-
-
-def _paths(solution: RigSolution, plans: Sequence[PropPlan]) -> list[RigidPath]:
-    return [HeldProp(plan, solution.pair.target.body, standing_pose(solution)).path for plan in plans]
 
 
 def _carried(solution: RigSolution, request: Request, plans: Sequence[PropPlan]) -> Iterable[CarriedProp]:

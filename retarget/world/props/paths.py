@@ -6,7 +6,7 @@ import numpy as np
 
 from ....geometry import quaternions as quat
 from ....geometry.transforms import composed
-from ....geometry.vectors import Floats, Ints, Z, length
+from ....geometry.vectors import Bools, Floats, Ints, Z, length
 from ....rig_template.pose import Pose
 from ....rig_template.rig import RigLimb
 from ....torso_proxy.body import Body
@@ -33,6 +33,14 @@ class RigidPath:
     def carry(self, points: Floats) -> Floats:
         return self.positions + quat.rotate(self.rotations, points)
 
+    def points(self, own: Floats) -> Floats:
+        """(3, N, F) where it takes (N, 3) points."""
+        return np.einsum("fab,nb->anf", quat.to_matrix(self.rotations), own) + self.positions.T[:, None]
+
+    def bottom(self, own: Floats) -> Floats:
+        """(F,) the height of the lowest of those."""
+        return self.positions[:, 2] + np.einsum("fa,na->fn", quat.unrotate(self.rotations, Z), own).min(1)
+
     @property
     def inverse(self) -> "RigidPath":
         return RigidPath(-quat.unrotate(self.rotations, self.positions), quat.inverse(self.rotations))
@@ -49,6 +57,20 @@ class RigidPath:
         """(F - 1,) how far it goes from frame to frame, with its turning counted at the end of a lever."""
         turns = quat.angle(quat.relative(self.rotations[:-1], self.rotations[1:]))
         return length(np.diff(self.positions, axis=0)) + lever * turns
+
+
+def last_or_first(flags: Bools) -> Ints:
+    """(F,) the latest frame that has the flag, or else the first."""
+    return np.flatnonzero(flags)[np.maximum(np.cumsum(flags) - 1, 0)]
+
+
+def seconds_from(flags: Bools, fps: float) -> Floats:
+    """(F,) to the nearest frame that has the flag."""
+    if not flags.any():
+        return np.full(len(flags), 1e9)
+    frames = np.arange(len(flags))
+    before, after = last_or_first(flags), frames[-1] - last_or_first(flags[::-1])[::-1]
+    return np.minimum(np.abs(frames - before), np.abs(after - frames)) / fps
 
 
 def hand_length(body: Body, arm: RigLimb) -> float:

@@ -1,29 +1,30 @@
 """A prop's plan, stated for the solver."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
 
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Floats, Z, length
+from ....geometry.vectors import Floats, length
 from ....rig_template.pose import Pose
 from ....solver.coupled import Coupling
 from ....solver.displacement import DisplacedState, gradient
 from ....solver.freedoms import Displacement, turn_of
-from ....solver.residuals import BARRIER_MARGIN, EACH_AXIS, keep_out
+from ....solver.residuals import EACH_AXIS, keep_out
 from ....torso_proxy.body import Body
-from ....torso_proxy.clearance import WATCHED
-from ....torso_proxy.posed import Gap, PosedBody
+from ....torso_proxy.posed import Gap
 from ....torso_proxy.segments import Segment
 from ....torso_proxy.touches import PRESS
-from ..bodies.surfaces import cone_gap, cone_slopes
+from ..bodies.surfaces import part_slopes
+from .obstacles import Surroundings
 from .paths import RigidPath, palm_path
 from .plan import PropPlan
 
 # Each is a stiffness and the most force.
 PALM_ON_PROP, TURNED_WITH_PROP = (2e4, 14.0), (200.0, 4.0)
-PROP_OUT_OF_BODY, PROP_OVER_FLOOR = (2000.0, 8.0), (1000.0, 3.0)
+PROP_OUT_OF_BODY, PROP_OUT_OF_ARM, PROP_OVER_FLOOR = (3000.0, 12.0), (3000.0, 8.0), (3000.0, 10.0)
 KEEPING_ITS_AIM = 12.0  # how firmly it points as it does in the source
 
 
@@ -63,18 +64,6 @@ class HeldProp:
             quat.multiply(own.rotations, quat.inverse(wanted.rotations))
         )
 
-    @cached_property
-    def hull(self) -> Floats:
-        """(3, N, F)"""
-        return (
-            np.einsum("fab,nb->anf", quat.to_matrix(self.path.rotations), self.plan.hull)
-            + self.path.positions.T[:, None]
-        )
-
-    def gaps(self, posed: PosedBody) -> dict[Segment, Gap]:
-        radii = np.zeros(len(self.plan.hull))
-        return {cone: cone_gap(posed, cone, self.hull, radii, WATCHED) for cone in self.body.cones}
-
     def widest_miss(self) -> Floats:
         """(F,) of the palms that hold it; NaN where none does."""
         holding = self.plan.holding > 0.5
@@ -112,20 +101,21 @@ def keep_in_hand(state: DisplacedState, held: HeldProp, start: HeldProp) -> Iter
         yield from couplings(1 - first, first, plan.reaching.min(1) * (1 - plan.loose))
 
 
-def keep_prop_clear(state: DisplacedState, posed: PosedBody, held: HeldProp, of_body: bool) -> Iterator[Coupling]:
-    """Of the floor, and of the body, for as long as it is carried."""
-    plan, carried = held.plan, 1 - held.plan.anchored
+def keep_prop_clear(state: DisplacedState, held: HeldProp, around: Surroundings) -> Iterator[Coupling]:
+    """For as long as it is carried."""
+    plan, carried, ends = held.plan, 1 - held.plan.anchored, [arm.bones.end for arm in state.rig.arms]
 
-    def with_hands(point: Floats, way: Floats) -> list[tuple[int, Displacement]]:
-        ends = [arm.bones.end for arm in state.rig.arms]
-        return [(0, gradient(state, ends[side], point, way * plan.leading[:, [side]])) for side in held.sides]
+    def kept_out(gap: Gap, weights: Floats, barrier: tuple[float, float], part: Segment | None = None) -> Coupling:
+        point, normal = gap.nearest()
+        slopes = [(0, gradient(state, ends[side], point, normal * plan.leading[:, [side]])) for side in held.sides]
+        if part:
+            slopes.append((0, part_slopes(state, around.bodies[0].posed, part, point, -normal)))
+        residual = keep_out(gap.size + PRESS, {}, *barrier)
+        return Coupling(residual.miss, slopes, residual.stiffness * weights, barrier[1])
 
-    for cone, gap in held.gaps(posed).items() if of_body else ():
-        if gap.size.min() < BARRIER_MARGIN:
-            point, normal = gap.nearest()
-            slopes = [*with_hands(point, normal), (0, cone_slopes(state, posed, cone, point, -normal))]
-            residual = keep_out(gap.size + PRESS, {}, *PROP_OUT_OF_BODY)
-            yield Coupling(residual.miss, slopes, residual.stiffness * carried, PROP_OUT_OF_BODY[1])
-    lowest = np.take_along_axis(held.hull, held.hull[2].argmin(0)[None, None], 1)[:, 0].T
-    residual = keep_out(lowest[:, 2] - plan.lowest, {}, *PROP_OVER_FLOOR)
-    yield Coupling(residual.miss, with_hands(lowest, Z), residual.stiffness * carried, PROP_OVER_FLOOR[1])
+    for number, body in enumerate(around.bodies):
+        for part, gap, weights in body.gaps(held.path, plan.outline):
+            barrier = PROP_OUT_OF_ARM if part.of_arm else PROP_OUT_OF_BODY
+            yield kept_out(gap, weights * carried, barrier, None if number else part)
+    gap = around.ground.gap(held.path.points(plan.outline.size * plan.outline.hull))
+    yield kept_out(replace(gap, sizes=gap.sizes - plan.lowest - PRESS), carried, PROP_OVER_FLOOR)

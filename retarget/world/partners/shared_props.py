@@ -1,0 +1,60 @@
+"""The props of several partners."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ....character.props import Prop
+from ....geometry import quaternions as quat
+from ....geometry.vectors import Z
+from ....rig_template.rig import Root
+from ...request import Request
+from ...result import RigSolution
+from ..props.handling import holding
+from ..props.obstacles import Bystander
+from ..props.paths import RigidPath
+from ..props.plan import Handled, plan_prop, standing_pose
+from ..props.residuals import HeldProp
+from .staging import Partner
+
+
+def hold_props_together(partners: Sequence[Partner], requests: Sequence[Request]) -> list[RigSolution]:
+    """A prop that several hold is one object. Each follows it while an earlier one holds it, and the last has it."""
+    handled: dict[tuple[str, bytes], Handled] = {}
+    done: list[RigSolution] = []
+    for number, (partner, request) in enumerate(zip(partners, requests, strict=True)):
+        solution, turn = partner.solution, None if request.options.keep_place else partner.turn
+        planned = (plan_prop(solution, request, prop, turn, handled.get(_identity(prop))) for prop in request.props)
+        plans, root = list(filter(None, planned)), solution.pair.target.rig.root
+        taken = {_identity(plan.prop) for plan in plans}
+        done = [
+            replace(each, props=tuple(own for own in each.props if _identity(own.prop) not in taken)) for each in done
+        ]
+        others = [replace(each, solution=own) for each, own in zip(partners, done, strict=False)]
+        bystanders = [_bystander(each, partner) for each in (*others, *partners[number + 1 :]) if plans]
+        done.append(holding(solution, request, plans, bystanders))
+        for plan in plans:
+            path = HeldProp(plan, solution.pair.target.body, standing_pose(done[-1])).path
+            in_world = RigidPath(
+                root.to_world(path.positions + solution.floor_height * Z), quat.multiply(root.rotation, path.rotations)
+            )
+            earlier = handled.get(key := _identity(plan.prop))
+            handled[key] = Handled(
+                in_world, plan.size * root.scale, plan.holding.any(1) | (earlier.held if earlier else False)
+            )
+    return done
+
+
+def _bystander(other: Partner, carrier: Partner) -> Bystander:
+    def within(outer: Root, inner: Root) -> Root:
+        rotation = quat.relative(outer.rotation, inner.rotation)
+        return Root(outer.from_world(inner.position), rotation, inner.scale / outer.scale)
+
+    pose = standing_pose(other.solution)
+    roots = within(carrier.root, other.root), within(carrier.source_root, other.source_root)
+    return Bystander(other.solution.pair, pose, other.source_pose(np.arange(len(pose))), *roots)
+
+
+def _identity(prop: Prop) -> tuple[str, bytes]:
+    return prop.name, prop.positions.tobytes()

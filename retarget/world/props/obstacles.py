@@ -1,0 +1,131 @@
+"""What a carried prop keeps out of: its carrier, the partners and the ground."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ....geometry import curves
+from ....geometry import quaternions as quat
+from ....geometry.vectors import Floats, Z, length, ramp, unit
+from ....rig_template.pose import Pose
+from ....rig_template.rig import Root
+from ....torso_proxy.body import Body
+from ....torso_proxy.clearance import GIVE, WATCHED
+from ....torso_proxy.gauge import FAR
+from ....torso_proxy.posed import Gap, PosedBody
+from ....torso_proxy.segments import Segment, end_segment
+from ...pairing import FittedPair
+from ..bodies.surfaces import cone_gap
+from ..ground.levels import HIGHEST_STEP, STEEPEST
+from ..ground.terrain import Terrain
+from .paths import RigidPath
+
+SUNK_IN = (-0.02, -0.008)  # leg lengths: from a prop that is meant to be inside a part, to one that only touches it
+MEANWHILE = 0.15  # seconds
+SAME_SPACE = Root(np.zeros(3), quat.IDENTITY, 1.0)
+
+
+@dataclass(frozen=True, eq=False)
+class Outline:
+    """A prop's shape in its own space."""
+
+    surface: KDTree
+    hull: Floats  # (N, 3) a few of its points, which cover it
+    size: float = 1.0  # by which both are to be scaled
+
+
+class Bystander(NamedTuple):
+    """A partner, as the carrier of a prop sees it."""
+
+    pair: FittedPair
+    pose: Pose  # on the kept frames, with its floor at zero
+    source_pose: Pose
+    root: Root  # where its rig space lies in the carrier's
+    source_root: Root  # and its source's in that of the carrier's source
+
+
+def prop_gaps(path: RigidPath, outline: Outline, posed: PosedBody, root: Root = SAME_SPACE) -> dict[Segment, Gap]:
+    """To each part of a body that is near. The points are the prop's, and the normals the ways that it has to go."""
+    if root is not SAME_SPACE:
+        own = RigidPath(root.from_world(path.positions), quat.relative(root.rotation, path.rotations))
+        gaps = prop_gaps(own, replace(outline, size=outline.size / root.scale), posed)
+        return {
+            part: Gap(
+                gap.sizes * root.scale, root.to_world(gap.points.T).T, quat.rotate(root.rotation, gap.normals.T).T
+            )
+            for part, gap in gaps.items()
+        }
+    body, points = posed.body, path.points(outline.size * outline.hull)
+    gaps = {cone: cone_gap(posed, cone, points, np.zeros(len(outline.hull)), WATCHED) for cone in body.cones}
+    gaps |= {part: _from_spheres(path, outline, posed, part) for part in body.spheres if part.of_arm}
+    return {part: gap for part, gap in gaps.items() if gap.size.min() < WATCHED}
+
+
+def _from_spheres(path: RigidPath, outline: Outline, posed: PosedBody, part: Segment) -> Gap:
+    """An arm could pass between the points of the hull, so it is measured against the whole surface."""
+    centres, radii = posed.centres(part).transpose(1, 2, 0), (1 - GIVE) * posed.body.spheres[part].radii[:, None]
+    own = path.inverse.carry(centres) / outline.size
+    distances, nearest = outline.surface.query(own, distance_upper_bound=(radii.max() + WATCHED) / outline.size)
+    points = path.carry(outline.size * outline.surface.data.take(nearest, 0, mode="clip"))
+    sizes = np.minimum(distances * outline.size - radii, FAR)
+    return Gap(sizes, points.transpose(2, 0, 1), unit(points - centres).transpose(2, 0, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacle:
+    """A body on K keys."""
+
+    posed: PosedBody
+    root: Root
+    meant_inside: dict[Segment, Floats]  # (K,) 0 to 1
+
+    def gaps(self, path: RigidPath, outline: Outline) -> Iterator[tuple[Segment, Gap, Floats]]:
+        """Each with the (K,) weights with which it is to stay open."""
+        for part, gap in prop_gaps(path, outline, self.posed, self.root).items():
+            yield part, gap, 1 - self.meant_inside.get(part, np.zeros(len(gap.size)))
+
+
+def meant_inside(gaps: dict[Segment, Gap], rate: float) -> dict[Segment, Floats]:
+    """From the source's gaps: a blade that stabs goes in, and so does a shield that is strapped round a forearm."""
+    return {part: _lasting(1 - ramp(gap.size, *SUNK_IN), rate) for part, gap in gaps.items()}
+
+
+def own_hands(body: Body, reaching: Floats) -> dict[Segment, Floats]:
+    """A hand that takes hold, by (K, 2) weights, is placed by its grip."""
+    return {end_segment(arm): ramp(own, 0, 0.2) for arm, own in zip(body.rig.arms, reaching.T, strict=True)}
+
+
+def _lasting(weights: Floats, rate: float) -> Floats:
+    return np.maximum(weights, curves.smooth(curves.widen(weights, 2 * MEANWHILE, rate), MEANWHILE, rate))
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """Under a carrier, on K keys."""
+
+    level: Floats
+    terrain: Terrain | None
+    hips: Floats  # (K, 3)
+    size: float  # of the body
+
+    def gap(self, points: Floats) -> Gap:
+        """Of (3, N, K) points."""
+        heights = points[2] - self.level
+        if self.terrain:
+            away = length(points[:2].T - self.hips[:, None, :2]).T
+            ceilings = self.level + HIGHEST_STEP * self.size + STEEPEST * away
+            heights = np.minimum(self.terrain.gaps(points.transpose(1, 2, 0), ceilings), FAR)
+        return Gap(heights, points, np.broadcast_to(Z[:, None, None], points.shape))
+
+
+class Surroundings(NamedTuple):
+    """Of one prop."""
+
+    bodies: list[Obstacle]  # the carrier's first; none if it is to pass through them as it does in the source
+    ground: Ground
+
+    def with_carrier(self, posed: PosedBody) -> "Surroundings":
+        return self._replace(bodies=[replace(each, posed=posed) for each in self.bodies[:1]] + self.bodies[1:])
