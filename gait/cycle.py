@@ -81,6 +81,8 @@ def one_cycle(walker: Walker, model: WalkModel, plan: WalkPlan) -> Motion:
     """On the spot, in the world. Its last pose leads into its first."""
     bendings, space = [bending_of(leg) for leg in walker.legs], walker.space
     positions, turns = planted(walker, bendings, *_carried(walker, bendings, model, plan.gait), plan.gait.stride)
+    if walker.to_heads is not None:
+        positions = positions + quat.rotate(turns, walker.to_heads)
     rest = walker.anatomy.character.skeleton.rotations
     rotations = quat.multiply(space.rotation, turns, walker.standing, quat.inverse(space.rotation), rest)
     return Motion(space.to_world(positions), rotations, CYCLE_POSES * plan.speed / plan.gait.stride)

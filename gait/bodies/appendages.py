@@ -14,6 +14,7 @@ IN_THE_MIDDLE = 0.08
 SMALLEST_ARM = 0.3
 
 LONGEST_ARM = 0.7  # of the body's height: what is longer is a wing
+RUNS_HOME = 0.3  # of the distance from its carrier at which a chain starts: it ends nearer than this
 UPRIGHT_SLOPE = 0.4  # from the hips to the head; a body that is more level has wings, or holds its arms still
 CLAVICLE = 0.35  # of an arm's length: a first bone that ends nearer than this to the middle is no upper arm
 
@@ -27,6 +28,18 @@ def line_to_head(tree: Tree, hips: int, legs: Sequence[Leg], joints: Floats, end
     line = [hips, *tree.path(hips, snout)]
     heads = [i for i, bone in enumerate(line) if tree.named(bone, "head")]
     return tuple(line[: heads[0] + 1] if heads else line)
+
+
+def hung_from_their_ends(bones: Hierarchy, ends: Floats, trunk: Sequence[int]) -> Hierarchy:
+    """A chain whose bones run from its tip to the body, as the tails of Rigify's cat and dog do, is turned round."""
+    parents, joints = bones.parents.copy(), bones.joints.copy()
+    for carrier in trunk:
+        for tip in set(bones.children[carrier]) - set(trunk):
+            chain = bones.below(tip)
+            is_row = len(chain) > 1 and all(len(bones.children[bone]) < 2 for bone in chain)
+            if is_row and length(ends[chain[-1]] - joints[carrier]) < RUNS_HOME * length(joints[tip] - joints[carrier]):
+                parents[chain], joints[chain] = [*chain[1:], carrier], ends[chain]
+    return Hierarchy(parents, joints)
 
 
 def find_tails(

@@ -12,7 +12,7 @@ from ...character.roles.tree import LEAST_SKIN, Tree
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, Ints, Z, length
 from ...rig_template.rig import Root
-from .appendages import find_arms, find_tails, line_to_head
+from .appendages import find_arms, find_tails, hung_from_their_ends, line_to_head
 from .front import SURE_OF_ITS_FRONT, forwardness
 from .legs import find_legs
 from .walker import Hierarchy, Leg, Walker
@@ -53,15 +53,17 @@ def _facing(anatomy: Anatomy, tree: Tree, frame: Floats, unit: float) -> Walker 
         return None
     hips = _top_of_body(tree, legs, joints)
     parents = np.array([anatomy.parents[bone] for bone in range(len(skeleton))])
-    bones = Hierarchy(_with_goals_on_feet(parents, joints, tree, legs), joints)
     trunk = line_to_head(tree, hips, legs, joints, ends)
+    bones = hung_from_their_ends(Hierarchy(_with_goals_on_feet(parents, joints, tree, legs), joints), ends, trunk)
+    to_heads = joints - bones.joints
+    ends = np.where(to_heads.any(1, keepdims=True), joints, ends)
     own = tree.below(hips)
     tails, standing = find_tails(bones, own, ends, trunk, legs), quat.identity(len(skeleton))
     walker = Walker(anatomy, space, bones, standing, skin, tuple(own), hips, trunk, tails, tuple(legs), (), False)
     wings = tuple(find_wings(walker, tree, ends))
     winged = set(bones.below(*(next(iter(wing)) for wing in wings)))
     arms = tuple(arm for arm in find_arms(tree, trunk, legs, joints, ends) if arm.upper not in winged)
-    return replace(walker, arms=arms, wings=wings)
+    return replace(walker, arms=arms, wings=wings, to_heads=to_heads)
 
 
 def _stand_in_skin(anatomy: Anatomy, tree: Tree) -> Skin:

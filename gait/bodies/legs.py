@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from ...character.roles.tree import Tree
-from ...geometry.vectors import Floats, angle_between, length
+from ...geometry.vectors import Floats, Z, angle_between, length
 from .walker import Leg, is_sprawled
 
 NEAR_FLOOR = 0.16  # of the body's height: a chain that ends lower may be stood on
@@ -17,6 +17,7 @@ LIKE_ITS_PARTNER, LIKE_THE_OTHERS = 0.35, 0.05  # how far the lengths of two leg
 TOES_FORK = 0.75  # of the height of a leg's highest joint
 ANKLE_ZONE = 0.25  # of the hip's height
 STUB = 0.12  # of a leg's length: a first bone this short is part of the body
+ON_END = np.radians(25)  # from straight down
 CURLED_TIP = 0.05  # of a chain's length: an end that rises more, as a tentacle's may, is not stood on
 BALL_AHEAD = 0.05  # of a leg's length: a toe joint lies at least this far ahead of the ankle
 
@@ -118,6 +119,8 @@ def _leg(tree: Tree, chain: LowChain, side: int, rank: int) -> Leg:
     ankle = next((i for i in range(1, len(points)) if points[i:, 2].max() < zone), len(points) - 1)
     if ankle == 1 and len(points) > 2 and sprawled:
         ankle = len(points) - 1
+    if not sprawled and ankle + 1 < len(chain.bones) and _is_cannon(points[ankle + 1] - points[ankle], chain.length):
+        ankle += 1
     hip, is_upright = 0, not is_sprawled(points[: ankle + 1])
     while ankle - hip > 2 and (
         (ankle - hip > 3 and tree.named(chain.bones[hip], "shoulder"))  # a shorter leg needs it for its reach
@@ -132,6 +135,11 @@ def _leg(tree: Tree, chain: LowChain, side: int, rank: int) -> Leg:
     ahead = [i for i in range(ankle + 1, len(chain.bones)) if points[ankle, 1] - points[i, 1] > BALL_AHEAD * leg.length]
     toes = tree.children[tree.parents[chain.bones[ahead[0]]]] if ahead else []
     return replace(leg, foot=chain.bones[ankle], toes=tuple(toes))
+
+
+def _is_cannon(bone: Floats, leg_length: float) -> bool:
+    """A long bone that stands on end above the toes, as that below a dog's wrist does, is no foot."""
+    return bool(length(bone) > STUB * leg_length and angle_between(bone, -Z) < ON_END)
 
 
 def _is_girdle(bone: Floats, leg_length: float, is_upright: bool) -> bool:

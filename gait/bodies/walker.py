@@ -113,6 +113,7 @@ class Walker:
     is_humanoid: bool  # it walks upright, on its heels and toes
     doubts: tuple[str, ...] = ()  # sentences on bones whose roles are unsure
     wings: tuple[dict[int, Floats], ...] = ()  # for each, the (4,) turns that fold it, by bone from its root
+    to_heads: Floats | None = None  # (J, 3) from each joint to its bone's head, if some bones hang from their ends
 
     @property
     def name(self) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from rigspace.demo.builds import AVERAGE
 from rigspace.demo.mannequins import mannequin
 from rigspace.editing import mirror
 from rigspace.gait import WalkOptions, load_model, walk
+from rigspace.gait.bodies.finding import find_walker
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import Z, angle_between
 
@@ -171,6 +173,27 @@ def test_a_tail_swings_later_towards_its_tip(body):
     joints = made.motion.positions[:-1, [character.skeleton.index(f"tail.{i}") for i in range(3)], 0]
     near, far = np.fft.rfft(np.diff(joints, axis=1), axis=0)[1]
     assert abs(far) > abs(near) > 0 and -2 < np.angle(far / near) < -0.1
+
+
+def dog(tail=((0, 0.42, 0.64), (0, 0.85, 0.7)), wrist=0.03):
+    bones = chain(["hips", "spine", "head"], "", [(0, 0.4, 0.6), (0, 0.1, 0.6), (0, -0.4, 0.62), (0, -0.7, 0.8)], 0.1)
+    bones += chain([f"tail.{i}" for i in range(3)], "hips", tail, 0.02)
+    for (end, parent, y), x in product((("front", "spine", -0.3), ("hind", "hips", 0.35)), (0.1, -0.1)):
+        points = [(x, y, 0.56), (x, y + 0.04, 0.35), (x, y, wrist), (x, y - 0.02, 0.02), (x, y - 0.1, 0.02)]
+        bones += chain([f"{end}{x}.{i}" for i in range(4)], parent, points, 0.02)
+    return built("Dog", bones)
+
+
+def test_a_tail_whose_bones_run_from_its_tip_swings_as_any_other():
+    usual, backwards = dog(), dog(tail=((0, 0.85, 0.7), (0, 0.42, 0.64)))
+    tail = [usual.skeleton.index(f"tail.{i}") for i in range(3)]
+    swings = [walk(each, WalkOptions(root="in_place")).motion.positions[:, tail] for each in (usual, backwards)]
+    assert np.ptp(swings[1][:, 0, 0]) > 0.08 and distance(swings[0][:, [1, 2]], swings[1][:, [2, 1]]).max() < 0.002
+
+
+def test_the_bone_below_a_low_wrist_is_part_of_the_leg():
+    character = dog(wrist=0.13)
+    assert {character.skeleton.names[leg.foot][-1] for leg in find_walker(character).legs} == {"3"}
 
 
 @pytest.mark.parametrize("body", ["dog", "spider"])
