@@ -62,7 +62,7 @@ def plan_walk(walker: Walker, model: WalkModel, speed: float | None, seconds: fl
 
 
 def _reachable_gait(walker: Walker, model: WalkModel, speed: float) -> Gait:
-    gait, bendings = natural_gait(walker, speed), [bending_of(leg) for leg in walker.legs]
+    gait, bendings = natural_gait(walker, speed), [bending_of(walker, leg) for leg in walker.legs]
     gait = replace(gait, stride=min(gait.stride, longest_sweep(walker) / gait.duty))
     for _ in range(STRIDES_TRIED):
         if _carried(walker, bendings, model, gait)[1].strain <= 0:
@@ -79,7 +79,7 @@ def _carried(walker: Walker, bendings: list[Bending], model: WalkModel, gait: Ga
 
 def one_cycle(walker: Walker, model: WalkModel, plan: WalkPlan) -> Motion:
     """On the spot, in the world. Its last pose leads into its first."""
-    bendings, space = [bending_of(leg) for leg in walker.legs], walker.space
+    bendings, space = [bending_of(walker, leg) for leg in walker.legs], walker.space
     positions, turns = planted(walker, bendings, *_carried(walker, bendings, model, plan.gait), plan.gait.stride)
     if walker.to_heads is not None:
         positions = positions + quat.rotate(turns, walker.to_heads)

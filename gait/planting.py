@@ -37,7 +37,7 @@ def planted(
             roots, places[walker.hips] = roots + dip, places[walker.hips] + dip
         for bending, path in zip(bendings, paths, strict=True):
             leg = bending.leg
-            own, give = bending.solve(roots[:, leg.bones[0]], path.ankle)
+            own, give = bending.solve(roots[:, leg.bones[0]], path.ankle, path.swing)
             turns |= dict(zip(leg.bones, own.swapaxes(0, 1), strict=True))
             if len(leg.bones) == 1:  # with no knee, it slides into the body
                 places[leg.bones[0]] = roots[:, leg.bones[0]] + give

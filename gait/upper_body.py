@@ -26,6 +26,10 @@ LOWEST_HAND = 0.8  # of the way from the shoulder to the floor
 ARM_GAP = 0.015  # leg lengths
 BIRDS_NECK = np.radians(45)  # above level
 TAIL_SWING, TAIL_BOUNCE = np.radians([16, 3])  # at its tip
+TAIL_DROOP = np.radians([12, 42])  # below level, at its root and a leg's length on
+LEVEL_TAIL = np.radians(
+    15
+)  # one whose bones all rest nearer to level was modelled straight out, as a T pose's arms are
 TAIL_LAG = 0.4  # cycles from its root to its tip
 
 
@@ -130,11 +134,14 @@ def _spread(walker: Walker, arm: Arm) -> float:
 
 def _tail_turns(walker: Walker, tail: tuple[int, ...], phases: Floats, effort: float) -> dict[int, Floats]:
     """A wave that starts with the hips' turn, and grows as it runs to the tip."""
-    spans = np.append(0, np.cumsum(length(np.diff(walker.bones.joints[list(tail)], axis=0))))
-    turns = {}
+    ways = np.diff(walker.bones.joints[list(tail)], axis=0)
+    spans, turns = np.append(0, np.cumsum(length(ways))), {}
+    is_beast = len(walker.legs) == 4 and not walker.legs[0].is_sprawled  # others hold theirs out, for balance
+    droops = (is_beast or walker.is_humanoid) and len(ways) and (angle_between(ways, Y) < LEVEL_TAIL).all()
     for bone, span in zip(tail, spans, strict=True):
         share = span / max(spans[-1], walker.leg_length)
         late, grown = 2 * np.pi * (phases - 0.1 - TAIL_LAG * share), effort * (0.35 + 0.65 * share)
         swing, bounce = -TAIL_SWING * grown * np.cos(late), TAIL_BOUNCE * grown * np.cos(2 * late)
-        turns[bone] = quat.multiply(quat.about(Z, swing), quat.about(X, bounce))
+        droop = np.interp(span, [0, walker.leg_length], TAIL_DROOP) if droops else 0
+        turns[bone] = quat.multiply(quat.about(Z, swing), quat.about(X, bounce - droop))
     return turns

@@ -14,7 +14,7 @@ from rigspace.editing import mirror
 from rigspace.gait import WalkOptions, load_model, walk
 from rigspace.gait.bodies.finding import find_walker
 from rigspace.geometry import quaternions as quat
-from rigspace.geometry.vectors import Z, angle_between
+from rigspace.geometry.vectors import X, Z, angle_between, signed_angle
 
 from support.measures import bone, degrees_between, distance, height_and_slide, placed, skin_under, skinless, skinned
 from support.rigs.creatures import built, chain, quadruped, toy, with_tail
@@ -194,6 +194,22 @@ def test_a_tail_whose_bones_run_from_its_tip_swings_as_any_other():
 def test_the_bone_below_a_low_wrist_is_part_of_the_leg():
     character = dog(wrist=0.13)
     assert {character.skeleton.names[leg.foot][-1] for leg in find_walker(character).legs} == {"3"}
+
+
+def test_a_wrist_is_locked_under_the_weight_and_folds_forwards_in_the_air():
+    character = quadruped(leg=4)
+    names = ["front.L.2", "front.L.3", "paw_front.L"]
+    joints = walk(character).motion.positions[:, [character.skeleton.index(name) for name in names]]
+    forearm, cannon = np.diff(joints, axis=1).swapaxes(0, 1)
+    folds, height = np.degrees(signed_angle(forearm, cannon, X)), joints[:, 2, 2] - joints[:, 2, 2].min()
+    assert np.abs(folds[height < 0.002]).max() < 1 and folds[height.argmax()] > 30
+
+
+def test_a_tail_that_was_modelled_straight_out_hangs_and_any_other_is_carried_as_it_rests():
+    for rise, slopes in ((0, (-40, -15)), (0.3, (25, 45))):
+        character = dog(tail=((0, 0.42, 0.64), (0, 0.85, 0.64 + rise)))
+        root, tip = walk(character).motion.positions[0, [character.skeleton.index(f"tail.{i}") for i in (0, 2)]]
+        assert slopes[0] < 90 - np.degrees(angle_between(tip - root, Z)) < slopes[1]
 
 
 @pytest.mark.parametrize("body", ["dog", "spider"])
