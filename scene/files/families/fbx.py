@@ -56,6 +56,7 @@ def export_file(armature: bpy.types.Object, path: Path) -> None:
         use_custom_props=True,
         add_leaf_bones=False,
         bake_anim=False,
+        mesh_smooth_type="FACE",  # Unreal warns of a mesh without smoothing groups
         path_mode="COPY",
         embed_textures=True,
     )

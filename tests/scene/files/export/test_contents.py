@@ -77,6 +77,20 @@ def test_shapes_scales_and_properties_play_in_the_one_clip(tmp_path, kind):
         assert unpacked(graph.of_class(b"AnimationCurve")[-1].find(b"KeyValueFloat"), 9)[-1] == 7.25
 
 
+def test_an_fbx_has_smoothing_groups_and_keeps_its_hard_edges(tmp_path):
+    def normals(name):
+        return np.array([corner.vector for corner in bpy.data.objects[name].data.corner_normals])
+
+    rig, body = puppet()
+    body.data.shade_smooth()
+    body.data.polygons[0].use_smooth = False
+    body.data.edges[-1].use_edge_sharp = True
+    before = normals(name := body.name)
+    written(rig, path := tmp_path / "out.fbx")
+    [mesh] = ObjectGraph(binary.decode(path.read_bytes(), 7400).root).of_class(b"Geometry", b"Mesh")
+    assert mesh.find(b"LayerElementSmoothing").children and np.allclose(normals(name), before, atol=0.01)
+
+
 def test_a_driver_that_needs_python_is_named(tmp_path):
     _, body = puppet()
     shape_key(body).driver_add("value").driver.expression = "studio_tools.smile()"
