@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,6 +22,16 @@ WITHIN_GRASP, ON_THE_HAND, JEWELLERY, FASTENED = 1.2, 1.1, 0.15, 0.01
 COINCIDING = 0.02, 0.2  # that near, as a share of an object's length, over that share of its surface
 
 
+class SkinPiece(NamedTuple):
+    """The V vertices of a character's skin that are a prop."""
+
+    mesh: str  # that they are of
+    vertices: Ints  # in that mesh
+    in_skin: Ints
+    bone: int  # the one that weighs most on them
+    places: Floats  # (V, 3) in the prop's own space, which is that bone's
+
+
 @dataclass(frozen=True, eq=False)
 class Prop:
     """A rigid object over a clip's F frames, in the clip's world."""
@@ -31,6 +42,7 @@ class Prop:
     rotations: Floats  # (F, 4)
     scales: Floats  # (F, 3)
     model: bytes = b""  # a GLB of it alone, in its own space. Empty for an object of the open scene
+    piece: SkinPiece | None = None  # if it is skinned
 
     @classmethod
     def from_mesh(cls, name: str, vertices: Floats, triangles: Ints, matrices: Floats) -> "Prop":
@@ -91,6 +103,10 @@ def hands_of(roles: Roles) -> list[int]:
     return [arm.end if arm.end >= 0 else arm.lower for arm in roles.arms]
 
 
+def upper_arm_length(character: Character, roles: Roles) -> float:
+    return float(length(np.subtract(*character.skeleton.positions[[roles.arms[0].upper, roles.arms[0].lower]])))
+
+
 def within_grasp(character: Character, motion: Motion, objects: Iterable[tuple[Prop, int, bool]]) -> list[Prop]:
     """Those that a hand may carry. Each comes with the bone that it hangs from, or -1, and whether it counts as skin.
 
@@ -130,10 +146,7 @@ def _is_grasped(character: Character, motion: Motion, roles: Roles, prop: Prop, 
     body = {roles.hips, *roles.spine, *roles.neck, roles.head}
     body |= {each for limb in roles.arms + roles.legs for each in (limb.upper, limb.lower, limb.end)}
     holder = next(each for each in above if each in body or each < 0)
-    hands, arm_length = (
-        hands_of(roles),
-        float(length(np.subtract(*skeleton.positions[[roles.arms[0].upper, roles.arms[0].lower]]))),
-    )
+    hands, arm_length = hands_of(roles), upper_arm_length(character, roles)
     if bone < 0 and not (np.ptp(prop.positions, axis=0).any() or np.ptp(prop.rotations, axis=0).any()):
         return False
     # A control rig's objects hang from its mechanism, which only moves as its body does.

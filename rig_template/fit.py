@@ -24,6 +24,7 @@ from ..character.roles.biped import Limb, Roles, roles_of
 from ..character.roles.findings import explain
 from ..character.roles.name_hints import read_names
 from ..character.roles.search import match_biped
+from ..character.skin.held import empty_handed
 from ..character.skin.surface import NO_SKIN, Surface
 from ..geometry import quaternions as quat
 from ..geometry.vectors import Bools, Floats, Ints, X, Y, Z, along_segment, length
@@ -78,7 +79,7 @@ def study_rest_pose(character: Character, motion: Motion | None) -> RestPose:
     stance = find_stance(character, own_roles)
     skeleton, roles = _with_both_hands(character, own_roles)
     carriers = _carriers(skeleton, roles)
-    surface = _body_surface(character.skin, skeleton, roles, carriers, stance.leg_length)
+    surface = _body_surface(empty_handed(character, own_roles), skeleton, roles, carriers, stance.leg_length)
     return RestPose(character, skeleton, roles, own_roles, stance, carriers, surface, explain(character, match).doubts)
 
 

@@ -2,10 +2,15 @@
 
 import numpy as np
 
+from ...geometry.vectors import Bools
 from ..model import Skin
 
 MOST_BONES_PER_VERTEX = 8
 FEWEST_RIGID_PARTS = 6  # with fewer, meshes that hang from bones beside a skinned body are props
+
+
+def bound_vertices(piece: Skin) -> Bools:
+    return (piece.weights[:, 0] > 0) & np.isfinite(piece.vertices).all(1)
 
 
 def join_skins(pieces: list[Skin]) -> Skin | None:
@@ -17,7 +22,7 @@ def join_skins(pieces: list[Skin]) -> Skin | None:
     vertices, bones, weights = (
         np.concatenate([getattr(piece, name) for piece in pieces]) for name in ("vertices", "bones", "weights")
     )
-    bound = (weights[:, 0] > 0) & np.isfinite(vertices).all(1)
+    bound = np.concatenate(list(map(bound_vertices, pieces)))
     width = int(weights.any(0).sum())
     corners = bound[triangles]
     whole = corners.all(1)

@@ -37,6 +37,11 @@ def read_gltf_character(gltf: Gltf, bones: NodeSkeleton, placed: Mapping[int, Fl
 
 
 def read_skin(gltf: Gltf, bones: NodeSkeleton, rest: Floats) -> Skin | None:
+    return join_skins([piece for _, _, piece in skin_pieces(gltf, bones, rest)])
+
+
+def skin_pieces(gltf: Gltf, bones: NodeSkeleton, rest: Floats) -> list[tuple[int, Primitive, Skin]]:
+    """Each with its node. It has only the vertices that its primitive's faces use."""
     nodes, bone_of = gltf.all("nodes"), {node: bone for bone, node in enumerate(bones.nodes.tolist())}
     meshes = shown_meshes(gltf, bones.tree)
     skinned = [node for node in meshes if nodes[node].get("skin") in bones.skins]
@@ -48,7 +53,7 @@ def read_skin(gltf: Gltf, bones: NodeSkeleton, rest: Floats) -> Skin | None:
     rigid = [node for node, carrier in carriers.items() if carrier >= 0]
     if skinned and len({carriers[node] for node in rigid}) < FEWEST_RIGID_PARTS:
         rigid = []
-    pieces: list[Skin] = []
+    pieces: list[tuple[int, Primitive, Skin]] = []
     for node in skinned + rigid:
         mesh = gltf.all("meshes")[nodes[node]["mesh"]]
         for primitive in (Primitive(gltf, each) for each in mesh["primitives"] if "POSITION" in each["attributes"]):
@@ -57,9 +62,9 @@ def read_skin(gltf: Gltf, bones: NodeSkeleton, rest: Floats) -> Skin | None:
                 piece = _skinned(gltf, primitive, vertices, nodes[node]["skin"], rest, bone_of)
             else:
                 piece = _carried(primitive, vertices, rest[node], carriers[node])
-            pieces.append(_with_faces_only(piece))
-            limits.check_vertices(gltf.path.name, sum(len(each.vertices) for each in pieces))
-    return join_skins(pieces)
+            pieces.append((node, primitive, _with_faces_only(piece)))
+            limits.check_vertices(gltf.path.name, sum(len(each.vertices) for _, _, each in pieces))
+    return pieces
 
 
 def shaped_vertices(gltf: Gltf, primitive: Primitive, weights: list[float]) -> Floats:

@@ -1,10 +1,8 @@
 """A glTF file's animations as clips, played as the specification says."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cache, partial, reduce
-from typing import Any, NamedTuple
+from functools import partial, reduce
 
 import numpy as np
 
@@ -13,39 +11,20 @@ from ...character.clip import UNSCALED, Properties, Property, travel_in
 from ...character.names import distinct_clip_names
 from ...character.parts import FEWEST_BODY_BONES, GLIMPSES
 from ...geometry import quaternions as quat
-from ...geometry.transforms import composed, rotation_of
-from ...geometry.vectors import TINY, Floats, Ints, length, unit
-from ..animation import NodeTree
+from ...geometry.transforms import rotation_of
+from ...geometry.vectors import Floats, length
 from ..contents import FileContents, UnreadClip, clip_name, with_own_names
 from ..frame_rates import ON_GRID, ends_on_grid, rate_of_keys
 from .character import read_gltf_character
 from .document import well_formed
 from .faces import shape_names
-from .skeleton import NodeSkeleton, from_xyzw, node_name, to_xyzw
+from .props import read_props
+from .sampling import SAME_TIME, ChannelTarget, Samplers, all_sampled, in_parents, samplers_of
+from .skeleton import NodeSkeleton, node_name
 from .storage import Gltf
 
-POINTER = "KHR_animation_pointer"
-NODE_POINTER = re.compile(r"/nodes/(\d+)/(translation|rotation|scale|weights)")
 FRAMES_AT_ONCE = 256  # a long clip's matrices are large
 STILL_KEYS = 1e-4  # keys that differ by less hold a pose
-SAME_TIME = 1e-4  # seconds; key times are single precision
-
-
-class ChannelTarget(NamedTuple):
-    node: int  # -1 for what is no node's transform or weights
-    path: str  # then a JSON pointer
-
-    @property
-    def pointer(self) -> str:
-        return self.path if self.node < 0 else f"/nodes/{self.node}/{self.path}"
-
-
-def channel_target(pointer: str) -> ChannelTarget:
-    match = NODE_POINTER.fullmatch(pointer)
-    return ChannelTarget(int(match[1]), match[2]) if match else ChannelTarget(-1, pointer)
-
-
-Samplers = dict[ChannelTarget, dict[str, Any]]
 
 
 def contents_of(gltf: Gltf, skeletons: list[NodeSkeleton], face: Sequence[int] = ()) -> FileContents:
@@ -111,7 +90,7 @@ def glimpses(gltf: Gltf, body: NodeSkeleton, other: NodeSkeleton) -> list[Motion
     keys = np.concatenate([gltf.key_times(index) for index in {each["input"] for each in played[1].values()}])
     times, motions = np.linspace(keys.min(), keys.max(), GLIMPSES), []
     for bones, samplers in zip((body, other), played, strict=True):
-        values = _all_sampled(gltf, samplers, times)
+        values = all_sampled(gltf, samplers, times)
         motions.append(_motion(bones, _carriers(bones) + bones.nodes.tolist(), values, len(times), 1))
     return motions
 
@@ -119,17 +98,6 @@ def glimpses(gltf: Gltf, body: NodeSkeleton, other: NodeSkeleton) -> list[Motion
 def _carriers(bones: NodeSkeleton) -> list[int]:
     """The nodes above the bones, downwards."""
     return [bones.armature, *bones.tree.above(bones.armature)][::-1] if bones.armature >= 0 else []
-
-
-def samplers_of(animation: dict[str, Any]) -> Samplers:
-    found = {}
-    for channel in animation["channels"]:
-        target = channel["target"]
-        if pointer := target.get("extensions", {}).get(POINTER, {}).get("pointer"):
-            found[channel_target(pointer)] = animation["samplers"][channel["sampler"]]
-        elif "node" in target:
-            found[ChannelTarget(target["node"], target["path"])] = animation["samplers"][channel["sampler"]]
-    return found
 
 
 def _moves(samplers: Samplers, nodes: list[int]) -> bool:
@@ -157,9 +125,9 @@ def _clip(
     nodes = [*carriers, *bones.nodes.tolist()]
     of_body = _of_body(bones, samplers)
     times, fps = _sample_times(gltf, of_body | _of_face(face, samplers), len(bones.nodes))
-    values = _all_sampled(gltf, samplers, times)
+    values = all_sampled(gltf, samplers, times)
     moved = [node for node in carriers if _moves(of_body, [node])]
-    character = character_at({node: _locals(bones.tree, [node], values, range(1))[0, 0] for node in moved})
+    character = character_at({node: in_parents(bones.tree, [node], values, range(1))[0, 0] for node in moved})
     start = limits.keyable_start(round(times[0] * fps), len(times))
     frames, motion = start + np.arange(len(times), dtype=float), _motion(bones, nodes, values, len(times), fps)
     if broken := np.argwhere(~np.isfinite(length(motion.positions) + length(motion.rotations))).tolist():
@@ -170,7 +138,7 @@ def _clip(
         )
     others = {target: each for target, each in values.items() if target not in of_body}
     properties = _scales(bones, values) | _other_properties(gltf, others)
-    above = reduce(np.matmul, _locals(bones.tree, carriers, values, range(len(times))), bones.tree.to_world)
+    above = reduce(np.matmul, in_parents(bones.tree, carriers, values, range(len(times))), bones.tree.to_world)
     clip = Clip(
         name,
         character,
@@ -180,31 +148,7 @@ def _clip(
         properties=properties,
         travel=travel_in(above) if moved else None,
     )
-    if all("skin" in node or "mesh" not in node for node in gltf.all("nodes")):
-        return clip
-    from .props import read_props
-
-    beside = _of_objects(gltf, bones, samplers, times)
-    values |= _all_sampled(gltf, beside, times)
-
-    def in_parent(node: int) -> Floats:
-        return _locals(bones.tree, [node], values, range(len(times)))[0]
-
-    animated = {target.node for target in values if target.path != "weights"}
-    return replace(clip, props=read_props(gltf, bones, animated, clip, in_parent))
-
-
-def _of_objects(gltf: Gltf, bones: NodeSkeleton, samplers: Samplers, times: Floats) -> Samplers:
-    """Blender gives each object an animation of its own. It goes with the only clip, or with one that ends with it."""
-    of_body, keyed = [*_carriers(bones), *bones.nodes.tolist()], [target.node for target in samplers]
-    animations = [samplers_of(each) for each in gltf.all("animations")]
-    of_objects = [each for each in animations if not _moves(each, of_body)]
-    found: Samplers = {}
-    for own in (each for each in of_objects if each and not _moves(each, keyed)):
-        end = max(gltf.key_times(index).max() for index in {each["input"] for each in own.values()})
-        if len(animations) - len(of_objects) == 1 or abs(end - times[-1]) < SAME_TIME:
-            found = own | found
-    return found
+    return replace(clip, props=read_props(gltf, bones, samplers, times, clip))
 
 
 def _sample_times(gltf: Gltf, samplers: Samplers, bone_count: int) -> tuple[Floats, float]:
@@ -230,65 +174,6 @@ def _usual_rate(gltf: Gltf) -> float | None:
     return rate_of_keys(times) if np.isfinite(times).all() else None
 
 
-class _AmongKeys(NamedTuple):
-    """Where each of F times lies."""
-
-    before: Ints  # (F,) keys
-    after: Ints
-    span: Floats  # (F, 1) seconds from the one to the other
-    share: Floats  # (F, 1) of that
-
-
-def _among_keys(keys: Floats, times: Floats) -> _AmongKeys:
-    before = keys[1:].searchsorted(times, side="right")
-    after = np.minimum(before + 1, len(keys) - 1)
-    span = (keys[after] - keys[before])[:, None]
-    share = np.minimum(np.maximum(times - keys[before], 0)[:, None] / np.maximum(span, TINY), 1)
-    return _AmongKeys(before, after, span, share)
-
-
-def _all_sampled(gltf: Gltf, samplers: Samplers, times: Floats) -> dict[ChannelTarget, Floats]:
-    places = cache(lambda index: _among_keys(gltf.key_times(index), times))  # most channels share their key times
-    return {target: _sampled(gltf, target, sampler, times, places) for target, sampler in samplers.items()}
-
-
-def _sampled(
-    gltf: Gltf, target: ChannelTarget, sampler: dict[str, Any], times: Floats, places: Callable[[int], _AmongKeys]
-) -> Floats:
-    """(F, N) in the file's own form. Before the first key and after the last, the value holds."""
-    keys, interpolation = gltf.key_times(sampler["input"]), sampler.get("interpolation", "LINEAR")
-    values = gltf.floats(sampler["output"]).reshape(len(keys), 3 if interpolation == "CUBICSPLINE" else 1, -1)
-    points = values[:, values.shape[1] // 2]
-    if keys.tobytes() == times.tobytes():  # as a baked clip has it
-        return points
-    if interpolation != "CUBICSPLINE" and points[1:].tobytes() == points[:-1].tobytes():  # the quickest test
-        return points[:1].repeat(len(times), 0)
-    before, after, span, share = places(sampler["input"])
-    start, end = points.take(before, 0), points.take(after, 0)
-    if interpolation == "STEP" or not share.any():
-        return start
-    if interpolation == "CUBICSPLINE":
-        slopes = (1 - share) * values[before, 2] - share * values[after, 0]
-        return start + share * share * (3 - 2 * share) * (end - start) + span * share * (1 - share) * slopes
-    if target.path == "rotation":
-        return to_xyzw(quat.slerp(unit(from_xyzw(start)), unit(from_xyzw(end)), share[:, 0]))
-    return start + share * (end - start)
-
-
-def _locals(tree: NodeTree, nodes: list[int], values: dict[ChannelTarget, Floats], frames: range) -> Floats:
-    """(nodes, frames, 4, 4) each in its parent."""
-
-    def table(path: str, defaults: Floats) -> Floats:
-        filled = defaults[nodes, None].repeat(len(frames), 1)
-        for row, node in enumerate(nodes):
-            if (keyed := values.get(ChannelTarget(node, path))) is not None:
-                filled[row] = keyed[frames.start : frames.stop]
-        return filled
-
-    rotations = unit(from_xyzw(table("rotation", to_xyzw(tree.rotations))))
-    return composed(table("translation", tree.translations), rotations, table("scale", tree.scales))
-
-
 def _motion(
     bones: NodeSkeleton, nodes: list[int], values: dict[ChannelTarget, Floats], count: int, fps: float
 ) -> Motion:
@@ -297,7 +182,7 @@ def _motion(
     motion = Motion(np.empty((count, bone_count, 3)), np.empty((count, bone_count, 4)), fps)
     for start in range(0, count, FRAMES_AT_ONCE):
         stop = min(start + FRAMES_AT_ONCE, count)
-        matrices, worlds = _locals(tree, nodes, values, range(start, stop)), {-1: tree.to_world}
+        matrices, worlds = in_parents(tree, nodes, values, range(start, stop)), {-1: tree.to_world}
         for node, own in zip(nodes, matrices, strict=True):
             worlds[node] = np.matmul(worlds[int(tree.parents[node])], own, out=own)
         of_bones = matrices[-bone_count:].swapaxes(0, 1)

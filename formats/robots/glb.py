@@ -12,9 +12,9 @@ from ...geometry.vectors import Floats, Z
 from ...retarget.robots.kinematics import body_motion, rigid
 from ...retarget.robots.model import Geom, Robot, Trajectory
 from ..animation import Z_UP
-from ..gltf.clips import ChannelTarget
 from ..gltf.output.channels import KeyedClip, Keys, add_clips
 from ..gltf.output.packing import GlbBuilder
+from ..gltf.sampling import ChannelTarget
 from ..gltf.skeleton import to_xyzw
 from ..gltf.storage import Gltf
 

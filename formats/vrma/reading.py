@@ -12,8 +12,9 @@ from ...character.clip import Properties, Property
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, Z, arctangent, unit
 from ..contents import FileContents, UnreadClip
-from ..gltf.clips import ChannelTarget, contents_of
+from ..gltf.clips import contents_of
 from ..gltf.document import well_formed
+from ..gltf.sampling import ChannelTarget
 from ..gltf.skeleton import from_xyzw, read_tree, skeleton_of
 from ..gltf.storage import open_gltf
 from ..options import ReadOptions

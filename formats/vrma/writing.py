@@ -15,11 +15,11 @@ from ...retarget.properties.faces import expressions_of
 from ...retarget.root_motion.path import carried
 from ...rig_template.fit import fit_rig
 from ..animation import Z_UP, Animation
-from ..gltf.clips import ChannelTarget
 from ..gltf.document import well_formed
 from ..gltf.output.channels import KeyedClip, Keys, add_clips
 from ..gltf.output.packing import GlbBuilder
 from ..gltf.output.reduction import needed_frames
+from ..gltf.sampling import ChannelTarget
 from ..gltf.skeleton import read_tree, to_xyzw
 from ..gltf.storage import Gltf, open_gltf
 from ..kinds import kind_of

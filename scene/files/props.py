@@ -1,25 +1,29 @@
 """The props of a file that Blender has opened, each with a model that needs the scene no longer."""
 
 from dataclasses import replace
-from functools import lru_cache
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import bpy
 
 from ...character.props import Prop
-from ..write.props import duplicated, remove_props
+from ..write.props import copy_of, remove_props
 from .export.materials import wire_for_gltf
+
+MOST_MODELS = 16
+_models: dict[tuple[int, str], bytes] = {}  # a file's clips share their props
 
 
 def with_model(prop: Prop) -> Prop:
-    return replace(prop, model=_model(prop.name, bpy.data.objects[prop.name].session_uid))
+    key = bpy.data.objects[prop.piece.mesh if prop.piece else prop.name].session_uid, prop.name
+    if key not in _models:
+        if len(_models) >= MOST_MODELS:
+            _models.clear()
+        _models[key] = _model(copy_of(prop))
+    return replace(prop, model=_models[key])
 
 
-@lru_cache(16)
-def _model(name: str, session_uid: int) -> bytes:
-    """A file's clips share their props. No other object gets the same `session_uid`."""
-    top = duplicated(bpy.data.objects[name])
+def _model(top: bpy.types.Object) -> bytes:
     things = [each for each in (top, *top.children_recursive) if each == top or not each.hide_render]
     for thing in things:
         bpy.context.scene.collection.objects.link(thing)

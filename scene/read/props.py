@@ -1,12 +1,14 @@
 """The objects of the scene that an armature's hands may carry."""
 
 from contextlib import ExitStack
+from functools import partial
 
 import bpy
 import numpy as np
 
 from ...character import Clip
 from ...character.props import Prop, within_grasp
+from ...character.skin.held import skinned_objects
 from ...character.skin.skins import FEWEST_RIGID_PARTS
 from ...geometry.vectors import Floats, length
 from .. import borrow
@@ -15,7 +17,7 @@ from . import curves
 from .imported_actions import action_beside
 from .playing.influences import ancestors, drivers_of
 from .playing.playback import stepping_through
-from .skins import PROP_COPY, placed_geometry
+from .skins import PROP_COPY, placed_geometry, skin_pieces
 from .timing import playing_strips
 
 SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT")
@@ -25,17 +27,26 @@ GLANCES, NEAR_A_BONE = 200, 0.15  # frames at which a keyed object is looked for
 def read_props(
     context: bpy.types.Context, armature: bpy.types.Object, clip: Clip, frames: Floats, by_name: bool = False
 ) -> tuple[Prop, ...]:
-    """Each is an object that hangs from a bone or moves by itself, with all below it.
+    """Each is an object that hangs from a bone or moves by itself, with all below it, or a piece of the skin.
 
     `by_name` says that the armature plays its action only for now, so that they are to play their part of it too.
     """
+    objects = skinned_objects(clip, partial(skin_pieces, context, armature))
+    return tuple(
+        within_grasp(clip.character, clip.motion, objects + _objects(context, armature, clip, frames, by_name))
+    )
+
+
+def _objects(
+    context: bpy.types.Context, armature: bpy.types.Object, clip: Clip, frames: Floats, by_name: bool
+) -> list[tuple[Prop, int, bool]]:
     if not (solids := _candidates(context.scene, armature)):
-        return ()
+        return []
     with ExitStack() as stack:
         for thing in {each for top in solids for each in (top, *ancestors(top))} - {armature} if by_name else ():
             _play_along(stack, thing, armature)
         if not (tops := [top for top in solids if _may_come_near(top, solids[top], clip, frames)]):
-            return ()
+            return []
         worlds = np.empty((len(tops), len(frames), 4, 4))
         with stepping_through(context, armature) as go_to:
             for number, frame in enumerate(frames):
@@ -45,7 +56,7 @@ def read_props(
     is_skinned = any(_is_deformed(each) and each.find_armature() == armature for each in context.scene.objects)
     are_skin = not is_skinned or len(set(bones) - {""}) >= FEWEST_RIGID_PARTS
     names = clip.character.skeleton.names
-    objects = [
+    return [
         (
             Prop.from_mesh(top.name, *_geometry(context, top, solids[top]), world),
             names.index(bone) if bone in names else -1,
@@ -54,7 +65,6 @@ def read_props(
         for top, world, bone in zip(tops, worlds, bones, strict=True)
         if np.isfinite(world).all()
     ]
-    return tuple(within_grasp(clip.character, clip.motion, objects))
 
 
 def _candidates(scene: bpy.types.Scene, armature: bpy.types.Object) -> dict[bpy.types.Object, list[bpy.types.Object]]:

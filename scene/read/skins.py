@@ -25,6 +25,18 @@ PROP_COPY = "rigspace_prop"  # a custom property of a prop that a retarget has g
 
 def read_skin(context: bpy.types.Context, armature: bpy.types.Object, world: Floats | None = None) -> Skin | None:
     """The body in the rest pose, placed as `read_skeleton` places it. None if the armature moves no mesh."""
+    skin = join_skins([piece for _, piece in skin_pieces(context, armature, world)])
+    if skin and rest_bases(armature) is not None:
+        placed = np.array(armature.matrix_world) if world is None else world
+        own = placed @ read_matrices(armature.data.bones, "matrix_local")
+        return _deformed(skin, placed @ rest_matrices(armature) @ np.linalg.inv(own))
+    return skin
+
+
+def skin_pieces(
+    context: bpy.types.Context, armature: bpy.types.Object, world: Floats | None = None
+) -> list[tuple[str, Skin]]:
+    """Each mesh of the skin, with its name if it is skinned."""
     index = {bone.name: i for i, bone in enumerate(armature.data.bones)}
     now = np.array(armature.matrix_world)
     to_world = np.eye(4) if world is None else world @ np.linalg.inv(now)
@@ -44,17 +56,12 @@ def read_skin(context: bpy.types.Context, armature: bpy.types.Object, world: Flo
     for mesh in skinned + rigid:
         carrier = _parent_bone(mesh, armature)
         placed = to_world @ _back_to_rest(armature, carrier) @ np.array(mesh.matrix_world)
-        with _rest_shape(context, mesh, armature) as data:
+        with rest_shape(context, mesh, armature) as data:
             limits.check_vertices(armature.name, len(data.vertices) + sum(len(piece.vertices) for piece in pieces))
             vertices, triangles = placed_geometry(data, placed)
             bones, weights = _weights(data, _bones_of_groups(mesh, armature, index), index.get(carrier, -1))
         pieces.append(Skin(vertices, triangles, bones, weights))
-    skin = join_skins(pieces)
-    if skin and rest_bases(armature) is not None:
-        placed = now if world is None else world
-        own = placed @ read_matrices(armature.data.bones, "matrix_local")
-        return _deformed(skin, placed @ rest_matrices(armature) @ np.linalg.inv(own))
-    return skin
+    return list(zip([mesh.name for mesh in skinned] + [""] * len(rigid), pieces, strict=True))
 
 
 def _deformed(skin: Skin, moves: Floats) -> Skin:
@@ -137,7 +144,7 @@ def _back_to_rest(armature: bpy.types.Object, bone: str) -> Floats:
 
 
 @contextmanager
-def _rest_shape(
+def rest_shape(
     context: bpy.types.Context, mesh: bpy.types.Object, armature: bpy.types.Object
 ) -> Iterator[bpy.types.Mesh]:
     """The mesh as it is seen, mirrored, subdivided or shaped by keys, but not posed."""

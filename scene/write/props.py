@@ -10,17 +10,18 @@ import numpy as np
 from mathutils import Matrix
 
 from ...character import Character
-from ...character.props import CarriedProp, shown_matrices
+from ...character.props import CarriedProp, Prop, shown_matrices
 from ...geometry import quaternions as quat
 from ...geometry.transforms import composed, decomposed
 from ...geometry.vectors import Floats
 from ...retarget.result import Result
 from .. import borrow
 from ..read.playing.influences import ancestors
-from ..read.skins import PROP_COPY
+from ..read.skins import PROP_COPY, is_skinned
 from ..versions import HAS_SLOTS, add_action_beside, assign_action, name_beside, slot_of
 from .faces import FaceKeys, keep_action_of
 from .keys import fill_linear
+from .skinned_props import cut_out
 
 FORMAT_VERSION = 1
 UNCHANGING = 1e-5  # as a share of a channel's values
@@ -113,10 +114,11 @@ def _copy_on(target: bpy.types.Object, carried: CarriedProp) -> bpy.types.Object
         if thing[PROP_COPY].get("shape") == shape and thing.parent_bone == bone:
             return thing
     own = bpy.data.objects.get(prop.name) if prop.model else None
-    if own and target in ancestors(own) and PROP_COPY not in own and not own.library:  # the target has it already
+    if own and target in ancestors(own) and not (is_skinned(own, target) or PROP_COPY in own or own.library):
+        # The target has it already.
         thing = own
     else:
-        thing = _imported(prop.model) if prop.model else duplicated(bpy.data.objects[prop.name])
+        thing = _imported(prop.model) if prop.model else copy_of(prop)
         thing.name = prop.name if prop.model else f"{prop.name} on {target.name}"
         for each in (thing, *thing.children_recursive):
             for collection in each.users_collection:
@@ -130,8 +132,13 @@ def _copy_on(target: bpy.types.Object, carried: CarriedProp) -> bpy.types.Object
     return thing
 
 
-def duplicated(original: bpy.types.Object) -> bpy.types.Object:
-    """With all below it, on the origin and in no collection. They share their meshes with the originals."""
+def copy_of(prop: Prop) -> bpy.types.Object:
+    """Of one of the open scene, on the origin and in no collection."""
+    return cut_out(prop) if prop.piece else _duplicated(bpy.data.objects[prop.name])
+
+
+def _duplicated(original: bpy.types.Object) -> bpy.types.Object:
+    """With all below it. They share their meshes with the originals."""
     copies = {each: each.copy() for each in (original, *original.children_recursive)}
     for each, copy in copies.items():
         copy.animation_data_clear()

@@ -17,6 +17,7 @@ from rigspace.scene.files import opening
 from support.encounters import (
     FPS,
     add_performer,
+    add_skinned_staff,
     handshake,
     least_gaps,
     off_staff,
@@ -47,6 +48,10 @@ def folder(tmp_path_factory):
         opening.empty_scene()
         add_performer(staff_drill().cut(slice(6)), how)
         save_scene(folder / f"staff{suffix}")
+    for carrier, joined, suffix in (("hand", True, ".glb"), ("loose", False, ".fbx")):
+        opening.empty_scene()
+        add_skinned_staff(staff_drill().cut(slice(6)), carrier, joined)
+        save_scene(folder / f"skinned{suffix}")
     return folder
 
 
@@ -101,6 +106,8 @@ def test_what_cannot_work_is_refused_and_nothing_is_written(folder, tmp_path, ca
         ("staff.glb", "wide.glb", ".glb"),
         ("staff.blend", "wide.fbx", ".fbx"),
         ("staff.fbx", "wide.glb", ".blend"),
+        ("skinned.glb", "wide.glb", ".glb"),
+        ("skinned.fbx", "wide.fbx", ".fbx"),
     ],
 )
 def test_a_staff_is_written_in_both_hands(folder, tmp_path, source, target, suffix):
@@ -108,8 +115,16 @@ def test_a_staff_is_written_in_both_hands(folder, tmp_path, source, target, suff
     assert run(["retarget", str(folder / source), str(folder / target), "-o", str(output)]) == 0
 
     [armature], frame = opened(output)
-    staff = bpy.data.objects["Staff"]
+    [staff] = [each for each in bpy.context.scene.objects if each.type == "MESH" and not each.vertex_groups]
     assert staff.parent_bone in HANDS and staff.data.materials[0].name.startswith("Wood")
     assert len([each for each in bpy.context.scene.objects if each.type == "MESH"]) == 2
     for hand in HANDS:
         assert abs(off_staff(shown_skin(armature, frame, hand)[None], shown_staff(staff)[None])[0]) < 0.01
+
+
+def test_a_character_with_a_skinned_staff_of_its_own_gets_no_second_and_keeps_its_pose(folder, tmp_path):
+    own, output, report = folder / "skinned.glb", tmp_path / "out.glb", tmp_path / "report.json"
+    assert run(["retarget", str(own), str(own), "-o", str(output), "--report", str(report)]) == 0
+
+    assert len(open_gltf(output).all("meshes")) == len(open_gltf(own).all("meshes"))
+    assert json.loads(report.read_text())["figures"]["limb_angle"]["worst"] < 2

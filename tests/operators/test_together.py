@@ -16,6 +16,7 @@ from support.encounters import (
     CHILD,
     FPS,
     add_performer,
+    add_skinned_staff,
     box_lift,
     handshake,
     least_gaps,
@@ -91,6 +92,19 @@ def test_a_staff_is_copied_once_and_the_sources_stays(addon):
     bpy.ops.rigspace.retarget()
     bpy.context.scene.frame_set(3)
     assert staff.scale.length == 0
+
+
+def test_a_staff_that_is_a_part_of_the_sources_mesh_is_cut_out_of_it(addon):
+    settings = bpy.context.scene.rigspace
+    settings.source, settings.target = add_skinned_staff(staff_drill().cut(slice(6)), "under", True), add(SHORT_WIDE)
+    [body] = settings.source.children
+    count = len(body.data.vertices)
+    assert bpy.ops.rigspace.retarget() == {"FINISHED"}
+
+    [staff] = prop_copies(settings.target)
+    assert (len(body.data.vertices), [each.name for each in staff.data.materials]) == (count, ["Wood"])
+    palm = shown_skin(settings.target, 6, bone_names(SHORT_WIDE)["hand.L"])
+    assert abs(off_staff(palm[None], shown_staff(staff)[None])[0]) < 0.01
 
 
 def test_a_box_lies_still_until_it_is_lifted(addon):

@@ -16,7 +16,7 @@ from rigspace.demo.posing import MIRROR_TURN, Puppet
 from rigspace.demo.stance import eased, hanging_angle, pitched, rolled_ankle, standing_height, times, vectors
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.transforms import composed
-from rigspace.geometry.vectors import X, Y, Z
+from rigspace.geometry.vectors import X, Y, Z, reject, unit
 
 from support.measures import bone, placed, skin_under, skinned
 from support.scenes import add, key, key_values
@@ -213,3 +213,46 @@ def handing_over():
         character, motion = placed(clip.character, clip.motion, turn=turn, shift=(0, shift, 0))
         clips.append(replace(clip, character=character, motion=motion))
     return clips
+
+
+def pointing_staff(grip, way, behind, seconds=0.25):
+    """The right palm is at `grip` on a staff that points that way, and that goes on so far `behind` the hand."""
+    time = times(seconds, FPS)
+    pose, grips, way = standing(time), grip + 0.1 * time[:, None] * Z, unit(np.array(way, float))
+    under = unit(reject(X, way))
+    lay_palm(pose, "R", grips, hand_turn("R", np.cross(way, under), under))
+    places = grips + STAFF_RADIUS * under + (STAFF_LENGTH / 2 - behind) * way
+    return with_prop("Staff", pose, staff_mesh(), places, quat.between(X, way))
+
+
+def staff_axis(matrix):
+    return matrix[:3, 3] + np.linspace(-0.5, 0.5, 100)[:, None] * STAFF_LENGTH * matrix[:3, 0]
+
+
+def add_skinned_staff(clip, carrier="hand", joined=False):
+    """The performer with its staff weighted to the right hand, to a bone "under" it, or to a "loose" one with keys."""
+    armature, staff = add_performer(clip, "parented")
+    hand, bpy.context.view_layer.objects.active = bone_names(AVERAGE)["hand.R"], armature
+    armature.data.pose_position = "REST"
+    bpy.context.view_layer.update()
+    staff.data.transform(staff.matrix_world)
+    staff.parent, staff.matrix_world = None, Matrix()
+    staff.parent = armature
+    if carrier != "hand":
+        bpy.ops.object.mode_set(mode="EDIT")
+        own, new = armature.data.edit_bones[hand], armature.data.edit_bones.new("Weapon")
+        new.head, new.tail, new.roll, new.parent = own.head, own.tail, own.roll, own if carrier == "under" else None
+        bpy.ops.object.mode_set(mode="OBJECT")
+    armature.data.pose_position = "POSE"
+    for frame in clip.frames if carrier == "loose" else ():
+        bpy.context.scene.frame_set(int(frame))
+        armature.pose.bones["Weapon"].matrix = armature.pose.bones[hand].matrix
+        for path in ("location", "rotation_quaternion"):
+            armature.pose.bones["Weapon"].keyframe_insert(path)
+    staff.vertex_groups.new(name=hand if carrier == "hand" else "Weapon").add(range(len(staff.data.vertices)), 1, "ADD")
+    staff.modifiers.new("Armature", "ARMATURE").object = armature
+    if joined:
+        body = next(each for each in armature.children if each != staff)
+        with bpy.context.temp_override(active_object=body, selected_editable_objects=[body, staff]):
+            bpy.ops.object.join()
+    return armature

@@ -9,7 +9,7 @@ import numpy as np
 
 from ....geometry.vectors import Floats, Ints
 from ...animation import NO_CHANGE
-from ..clips import POINTER, ChannelTarget
+from ..sampling import POINTER, ChannelTarget
 from .packing import GlbBuilder
 
 VISIBLE = "/extensions/KHR_node_visibility/visible"  # how the pointer to that of a node ends

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from ..clips import POINTER, channel_target
 from ..faces import shape_names
+from ..sampling import POINTER, channel_target
 from ..storage import Gltf, open_gltf
 from .packing import GlbBuilder
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ....geometry.vectors import Floats, length
 from ...animation import NO_CHANGE, NodeTree
-from ..clips import POINTER, ChannelTarget, channel_target
+from ..sampling import POINTER, ChannelTarget, channel_target
 from .packing import GlbBuilder
 
 

@@ -9,7 +9,7 @@ from ....geometry.transforms import decomposed
 from ....geometry.vectors import Floats
 from ...animation import Animation
 from ...carried import PropTrack, prop_tracks
-from ..clips import ChannelTarget
+from ..sampling import ChannelTarget
 from ..skeleton import NodeSkeleton, node_name, to_xyzw
 from ..storage import gltf_in
 from .channels import Keys

@@ -8,7 +8,7 @@ from ....geometry.transforms import composed
 from ....geometry.vectors import TINY, Floats, Ints, length
 from ....retarget.progress import complete
 from ...animation import NodeTree
-from ..clips import ChannelTarget
+from ..sampling import ChannelTarget
 from ..skeleton import from_xyzw
 
 

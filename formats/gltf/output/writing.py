@@ -12,9 +12,9 @@ from ....geometry.vectors import Floats, unit
 from ...animation import Animation, NodeKeys, NodeTree, keys_of_each, names_beside, on_part, scale_warnings
 from ...options import WriteOptions
 from ..cast import character_called
-from ..clips import ChannelTarget, channel_target, samplers_of
 from ..document import well_formed
 from ..faces import read_face, shape_names
+from ..sampling import ChannelTarget, channel_target, samplers_of
 from ..skeleton import NodeSkeleton, inverse_binds, node_name, read_tree, to_xyzw
 from ..storage import Gltf, open_gltf
 from .channels import KeyedClip, Keys, add_clips, hold_in

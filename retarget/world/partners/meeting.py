@@ -31,13 +31,13 @@ from .staging import Partner, Staged
 
 GLIDING_COST, WITH_ITS_STEPS = Cost(2.5, 0.28), 25.0
 ROUGH_DAMPING, EXACT_DAMPING = (0, 0, 0, 0.1, 0.3, 0.5, 1, 2), (0.3, 0.5, 1, 3, 8)
-WRENCHING, LETTING_GO = 220.0, 0.12  # radians a second squared that an arm has more than alone; and seconds
+WRENCHING, PARTING_SECONDS = 220.0, 0.12  # radians a second squared that an arm has more than alone; and seconds
 CLOSED_ON_A_HAND = 0.6  # of the way from relaxed to a grip
 ROUGH_STRIDE, ROUGH_SHARE = 3, 0.35  # it takes one key in so many, and this share of the work
 
 
 @dataclass(frozen=True, eq=False)
-class Meeting:
+class Encounter:
     """What a solve is given."""
 
     partners: Sequence[Partner]
@@ -67,14 +67,14 @@ def meet(
         movers = [_with_fingers(mover, partners[number], number, links) for number, mover in enumerate(movers)]
         links = with_laid_hands(links, sources, _starts(partners, movers), rate) if links.laid else links
 
-    meeting = Meeting(partners, movers, links.without_rivals(), options.strength("body") > 0)
-    movers = yield from within(_roughly(meeting, may_step=shifts is not None), 0, ROUGH_SHARE)
+    encounter = Encounter(partners, movers, links.without_rivals(), options.strength("body") > 0)
+    movers = yield from within(_roughly(encounter, may_step=shifts is not None), 0, ROUGH_SHARE)
     wrenched = list(map(_wrenched, movers))
     if np.any(wrenched):
-        meeting = replace(meeting, links=meeting.links.let_go(wrenched))
-        movers = yield from within(_roughly(meeting, may_step=shifts is not None), ROUGH_SHARE, ROUGH_SHARE)
-    meeting = replace(meeting, movers=movers, links=meeting.links.settled(_starts(partners, movers)))
-    displacements = yield from within(_solve(meeting, EXACT_DAMPING), ROUGH_SHARE, 1)
+        encounter = replace(encounter, links=encounter.links.let_go(wrenched))
+        movers = yield from within(_roughly(encounter, may_step=shifts is not None), ROUGH_SHARE, ROUGH_SHARE)
+    encounter = replace(encounter, movers=movers, links=encounter.links.settled(_starts(partners, movers)))
+    displacements = yield from within(_solve(encounter, EXACT_DAMPING), ROUGH_SHARE, 1)
 
     holds, states = [], []
     for number, (mover, displacement, pose) in enumerate(zip(movers, displacements, poses, strict=True)):
@@ -106,14 +106,14 @@ def _with_fingers(mover: Mover, partner: Partner, number: int, links: Links) -> 
     return mover.with_fingers(fingers)
 
 
-def _roughly(meeting: Meeting, may_step: bool) -> Task[list[Mover]]:
+def _roughly(encounter: Encounter, may_step: bool) -> Task[list[Mover]]:
     """Most of the way is gone on few keys, where a step of the solve costs little."""
-    count, fps = meeting.links.count, meeting.movers[0].fps
+    count, fps = encounter.links.count, encounter.movers[0].fps
     seldom = np.unique([*range(0, count, ROUGH_STRIDE), count - 1])
-    movers = [replace(mover, keys=mover.keys[seldom]) for mover in meeting.movers]
-    rough = replace(meeting, movers=movers, links=meeting.links.on(seldom))
+    movers = [replace(mover, keys=mover.keys[seldom]) for mover in encounter.movers]
+    rough = replace(encounter, movers=movers, links=encounter.links.on(seldom))
     displacements = yield from _solve(rough, ROUGH_DAMPING, may_step)
-    movers = list(map(Mover.displaced, meeting.movers, displacements))
+    movers = list(map(Mover.displaced, encounter.movers, displacements))
     if may_step:
         movers = [
             mover.shifted(_in_steps(_stances(mover), each[GLIDE], fps))
@@ -132,7 +132,7 @@ def _wrenched(mover: Mover) -> Floats:
         bones = np.concatenate([state.reaches[arm.control].directions for arm in mover.rig.arms]).swapaxes(0, 1)
         jolts.append(np.pad(length(second_differences(bones[mover.keys], 1)), [(1, 1), (0, 0)])[: len(mover.keys)])
     flags = 1.0 * ((jolts[0] - jolts[1]).max(1) * rate**2 > WRENCHING)
-    return curves.smooth(curves.widen(flags, 3 * LETTING_GO, rate), LETTING_GO, rate)
+    return curves.smooth(curves.widen(flags, 3 * PARTING_SECONDS, rate), PARTING_SECONDS, rate)
 
 
 def _stances(mover: Mover) -> Floats:
@@ -146,11 +146,11 @@ def _in_steps(stances: Floats, glide: Floats, rate: float) -> Floats:
     return curves.fit_curve(glide * LEVEL, (urgency / urgency.mean()) ** 2, 0.0, stances[1:] / 4, rate)
 
 
-def _solve(meeting: Meeting, dampings: tuple[float, ...], may_step: bool = False) -> Task[list[Displacement]]:
-    movers, fps = meeting.movers, meeting.movers[0].fps
+def _solve(encounter: Encounter, dampings: tuple[float, ...], may_step: bool = False) -> Task[list[Displacement]]:
+    movers, fps = encounter.movers, encounter.movers[0].fps
     rate = fps / np.diff(movers[0].keys).max(initial=1)
-    starts, stances = _starts(meeting.partners, movers), [_stances(mover)[mover.keys] for mover in movers]
-    hulls = [hulls_of(mover.start) if meeting.keep_apart else [] for mover in movers]
+    starts, stances = _starts(encounter.partners, movers), [_stances(mover)[mover.keys] for mover in movers]
+    hulls = [hulls_of(mover.start) if encounter.keep_apart else [] for mover in movers]
 
     def own_residuals(mover: Mover, body: Staged) -> Iterator[Residual]:
         assert body.state
@@ -161,7 +161,7 @@ def _solve(meeting: Meeting, dampings: tuple[float, ...], may_step: bool = False
 
     def residuals(states: list[DisplacedState]) -> tuple[list[Iterable[Residual]], list[Coupling]]:
         bodies = list(map(_as_displaced, starts, states))
-        couplings = [coupling for link in meeting.links.all for coupling in link.couplings(bodies)]
+        couplings = [coupling for link in encounter.links.all for coupling in link.couplings(bodies)]
         couplings += keep_apart(list(map(Collider, bodies, hulls)))
         return list(map(own_residuals, movers, bodies)), list(map(_with_glide, couplings)) if may_step else couplings
 

@@ -118,8 +118,8 @@ def _obstacles(
     pair: FittedPair, mover: Mover, source: Pose, plan: PropPlan, others: Sequence[Bystander], frames: Ints
 ) -> list[Obstacle]:
     """The carrier and its partners, on the keys."""
-    outline, rate = replace(plan.outline, size=1.0), key_rate(mover.fps)
-    own = meant_inside(prop_gaps(plan.source_path, outline, PosedBody(pair.source.body, source)), rate)
+    shape, rate = replace(plan.shape, size=1.0), key_rate(mover.fps)
+    own = meant_inside(prop_gaps(plan.source_path, shape, PosedBody(pair.source.body, source)), rate)
     # One that goes through its own trunk is a fault of the source, which only the same character keeps.
     own = {part: weights for part, weights in own.items() if part.of_arm or is_own_body(pair)}
     for hand, weights in own_hands(pair.target.body, plan.reaching).items():
@@ -127,7 +127,7 @@ def _obstacles(
     obstacles = [Obstacle(mover.start, SAME_SPACE, own)]
     for other in others:
         posed = PosedBody(other.pair.source.body, other.source_pose[frames])
-        gaps = prop_gaps(plan.source_path, outline, posed, other.source_root)
+        gaps = prop_gaps(plan.source_path, shape, posed, other.source_root)
         # A partner's hand that is on it follows it.
         on_it = {part: replace(gap, sizes=gap.sizes - WATCHED) for part, gap in gaps.items() if part.kind == "hand"}
         posed = PosedBody(other.pair.target.body, other.pose[frames])
@@ -174,7 +174,7 @@ def _faults(posed: PosedBody, plans: Sequence[PropPlan], surroundings: Sequence[
         -gap.size * (held.plan.loose < 1) * (weights > 0.5)
         for held, around in zip(props, surroundings, strict=True)
         for body in around.with_carrier(posed).bodies
-        for _, gap, weights in body.gaps(held.path, held.plan.outline)
+        for _, gap, weights in body.gaps(held.path, held.plan.shape)
     ]
     faults = {
         "missed_prop": np.fmax.reduce([held.widest_miss() for held in props]),

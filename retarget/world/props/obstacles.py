@@ -29,7 +29,7 @@ SAME_SPACE = Root(np.zeros(3), quat.IDENTITY, 1.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Outline:
+class PropShape:
     """A prop's shape in its own space."""
 
     surface: KDTree
@@ -47,30 +47,30 @@ class Bystander(NamedTuple):
     source_root: Root  # and its source's in that of the carrier's source
 
 
-def prop_gaps(path: RigidPath, outline: Outline, posed: PosedBody, root: Root = SAME_SPACE) -> dict[Segment, Gap]:
+def prop_gaps(path: RigidPath, shape: PropShape, posed: PosedBody, root: Root = SAME_SPACE) -> dict[Segment, Gap]:
     """To each part of a body that is near. The points are the prop's, and the normals the ways that it has to go."""
     if root is not SAME_SPACE:
         own = RigidPath(root.from_world(path.positions), quat.relative(root.rotation, path.rotations))
-        gaps = prop_gaps(own, replace(outline, size=outline.size / root.scale), posed)
+        gaps = prop_gaps(own, replace(shape, size=shape.size / root.scale), posed)
         return {
             part: Gap(
                 gap.sizes * root.scale, root.to_world(gap.points.T).T, quat.rotate(root.rotation, gap.normals.T).T
             )
             for part, gap in gaps.items()
         }
-    body, points = posed.body, path.points(outline.size * outline.hull)
-    gaps = {cone: cone_gap(posed, cone, points, np.zeros(len(outline.hull)), WATCHED) for cone in body.cones}
-    gaps |= {part: _from_spheres(path, outline, posed, part) for part in body.spheres if part.of_arm}
+    body, points = posed.body, path.points(shape.size * shape.hull)
+    gaps = {cone: cone_gap(posed, cone, points, np.zeros(len(shape.hull)), WATCHED) for cone in body.cones}
+    gaps |= {part: _from_spheres(path, shape, posed, part) for part in body.spheres if part.of_arm}
     return {part: gap for part, gap in gaps.items() if gap.size.min() < WATCHED}
 
 
-def _from_spheres(path: RigidPath, outline: Outline, posed: PosedBody, part: Segment) -> Gap:
+def _from_spheres(path: RigidPath, shape: PropShape, posed: PosedBody, part: Segment) -> Gap:
     """An arm could pass between the points of the hull, so it is measured against the whole surface."""
     centres, radii = posed.centres(part).transpose(1, 2, 0), (1 - GIVE) * posed.body.spheres[part].radii[:, None]
-    own = path.inverse.carry(centres) / outline.size
-    distances, nearest = outline.surface.query(own, distance_upper_bound=(radii.max() + WATCHED) / outline.size)
-    points = path.carry(outline.size * outline.surface.data.take(nearest, 0, mode="clip"))
-    sizes = np.minimum(distances * outline.size - radii, FAR)
+    own = path.inverse.carry(centres) / shape.size
+    distances, nearest = shape.surface.query(own, distance_upper_bound=(radii.max() + WATCHED) / shape.size)
+    points = path.carry(shape.size * shape.surface.data.take(nearest, 0, mode="clip"))
+    sizes = np.minimum(distances * shape.size - radii, FAR)
     return Gap(sizes, points.transpose(2, 0, 1), unit(points - centres).transpose(2, 0, 1))
 
 
@@ -82,9 +82,9 @@ class Obstacle:
     root: Root
     meant_inside: dict[Segment, Floats]  # (K,) 0 to 1
 
-    def gaps(self, path: RigidPath, outline: Outline) -> Iterator[tuple[Segment, Gap, Floats]]:
+    def gaps(self, path: RigidPath, shape: PropShape) -> Iterator[tuple[Segment, Gap, Floats]]:
         """Each with the (K,) weights with which it is to stay open."""
-        for part, gap in prop_gaps(path, outline, self.posed, self.root).items():
+        for part, gap in prop_gaps(path, shape, self.posed, self.root).items():
             yield part, gap, 1 - self.meant_inside.get(part, np.zeros(len(gap.size)))
 
 

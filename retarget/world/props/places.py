@@ -22,7 +22,7 @@ RIDING = 0.8  # of the frames on which it is not carried: it is still against a 
 
 
 @dataclass(frozen=True, eq=False)
-class Placing:
+class PropPlaces:
     """A prop over the whole of its source's clip."""
 
     solution: RigSolution

@@ -7,6 +7,7 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ....character.props import Prop, hands_of
+from ....character.skin.held import has_its_own
 from ....geometry import curves
 from ....geometry import quaternions as quat
 from ....geometry.vectors import Bools, Floats, Ints, Z, ramp
@@ -21,14 +22,14 @@ from ...result import RigSolution
 from ..bodies.surfaces import spread_out
 from ..placing import guessed_scale, stretch_of
 from .grips import LYING_STILL, find_holding, is_still, lies_flat_on, matching_palm
-from .obstacles import Outline
+from .obstacles import PropShape
 from .paths import RigidPath, hand_length, last_or_first, palm_path, seconds_from
-from .places import Placing
+from .places import PropPlaces
 
 HULL_POINTS = 80
 # Seconds
 REACHING_FOR, CHANGING_HANDS = 0.2, 0.08
-IN_HAND, ON_ITS_OWN_WAY = 0.25, 0.9  # after it is taken up: it is wholly the hand's, and the hand goes its own way
+LIFTED_CLEAR, ON_ITS_OWN_WAY = 0.25, 0.9  # after it is taken up: it is wholly the hand's, and the hand goes its own way
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,7 +38,7 @@ class PropPlan:
 
     prop: Prop
     size: float  # of its own units in that space, against those of the source's world
-    outline: Outline
+    shape: PropShape
     source_path: RigidPath  # in the source's rig space
     palms: tuple[RigidPath | None, ...]  # in that space, of each hand that ever holds it
     shapes: tuple[str, ...]  # of each hand on it
@@ -69,6 +70,8 @@ def plan_prop(
     solution: RigSolution, request: Request, prop: Prop, turn: Floats | None = None, others: Handled | None = None
 ) -> PropPlan | None:
     """None if no hand carries it. A partner has been moved, and has this (4,) `turn` in its rig space."""
+    if has_its_own(request.target, request.source, prop):
+        return None
     pair, fps = solution.pair, request.motion.fps
     source, target = pair.source.body, pair.target.body
     pose, points = pose_of(source.rig, pair.motion), prop.points * prop.full_scale / source.rig.root.scale
@@ -92,28 +95,28 @@ def plan_prop(
     ]
     leading = _leading(palms, holding, hands[0], fps)
     path = _where_left(paths[0].towards(paths[1], leading[:, 1]), prop, source.rig, held)
-    outline = Outline(KDTree(points), points[spread_out(points, HULL_POINTS)], size)
-    placing = Placing(solution, pose, path, outline.hull, size, _carried(held, still), still)
+    shape = PropShape(KDTree(points), points[spread_out(points, HULL_POINTS)], size)
+    places = PropPlaces(solution, pose, path, shape.hull, size, _carried(held, still), still)
     frames = np.arange(len(pose))[request.kept_frames]
     nearest = np.clip(np.arange(len(pose)) - frames[0], 0, len(frames) - 1)
-    carried, riding = placing.carried, -1
+    carried, riding = places.carried, -1
     if others:
         carried, own = carried & ~others.held[nearest], _in_rig(target.rig, others.path[nearest])
         free = replace(own, positions=own.positions - solution.floor_height * Z)
-    elif on_a_bone := placing.on_a_bone(hands[0]):
+    elif on_a_bone := places.on_a_bone(hands[0]):
         riding, free = on_a_bone
     else:
-        free, standing = placing.in_world(), standing_pose(solution)[nearest]
+        free, standing = places.in_world(), standing_pose(solution)[nearest]
         if turn is not None:
-            free = placing.with_the_body(free, turn, standing.carry(target.rig.roles.hips, target.rig.hips_pivot))
+            free = places.with_the_body(free, turn, standing.carry(target.rig.roles.hips, target.rig.hips_pivot))
         if not (carried.all() or (pair.world and pair.world.is_fixed)):
-            free = placing.within_reach(free, _in_hands(target, standing, own_palms, leading))
-        free = placing.on_the_ground(free)
+            free = places.within_reach(free, _in_hands(target, standing, own_palms, leading))
+        free = places.on_the_ground(free)
     from_free = seconds_from(~carried, fps)
     plan = PropPlan(
         prop=prop,
         size=size / source.rig.root.scale,
-        outline=outline,
+        shape=shape,
         source_path=path,
         palms=tuple(own_palms),
         shapes=tuple(
@@ -126,9 +129,9 @@ def plan_prop(
         free=free,
         riding=riding,
         aim=path.rotations if turn is None else quat.multiply(turn, path.rotations),
-        loose=ramp(from_free, IN_HAND, 0),
-        anchored=ramp(from_free, ON_ITS_OWN_WAY, IN_HAND),
-        lowest=np.minimum(placing.height, 0),
+        loose=ramp(from_free, LIFTED_CLEAR, 0),
+        anchored=ramp(from_free, ON_ITS_OWN_WAY, LIFTED_CLEAR),
+        lowest=np.minimum(places.height, 0),
     )
     return plan[frames]
 

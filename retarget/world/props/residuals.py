@@ -114,8 +114,8 @@ def keep_prop_clear(state: DisplacedState, held: HeldProp, around: Surroundings)
         return Coupling(residual.miss, slopes, residual.stiffness * weights, barrier[1])
 
     for number, body in enumerate(around.bodies):
-        for part, gap, weights in body.gaps(held.path, plan.outline):
+        for part, gap, weights in body.gaps(held.path, plan.shape):
             barrier = PROP_OUT_OF_ARM if part.of_arm else PROP_OUT_OF_BODY
             yield kept_out(gap, weights * carried, barrier, None if number else part)
-    gap = around.ground.gap(held.path.points(plan.outline.size * plan.outline.hull))
+    gap = around.ground.gap(held.path.points(plan.shape.size * plan.shape.hull))
     yield kept_out(replace(gap, sizes=gap.sizes - plan.lowest - PRESS), carried, PROP_OVER_FLOOR)

@@ -12,11 +12,11 @@ from mathutils import Matrix
 
 from ....character.clip import Properties, Property
 from ....formats.gltf.cast import find_characters
-from ....formats.gltf.clips import POINTER
 from ....formats.gltf.document import Document, check_document, read_document
 from ....formats.gltf.for_blender import fit_for_blender
 from ....formats.gltf.output.channels import VISIBLE
 from ....formats.gltf.output.packing import GlbBuilder
+from ....formats.gltf.sampling import POINTER
 from ....formats.gltf.skeleton import node_name, to_xyzw
 from ....formats.gltf.storage import open_gltf
 from ....formats.options import READ_DEFAULTS, ReadOptions

@@ -5,21 +5,34 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from rigspace.character import Clip, RetargetError
+from rigspace.character import Clip, Motion, RetargetError
 from rigspace.demo.builds import AVERAGE, SHORT_WIDE
 from rigspace.demo.gait import walk
 from rigspace.demo.mannequins import mannequin
+from rigspace.demo.stance import eased, times, vectors
 from rigspace.editing.synchronising import synchronised
 from rigspace.geometry import quaternions as quat
-from rigspace.geometry.vectors import Z
+from rigspace.geometry.vectors import X, Y, Z
 from rigspace.retarget import Options, WorldMesh
 from rigspace.retarget.progress import complete
 from rigspace.retarget.request import Request
 from rigspace.retarget.world.partners.together import retarget_together, solve_together
 from rigspace.retarget.world.scenery import Scenery
 
-from support.encounters import CHILD, FPS, GIANT, HALF_TURN, hand_on_back, hand_skin, handshake, least_gaps, standing
-from support.measures import bone, depth_inside, height_and_slide, part, placed, planted, skin_under, skinned
+from support.encounters import (
+    CHILD,
+    FPS,
+    GIANT,
+    HALF_TURN,
+    hand_on_back,
+    hand_skin,
+    hand_turn,
+    handshake,
+    lay_palm,
+    least_gaps,
+    standing,
+)
+from support.measures import bone, depth_inside, height_and_slide, part, placed, planted, shifted, skin_under, skinned
 
 SHAKING = slice(26, 47, 5)
 
@@ -69,6 +82,38 @@ def test_a_hand_stays_on_a_back_that_is_much_lower_and_wider():
     assert least_gaps(hands, skins[:, trunk]).max() < 0.015
     assert depth_inside(hands[0], skins[0], target.skin.triangles, trunk) < 0.02
     assert 0.9 < hands[..., 2].mean() < 1.2
+
+
+def test_a_giant_bows_to_lift_a_child_and_keeps_its_balance():
+    time = times(1, FPS)
+    lifter, up = standing(time), eased(time, {0.3: 0, 1: 0.2})
+    for side, out in (("L", 1), ("R", -1)):
+        lay_palm(lifter, side, vectors(0.15 * out, -0.46, 1.1 + up), hand_turn(side, -Y, -out * X))
+    lifted = placed(mannequin(AVERAGE), shifted(standing(time).motion(FPS), up[:, None] * Z), shift=(0, -0.48, 0))
+    giant, child = together([(mannequin(AVERAGE), lifter.motion(FPS)), lifted], (GIANT, CHILD))
+
+    waists = skinned(mannequin(CHILD), child.motion[::8], trunk_of(CHILD))
+    assert max(least_gaps(hand_skin(GIANT, giant.motion[::8], side), waists).max() for side in "LR") < 0.015
+    hips, neck, foot = (
+        giant.motion.positions[0, bone(mannequin(GIANT), GIANT, each)] for each in ("hips", "head", "foot.L")
+    )
+    assert neck[1] < foot[1] - 0.1 < hips[1] - 0.15
+    assert not child.warnings
+
+
+def test_a_child_lets_go_of_a_giant_that_spins_under_its_hand():
+    time = times(1.5, FPS)
+    turns, over_head = quat.about(Z, eased(time, {0.1: 0, 1.4: 4 * np.pi})), np.array([0, 0, 1.88])
+    spinner, leader = standing(time), standing(time)
+    lay_palm(spinner, "R", over_head, hand_turn("R", X, Z))
+    lay_palm(leader, "R", over_head - 0.4 * Y, hand_turn("R", -Y, -Z))
+    still = spinner.motion(FPS)
+    spin = Motion(quat.rotate(turns[:, None], still.positions), quat.multiply(turns[:, None], still.rotations), FPS)
+    beside = placed(mannequin(AVERAGE), leader.motion(FPS), shift=(0, 0.4, 0))
+    giant, child = together([(mannequin(AVERAGE), spin), beside], (GIANT, CHILD))
+
+    assert max(each.report()["jolt"].worst for each in (giant, child)) < 6
+    assert "They come as near as they can" in child.warnings[0]
 
 
 def test_three_wide_walkers_side_by_side_make_room_and_do_not_skate():

@@ -11,14 +11,31 @@ from rigspace.demo.mannequins import mannequin
 from rigspace.editing.resampling import resampled
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.transforms import composed
-from rigspace.retarget import Options, retarget
+from rigspace.retarget import Options, WorldMesh, retarget
+from rigspace.retarget.pipeline import solve
 from rigspace.retarget.progress import complete
 from rigspace.retarget.request import Request
 from rigspace.retarget.sets.clip_set import retarget_set
 from rigspace.retarget.world.partners.together import solve_together
+from rigspace.retarget.world.scenery import Scenery
 
-from support.encounters import BOX, CHILD, GIANT, box_lift, box_mesh, hand_skin, handing_over, off_staff, staff_drill
-from support.measures import bone, depth_inside, skin_under, skinned
+from support.encounters import (
+    BOX,
+    CHILD,
+    FPS,
+    GIANT,
+    HALF_TURN,
+    box_lift,
+    box_mesh,
+    hand_skin,
+    handing_over,
+    off_staff,
+    pointing_staff,
+    staff_axis,
+    staff_drill,
+    standing,
+)
+from support.measures import bone, depth_inside, placed, skin_under, skinned
 
 DRILL = staff_drill()
 
@@ -120,3 +137,47 @@ def test_a_box_that_is_handed_over_is_one_box_in_the_hands_of_both():
     box = carried.in_world(mannequin(AVERAGE), taker.motion)
     for build, result, frames in ((SHORT_WIDE, giver, slice(0, 27, 3)), (AVERAGE, taker, slice(22, 49, 3))):
         assert off_box(hand_skin(build, result.motion[frames], "L", True), box[frames]).max() < 0.01
+
+
+def depth_in(axis, build, motion, role):
+    character = mannequin(build)
+    own = skin_under(character, bone(character, build, role))
+    return depth_inside(axis, skinned(character, motion[:1])[0], character.skin.triangles, own)
+
+
+def test_a_spear_that_lies_along_a_forearm_stays_out_of_a_thicker_one():
+    result, staff = carrying(pointing_staff((-0.3, -0.3, 1.08), (0.02, -1, 0.05), behind=0.6), SHORT_WIDE)
+    assert depth_in(staff_axis(staff[0]), SHORT_WIDE, result.motion, "upper_arm.R") == 0
+    assert result.report()["prop_in_body"].worst < 1
+
+
+@pytest.mark.parametrize(("rise", "stabs"), [(0.85, False), (0.2, True)])
+def test_a_staff_goes_into_a_taller_partner_only_if_the_sources_does(rise, stabs):
+    clip = pointing_staff((-0.26, -0.35, 1.15), (0, -1, rise), behind=0.2)
+    other = placed(clip.character, standing(0 * clip.frames).motion(FPS), turn=HALF_TURN, shift=(-0.26, -1.15, 0))
+    requests = [Request.for_clip(clip, mannequin(AVERAGE), Options()), Request(*other, mannequin(GIANT))]
+    carrier, partner = complete(solve_together(requests, {}))
+
+    axis = staff_axis(carrier.props[0].in_world(mannequin(AVERAGE), carrier.motion)[0])
+    assert (depth_in(axis, GIANT, partner.motion, "hips") > 0) == stabs
+
+
+def on_slope(clip):
+    """Its prop's matrices on a ground that rises by 0.3 along -Y."""
+    ground = WorldMesh("Slope", [(-9, 3, -0.9), (0, -9, 2.7), (9, 3, -0.9)], [(0, 1, 2)])
+    result = complete(solve(Request.for_clip(clip, mannequin(AVERAGE), Options(), scenery=Scenery(ground)), {}))
+    return result.props[0].in_world(mannequin(AVERAGE), result.motion)
+
+
+def test_a_staff_that_points_down_stays_above_a_slope():
+    axis = staff_axis(on_slope(pointing_staff((-0.26, -0.25, 1.0), (0, -1, -0.95), behind=0.2))[0])
+    assert -0.01 < (axis @ (0, 0.3, 1)).min() < 0.04
+
+
+def test_what_is_dropped_on_the_floor_lies_along_a_slope():
+    clip = pointing_staff((-0.26, -0.3, 1.05), (0, -1, 0), behind=0.5, seconds=1)
+    [staff], falling = clip.props, np.clip((clip.frames - 12) / 8, 0, 1)[:, None] ** 2
+    dropped = replace(staff, positions=staff.positions * (1 - falling) + falling * (-0.26, -0.6, 0.016))
+
+    axis = staff_axis(on_slope(replace(clip, props=(dropped,)))[-1])
+    assert axis @ (0, 0.3, 1) == pytest.approx(0.017, abs=0.006)
