@@ -58,6 +58,7 @@ class FittedPair:
     travel: Floats | None  # (F, 4, 4) of the node above the source's bones, if that moves
     repairs: tuple[Change, ...] = ()  # what `motion` has had
     world: World | None = None
+    is_lifted: bool = False  # as in `Request`
 
     @property
     def has_set_place(self) -> bool:

@@ -52,7 +52,8 @@ def solve_bones(request: Request, repairs: tuple[Change, ...]) -> Result:
 
 
 def fitted(request: Request, repairs: tuple[Change, ...], fits: FitCache) -> FittedPair:
-    return in_world(unscaled_source(replace(fit_pair(request, fits), repairs=repairs), request), request)
+    pair = replace(fit_pair(request, fits), repairs=repairs, is_lifted=request.is_lifted)
+    return in_world(unscaled_source(pair, request), request)
 
 
 def conclude(solution: RigSolution, request: Request) -> Result:

@@ -45,6 +45,7 @@ class Request:
     props: Sequence[Prop] = ()  # the objects that the source's hands may carry
     prop_motion: Motion | None = None  # the motion that they go with, which a repair leaves as it is
     scenery: Scenery = field(default_factory=Scenery)
+    is_lifted: bool = False  # by a partner, so what looks like a floor that drifts is none
 
     @classmethod
     def for_clip(cls, clip: Clip, target: Character, options: Options, **more: Any) -> "Request":

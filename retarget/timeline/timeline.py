@@ -70,6 +70,8 @@ def split(pair: FittedPair, options: Options) -> tuple[Timeline, Iterator[Work]]
     if len(distinct) < len(pose):
         pose = pose[distinct]
     floor = find_floor(pose, pair.source.patches, fps)
+    if pair.is_lifted:
+        floor = replace(floor, level=min(floor.level, floor.heights.min()), drift=0 * floor.drift)
     origin, drift, shots = _origin(pose, floor.level), floor.drift.copy(), []
     if pair.world and pair.world.is_fixed:
         origin = _origin_in_world(pair, pose, origin, int(shown[pair.world.frames[0]]))

@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ....geometry import quaternions as quat
 from ....geometry.vectors import Floats, Ints
 from ....rig_template.controls import Controls
+from ....rig_template.evaluate import evaluate_trunk
 from ...progress import Task, within
 from ...quality.expectations import Curve
 from ...result import RigSolution
 from ...timeline.solved import SolvedFrames, end_to_end
 from ...timeline.windows import find_windows, join_windows
+from .stooping import nod_of
 
 ROUND_THE_SEAM = 1.0  # seconds of a loop that are solved again before and after it
 
@@ -77,7 +80,10 @@ def _with(
     solution: RigSolution, controls: Controls, holds: dict[str, Floats], faults: dict[str, Floats]
 ) -> RigSolution:
     holds = {part: np.maximum(holds.get(part, 0), solution.holds.get(part, 0)) for part in holds | solution.holds}
-    solved = replace(solution.solved, controls=controls)
+    rig, expected = solution.pair.target.rig, solution.solved.expected
+    nod = nod_of(evaluate_trunk(rig, controls), evaluate_trunk(rig, solution.solved.controls))
+    expected = expected | {(Curve.GAZE, None): quat.rotate(nod, expected[Curve.GAZE, None])}
+    solved = replace(solution.solved, controls=controls, expected=expected)
     return replace(solution, solved=solved, holds=holds, hold_faults=solution.hold_faults | faults)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Floats, X, Z, cross, dot, ramp, unit
+from ....geometry.vectors import Floats, X, Z, cross, dot, ramp, reject, unit
 from ....rig_template.pose import Pose
 from ....solver.displacement import DisplacedState, gradient
 from ....solver.freedoms import MOVE_HIPS, TURN_HIPS, TURN_NECK, TURN_SPINE
@@ -22,25 +22,39 @@ TRUNK_UPRIGHT = (0.3, 0.7)  # cosines between the trunk and the vertical
 def keep_poised(state: DisplacedState, meant: Pose, on_feet: Floats) -> Iterator[Residual]:
     """Against the pose that was `meant`. `on_feet` is (K,) 0 to 1: nothing else carries the body."""
     rig, pose = state.rig, state.pose
-    hips, neck = rig.roles.hips, (*rig.roles.neck, rig.roles.head)[0]
-    trunk, upright = (each.positions[neck] - each.positions[hips] for each in (pose, meant))
+    hips, trunk, upright = rig.roles.hips, _trunk(pose), _trunk(meant)
     standing = on_feet * ramp(unit(upright)[:, 2], *TRUNK_UPRIGHT)
 
     level, sinking = EACH_AXIS[:2], pose.positions[hips] - meant.positions[hips]
     weight = sinking + WEIGHT_AT_NECK * (trunk - upright)
-    of_neck = gradient(state, rig.roles.chest, pose.positions[neck], WEIGHT_AT_NECK * level)
+    of_neck = gradient(state, rig.roles.chest, pose.positions[hips] + trunk, WEIGHT_AT_NECK * level)
     yield Residual(weight.T[:2], of_neck | {MOVE_HIPS: level}, IN_BALANCE[0] * standing / rig.size**2, IN_BALANCE[1])
 
-    ahead = unit(cross(quat.rotate(meant.frame(hips), X), Z))
-    side = cross(Z, ahead)
-    bow = np.arctan2(dot(cross(upright, trunk), side), dot(upright, trunk))
+    bow, side = _bow(pose, meant)
     lacking = bow + BOW_FOR_A_CROUCH * np.minimum(sinking[:, 2], 0)
     slopes = {TURN_HIPS: side, TURN_SPINE: side / 2, MOVE_HIPS: BOW_FOR_A_CROUCH * (sinking[:, 2:] < 0) * Z}
     yield Residual(np.minimum(lacking, 0), slopes, BOWING[0] * standing * (lacking < 0.02), BOWING[1])
 
-    nod = quat.from_rotvec(side * (HEAD_WITH_TRUNK * np.maximum(bow, 0))[:, None])
-    wanted = quat.multiply(nod, meant.turns[rig.roles.head])
+    wanted = quat.multiply(nod_of(pose, meant), meant.turns[rig.roles.head])
     turn = quat.to_rotvec(quat.multiply(pose.turns[rig.roles.head], quat.inverse(wanted)))
     with_trunk = EACH_AXIS - HEAD_WITH_TRUNK * side.T[..., None] * side * (bow > 0)[:, None]
     slopes = {TURN_HIPS: with_trunk, TURN_SPINE: (EACH_AXIS + with_trunk) / 2, TURN_NECK: EACH_AXIS}
     yield Residual(turn.T, slopes, np.full(len(turn), LOOKING_ON[0]), LOOKING_ON[1])
+
+
+def nod_of(pose: Pose, meant: Pose) -> Floats:
+    """(F, 4) by which the head is to look down, as the trunk has bowed."""
+    bow, side = _bow(pose, meant)
+    return quat.from_rotvec(side * (HEAD_WITH_TRUNK * np.maximum(bow, 0))[:, None])
+
+
+def _bow(pose: Pose, meant: Pose) -> tuple[Floats, Floats]:
+    """(F,) how far forward the trunk has turned, and about which level (F, 3) axis."""
+    side = unit(reject(quat.rotate(meant.frame(meant.rig.roles.hips), X), Z))
+    trunk, upright = _trunk(pose), _trunk(meant)
+    return np.arctan2(dot(cross(upright, trunk), side), dot(upright, trunk)), side
+
+
+def _trunk(pose: Pose) -> Floats:
+    roles = pose.rig.roles
+    return pose.positions[(*roles.neck, roles.head)[0]] - pose.positions[roles.hips]

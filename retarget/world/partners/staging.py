@@ -22,6 +22,7 @@ from ..placing import stretch_of
 
 ONE_FLOOR = 0.15  # leg lengths: floors that are found this near each other are the same one
 ONE_SPOT = 0.1  # leg lengths between two sources' hips, which two bodies cannot keep up
+OFF_ITS_FEET, WITHIN_ARMS = 0.05, 1.0  # leg lengths: by which feet rise more than a partner's; between their hips
 MOST_TIMES_AS_TALL = 12  # times as tall: more than this is a wrong unit
 
 
@@ -134,6 +135,25 @@ def check_apart(partners: Sequence[Partner]) -> None:
                 "give takes that were made together"
                 + advice("name each one of a file with {character}", otherwise="move one", lead=", or ")
             )
+
+
+def is_lifted(partner: Partner, partners: Sequence[Partner]) -> bool:
+    """Whether its feet slowly leave the floor of one that is beside it. Alone, that looks like a floor that drifts."""
+
+    def drift(each: Partner) -> Floats:
+        timeline = each.solution.timeline
+        return timeline.floor_drift[timeline.shown[each.kept]] * each.source_root.scale
+
+    def hips(each: Partner) -> Floats:
+        pose = each.source_pose(np.arange(len(own)))
+        return each.source_root.to_world(pose.positions[pose.rig.roles.hips])
+
+    own, leg = drift(partner), partner.source_root.scale
+    for other in partners if np.ptp(own) > OFF_ITS_FEET * leg else ():
+        beside = length(hips(partner) - hips(other)) < WITHIN_ARMS * leg
+        if beside.any() and np.ptp(own[beside]) - np.ptp(drift(other)[beside]) > OFF_ITS_FEET * leg:
+            return True
+    return False
 
 
 def _height(rig: Rig) -> float:

@@ -28,7 +28,7 @@ from ..placing import guessed_scale
 from .meeting import meet
 from .shared_props import hold_props_together
 from .spacing import find_shifts
-from .staging import check_apart, set_stage, stage_scale
+from .staging import check_apart, is_lifted, set_stage, stage_scale
 
 MOST_PARTNERS = 8
 REACHING_OUT_SECONDS = 0.5
@@ -59,13 +59,16 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
     _check(requests)
     requests = _at_one_scale(requests, fits)
     options, kept, fps = requests[0].options, requests[0].kept_frames, requests[0].motion.fps
-    repaired, solutions = [], []
-    for done, (request, repairs) in enumerate(map(with_source_repaired, requests)):
+    repaired, repairs = zip(*map(with_source_repaired, requests), strict=True)
+    solutions, keep_place = [], options.keep_place
+    for done, request in enumerate(repaired):
         shares = ALONE_SHARE * np.array([done, done + 1]) / len(requests)
-        solutions.append((yield from within(solve_alone(request, repairs, fits), *shares)))
-        repaired.append(request)
-    keep_place = options.keep_place
+        solutions.append((yield from within(solve_alone(request, repairs[done], fits), *shares)))
     partners = set_stage(solutions, kept, keep_place)
+    for number in [number for number, each in enumerate(partners) if is_lifted(each, partners)]:
+        again = solve_alone(replace(repaired[number], is_lifted=True), repairs[number], fits)
+        solutions[number] = yield from within(again, ALONE_SHARE, ALONE_SHARE)
+        partners = set_stage(solutions, kept, keep_place)
     check_apart(partners)
     solutions, shifts = [each.solution for each in partners], None if keep_place else find_shifts(partners, fps)
     cutting = cutting_of(solutions, kept)

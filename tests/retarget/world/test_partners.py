@@ -98,7 +98,8 @@ def test_a_giant_bows_to_lift_a_child_and_keeps_its_balance():
         giant.motion.positions[0, bone(mannequin(GIANT), GIANT, each)] for each in ("hips", "head", "foot.L")
     )
     assert neck[1] < foot[1] - 0.1 < hips[1] - 0.15
-    assert not child.warnings
+    assert part(mannequin(CHILD), CHILD, child.motion[-1:], "foot.L")[..., 2].min() > 0.09
+    assert not child.warnings and not giant.report()["gaze"].flagged
 
 
 def test_a_child_lets_go_of_a_giant_that_spins_under_its_hand():
