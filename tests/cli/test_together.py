@@ -18,6 +18,7 @@ from support.encounters import (
     FPS,
     add_performer,
     add_skinned_staff,
+    handing_over,
     handshake,
     least_gaps,
     off_staff,
@@ -128,3 +129,14 @@ def test_a_character_with_a_skinned_staff_of_its_own_gets_no_second_and_keeps_it
 
     assert len(open_gltf(output).all("meshes")) == len(open_gltf(own).all("meshes"))
     assert json.loads(report.read_text())["figures"]["limb_angle"]["worst"] < 2
+
+
+def test_a_prop_that_an_fbx_keys_only_along_y_and_z_is_read_as_it_moves(tmp_path):
+    opening.empty_scene()
+    clip = handing_over()[0].cut(slice(6))
+    add_performer(clip, "keyed")
+    how = {"add_leaf_bones": False, "bake_anim_use_all_actions": False, "bake_anim_use_nla_strips": False}
+    bpy.ops.export_scene.fbx(filepath=str(tmp_path / "box.fbx"), **how)
+
+    [box] = opening.open_clip(tmp_path / "box.fbx").props
+    assert box.positions == pytest.approx(clip.props[0].positions, abs=0.001)

@@ -13,15 +13,16 @@ from ....character.names import distinct_names
 from ...animation import NotInPlace
 from ..document import binary
 from ..document.checks import check_fbx
-from ..document.elements import NAME_END, DamagedFbx, Element
-from ..document.objects import ObjectGraph, id_of, name_of
+from ..document.elements import NAME_END, DamagedFbx, Element, array_element
+from ..document.objects import ObjectGraph, name_of
 from ..nodes.matching import shortened
+from ..nodes.transforms import SCALING
 from ..nodes.tree import ModelTree, write_bind_pose
 from ..reading import read_fbx
 from ..takes.curves import AXIS_CHANNELS, FileCurves
 from ..takes.layers import drop_upper_layers, mix_layers, needs_mixing
 from ..takes.properties import shape_channels
-from ..takes.stacks import CURVE_NODE_NAMES, ticks_per_second
+from ..takes.stacks import CURVE_NODE_NAMES, KEY_VERSION, LINEAR_ATTRIBUTES, add_curve, ticks_per_second
 from ..textures import find_images, point_to_images
 from .binds import all_binds, are_all_stated
 from .plain_bones import PlainBones, is_plain, make_plain, plain_bones
@@ -43,7 +44,8 @@ def fit_for_blender(path: Path, is_older_importer: bool) -> Iterator[FitFile]:
         tree = ModelTree(ObjectGraph(read_fbx(path, hollow=BULK[2:] if is_older_importer else BULK).root))
         bones = plain_bones(tree)
         is_unread = is_older_importer and check_fbx(path) is None
-        if _needs_keys(bones, is_older_importer) or _needs_copy(bones, path) or is_unread:
+        is_unplayed = not is_older_importer and bool(_lacking_x(tree.graph))
+        if _needs_keys(bones, is_older_importer) or _needs_copy(bones, path) or is_unread or is_unplayed:
             content = _copy(path, is_older_importer)
             drop_upper_layers(tree.graph)  # the actions are named after the layers that the copy has
     if content is None:
@@ -55,8 +57,7 @@ def fit_for_blender(path: Path, is_older_importer: bool) -> Iterator[FitFile]:
 
 
 def _needs_keys(bones: PlainBones, is_older_importer: bool) -> bool:
-    is_misplayed = _has_late_curves(bones) if is_older_importer else _lacks_x_curves(bones)
-    return is_misplayed or not is_plain(bones)
+    return (is_older_importer and _has_late_curves(bones)) or not is_plain(bones)
 
 
 def _needs_copy(bones: PlainBones, path: Path) -> bool:
@@ -76,6 +77,8 @@ def _copy(path: Path, is_older_importer: bool) -> bytearray:
     if _needs_keys(bones, is_older_importer):
         make_plain(bones, ticks_per_second(file), path.name)
         binds = {node: bind @ bones.axes.get(node, np.eye(4)) for node, bind in binds.items()}
+    if not is_older_importer:
+        _add_x_curves(graph, ticks_per_second(file))
     write_bind_pose(graph, binds)
     for thing, name in _new_names(bones.tree).items():
         thing.values[1] = name + NAME_END + thing.name
@@ -109,12 +112,26 @@ def _has_late_curves(bones: PlainBones) -> bool:
     return False
 
 
-def _lacks_x_curves(bones: PlainBones) -> bool:
-    """Whether a node is keyed only along Y or Z, as a hinge may be. The newer importer passes over such keys."""
-    placing, channels = set(), defaultdict(set)
-    for source, owner, name in bones.tree.graph.property_links():
+def _lacking_x(graph: ObjectGraph) -> list[tuple[Element, Element, bytes]]:
+    """The curve nodes that key a bone or an object only along Y or Z, each with its owner and property."""
+    placing, channels = [], defaultdict(set)
+    for source, owner, name in graph.property_links():
         if source.name == b"AnimationCurve":
             channels[owner].add(name)
-        elif name in CURVE_NODE_NAMES and id_of(owner) in bones.bound_scales:
-            placing.add(source)
-    return any(channels[node] and AXIS_CHANNELS[0] not in channels[node] for node in placing)
+        elif name in CURVE_NODE_NAMES:
+            placing.append((source, owner, name))
+    return [each for each in placing if channels[each[0]] and AXIS_CHANNELS[0] not in channels[each[0]]]
+
+
+def _add_x_curves(graph: ObjectGraph, ticks_per_second: int) -> None:
+    """Each with one key, as the newer importer passes over the others without it."""
+    curves = FileCurves(graph)
+    for node, owner, name in (each for each in _lacking_x(graph) if curves.channels_of(each[0])):
+        [own] = graph.numbers(owner, {name: (float(name == SCALING),) * 3}).values()
+        first = curves.key_ticks([node])[:1]
+        held = dict(zip(AXIS_CHANNELS, own, strict=True))
+        x = curves.sample(node, first / ticks_per_second, ticks_per_second, held)[:, -3]
+        others = [each for key, each in node.properties.items() if key != AXIS_CHANNELS[0]]
+        node.ensure(b"Properties70").children = others
+        keys = [KEY_VERSION, array_element(b"KeyTime", "l", first), array_element(b"KeyValueFloat", "f", x)]
+        add_curve(graph, node, b"X", x[0], [*keys, *LINEAR_ATTRIBUTES, array_element(b"KeyAttrRefCount", "i", [1])])

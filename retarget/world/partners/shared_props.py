@@ -1,5 +1,6 @@
 """The props of several partners."""
 
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -21,7 +22,7 @@ from .staging import Partner
 
 def hold_props_together(partners: Sequence[Partner], requests: Sequence[Request]) -> list[RigSolution]:
     """A prop that several hold is one object. Each follows it while an earlier one holds it, and the last has it."""
-    handled: dict[tuple[str, bytes], Handled] = {}
+    handled = {key: Handled(scale) for key, scale in _shared_scales(partners, requests).items()}
     done: list[RigSolution] = []
     for number, (partner, request) in enumerate(zip(partners, requests, strict=True)):
         solution, turn = partner.solution, None if request.options.keep_place else partner.turn
@@ -39,11 +40,20 @@ def hold_props_together(partners: Sequence[Partner], requests: Sequence[Request]
             in_world = RigidPath(
                 root.to_world(path.positions + solution.floor_height * Z), quat.multiply(root.rotation, path.rotations)
             )
-            earlier = handled.get(key := _identity(plan.prop))
-            handled[key] = Handled(
-                in_world, plan.size * root.scale, plan.holding.any(1) | (earlier.held if earlier else False)
-            )
+            earlier = handled.get(key := _identity(plan.prop), Handled(plan.size * root.scale))
+            handled[key] = Handled(earlier.scale, in_world, plan.holding.any(1) | earlier.held)
     return done
+
+
+def _shared_scales(partners: Sequence[Partner], requests: Sequence[Request]) -> dict[tuple[str, bytes], float]:
+    """A prop that several hold is between the sizes that each would give it."""
+    near = Counter(_identity(prop) for request in requests for prop in request.props)
+    scales = defaultdict(list)
+    for partner, request in zip(partners, requests, strict=True):
+        for prop in request.props:
+            if near[_identity(prop)] > 1 and (plan := plan_prop(partner.solution, request, prop)):
+                scales[_identity(prop)].append(plan.size * partner.solution.pair.target.rig.root.scale)
+    return {key: float(np.exp(np.log(own).mean())) for key, own in scales.items()}
 
 
 def _bystander(other: Partner, carrier: Partner) -> Bystander:

@@ -21,6 +21,7 @@ from ....solver.gauss_newton import key_frames, key_rate
 from ....solver.residuals import Residual
 from ....torso_proxy.clearance import WATCHED
 from ....torso_proxy.posed import PosedBody
+from ....torso_proxy.segments import Segment
 from ...hands.posing import CLOSING_SECONDS, eased_into
 from ...pairing import FittedPair
 from ...progress import Task, complete
@@ -128,10 +129,14 @@ def _obstacles(
     for other in others:
         posed = PosedBody(other.pair.source.body, other.source_pose[frames])
         gaps = prop_gaps(plan.source_path, shape, posed, other.source_root)
-        # A partner's hand that is on it follows it.
-        on_it = {part: replace(gap, sizes=gap.sizes - WATCHED) for part, gap in gaps.items() if part.kind == "hand"}
+        inside = meant_inside(gaps, rate)
+        # A partner's arm whose hand is on it follows it.
+        on_it = meant_inside({part: replace(gap, sizes=gap.sizes - WATCHED) for part, gap in gaps.items()}, rate)
+        for part in other.pair.target.body.spheres:
+            if part.of_arm and (hand := Segment("hand", part.side)) in on_it:
+                inside[part] = np.maximum(inside.get(part, 0), on_it[hand])
         posed = PosedBody(other.pair.target.body, other.pose[frames])
-        obstacles.append(Obstacle(posed, other.root, meant_inside(gaps | on_it, rate)))
+        obstacles.append(Obstacle(posed, other.root, inside))
     return obstacles
 
 

@@ -14,7 +14,7 @@ from ..ground.footholds import tilt_of
 from ..ground.levels import HIGHEST_STEP
 from ..placing import stretch_of
 from .grips import is_still
-from .paths import RigidPath, seconds_from
+from .paths import RigidPath, last_or_first, seconds_from
 
 EASY_REACH = 0.2  # body sizes: unless the world is set, a prop lies no farther from where the hand comes by itself
 LYING_ON_FLOOR = 0.1  # leg lengths
@@ -105,3 +105,19 @@ class PropPlaces:
         lying = self.still[1:] & self.still[:-1] & ~carried[1:]
         steady = curves.fit_curve(shift, meeting, 0.0, np.where(lying, 1e3, 1e-4), fps)
         return replace(free, positions=free.positions + steady)
+
+
+def joined(own: RigidPath, theirs: RigidPath, carried: Bools, taken: Bools) -> RigidPath:
+    """One path for a prop that this character has `carried` on some frames, and that others have `taken` on others.
+
+    It is where they have it, also from when they leave it and until they take it. Its own path goes on from there.
+    """
+    frames, in_a_hand = np.arange(len(taken)), carried | taken
+    if not in_a_hand.any() or carried.all():
+        return theirs
+    before, after = last_or_first(in_a_hand), frames[-1] - last_or_first(in_a_hand[::-1])[::-1]
+    with_them = (taken[before] | taken[after]) & ~carried
+    shifts = ((theirs.positions - own.positions) * with_them[:, None])[~carried]
+    shift = np.column_stack([np.interp(frames, frames[~carried], axis) for axis in shifts.T])
+    share = np.interp(frames, frames[~carried], with_them[~carried] * 1.0)
+    return RigidPath(own.positions + shift, quat.slerp(own.rotations, theirs.rotations, share))

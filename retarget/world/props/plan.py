@@ -24,7 +24,7 @@ from ..placing import guessed_scale, stretch_of
 from .grips import LYING_STILL, find_holding, is_still, lies_flat_on, matching_palm
 from .obstacles import PropShape
 from .paths import RigidPath, hand_length, last_or_first, palm_path, seconds_from
-from .places import PropPlaces
+from .places import PropPlaces, joined
 
 HULL_POINTS = 80
 # Seconds
@@ -61,9 +61,9 @@ class PropPlan:
 class Handled(NamedTuple):
     """A prop as partners have it, on the kept frames."""
 
-    path: RigidPath  # in the targets' world
     scale: float  # against the sources'
-    held: Bools
+    path: RigidPath | None = None  # in the targets' world, once one of them has had it
+    held: Bools | bool = False
 
 
 def plan_prop(
@@ -100,10 +100,7 @@ def plan_prop(
     frames = np.arange(len(pose))[request.kept_frames]
     nearest = np.clip(np.arange(len(pose)) - frames[0], 0, len(frames) - 1)
     carried, riding = places.carried, -1
-    if others:
-        carried, own = carried & ~others.held[nearest], _in_rig(target.rig, others.path[nearest])
-        free = replace(own, positions=own.positions - solution.floor_height * Z)
-    elif on_a_bone := places.on_a_bone(hands[0]):
+    if not (others and others.path) and (on_a_bone := places.on_a_bone(hands[0])):
         riding, free = on_a_bone
     else:
         free, standing = places.in_world(), standing_pose(solution)[nearest]
@@ -112,6 +109,10 @@ def plan_prop(
         if not (carried.all() or (pair.world and pair.world.is_fixed)):
             free = places.within_reach(free, _in_hands(target, standing, own_palms, leading))
         free = places.on_the_ground(free)
+    if others and others.path:
+        theirs, taken = _in_rig(target.rig, others.path[nearest]), np.asarray(others.held)[nearest]
+        carried = carried & ~taken
+        free = joined(free, replace(theirs, positions=theirs.positions - solution.floor_height * Z), carried, taken)
     from_free = seconds_from(~carried, fps)
     plan = PropPlan(
         prop=prop,

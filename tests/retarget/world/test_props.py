@@ -127,15 +127,15 @@ def test_spare_weapons_that_lie_in_each_other_are_left_out(along, count):
 
 
 def test_a_box_that_is_handed_over_is_one_box_in_the_hands_of_both():
-    builds = SHORT_WIDE, AVERAGE
+    builds = GIANT, CHILD
     requests = [
         Request.for_clip(clip, mannequin(build), Options()) for clip, build in zip(handing_over(), builds, strict=True)
     ]
     giver, taker = complete(solve_together(requests, {}))
 
     [carried] = giver.props + taker.props
-    box = carried.in_world(mannequin(AVERAGE), taker.motion)
-    for build, result, frames in ((SHORT_WIDE, giver, slice(0, 27, 3)), (AVERAGE, taker, slice(22, 49, 3))):
+    box = carried.in_world(mannequin(CHILD), taker.motion)
+    for build, result, frames in ((GIANT, giver, slice(0, 27, 3)), (CHILD, taker, slice(22, 49, 3))):
         assert off_box(hand_skin(build, result.motion[frames], "L", True), box[frames]).max() < 0.01
 
 
