@@ -256,3 +256,11 @@ def add_skinned_staff(clip, carrier="hand", joined=False):
         with bpy.context.temp_override(active_object=body, selected_editable_objects=[body, staff]):
             bpy.ops.object.join()
     return armature
+
+
+def carrying_a_pole():
+    """Two clips, face to face, each with its right palm on one end of the same level staff."""
+    first = pointing_staff((-0.1, -0.4, 1.05), (0, -1, 0), behind=0.1)
+    middle = first.props[0].positions[0] * (2, 2, 0)
+    character, motion = placed(first.character, first.motion, turn=HALF_TURN, shift=middle)
+    return first, replace(first, character=character, motion=motion)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -110,6 +111,32 @@ def find_hand_holds(
         firmness = ONLY_NEAR + (1 - ONLY_NEAR) * firmness
         slack = (1 - weight) * length(_middle(targets[0], own_arms[0]) - _middle(targets[1], own_arms[1]) - apart)
         yield HandHold((sources[0].number, sources[1].number), own_arms, weight, holding, firmness, apart, slack)
+
+
+class SharedGrip(NamedTuple):
+    """Two partners' hands on one prop."""
+
+    partners: tuple[int, int]
+    sides: tuple[int, int]
+    together: Floats  # (F,) 0 to 1
+    ratio: float  # the prop's size on the stage, against the source's
+
+
+def hold_through_prop(
+    grip: SharedGrip, together: Floats, sources: Sequence[Staged], targets: Sequence[Staged], rate: float
+) -> Iterator[HandHold]:
+    """They keep their places on it, and so against each other. `together` is the grip's on the keys."""
+    ends = [
+        (bodies[number], bodies[number].posed.body.rig.arms[side])
+        for bodies in (sources, targets)
+        for number, side in zip(grip.partners, grip.sides, strict=True)
+    ]
+    if together.any() and all(end_segment(arm) in body.posed.body.spheres for body, arm in ends):
+        first, second, own, other = (_middle(*end) for end in ends)
+        apart = grip.ratio * (first - second)
+        weight = curves.smooth(curves.widen(together, 3 * ON_ITS_WAY, rate), 1.5 * ON_ITS_WAY, rate)
+        slack = (1 - weight) * length(own - other - apart)
+        yield HandHold(grip.partners, (ends[2][1], ends[3][1]), weight, 0 * weight, np.ones(len(weight)), apart, slack)
 
 
 def _middle(body: Staged, arm: RigLimb) -> Floats:

@@ -51,6 +51,14 @@ class Links:
         own = [each for each in self.laid if (each.partners[0], each.arm.control) == (number, hand)]
         return self._most([each.flat if flat else each.touching for each in own])
 
+    def through_props(self, grips: list[HandHold]) -> "Links":
+        """With these holds, which take the place of any that the same partners have meanwhile."""
+        holds = []
+        for hold in self.holds:
+            kept = 1 - self._most([each.weight for each in grips if each.partners == hold.partners])
+            holds.append(replace(hold, weight=hold.weight * kept, holding=hold.holding * kept))
+        return replace(self, holds=holds + grips)
+
     def without_rivals(self) -> "Links":
         """A hand that holds on to something is not drawn to another that is only near it."""
         holds = []

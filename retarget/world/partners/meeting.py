@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -25,6 +26,7 @@ from ...root_motion.path import LEVEL
 from ..bodies.mover import Mover
 from ..bodies.pieces import SolvedPiece, on_all_frames
 from .collisions import Collider, depths_in_partners, hulls_of, keep_apart
+from .hand_holds import SharedGrip, hold_through_prop
 from .links import Links, find_links, with_laid_hands
 from .spacing import stance_stiffness
 from .staging import Partner, Staged
@@ -47,7 +49,12 @@ class Encounter:
 
 
 def meet(
-    partners: Sequence[Partner], shifts: Sequence[Floats] | None, options: Options, fps: float, frames: Ints
+    partners: Sequence[Partner],
+    shifts: Sequence[Floats] | None,
+    grips: Sequence[SharedGrip],
+    options: Options,
+    fps: float,
+    frames: Ints,
 ) -> Task[list[SolvedPiece]]:
     """`shifts` are (F, 3) on the stage. With none, the footprints stay where they are."""
     keys, rate = key_frames(len(frames), fps), key_rate(fps)
@@ -62,7 +69,9 @@ def meet(
         Staged(number, PosedBody(each.solution.pair.source.body, pose[keys]), each.source_root)
         for number, (each, pose) in enumerate(zip(partners, poses, strict=True))
     ]
-    links = find_links(sources, _starts(partners, movers), rate, options.strength("clean_up") > 0)
+    targets = _starts(partners, movers)
+    on_props = [hold_through_prop(each, each.together[frames[keys]], sources, targets, rate) for each in grips]
+    links = find_links(sources, targets, rate, options.strength("clean_up") > 0).through_props([*chain(*on_props)])
     if options.hands == "auto":
         movers = [_with_fingers(mover, partners[number], number, links) for number, mover in enumerate(movers)]
         links = with_laid_hands(links, sources, _starts(partners, movers), rate) if links.laid else links

@@ -3,6 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import combinations, product
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,14 +17,26 @@ from ...result import RigSolution
 from ..props.handling import holding
 from ..props.obstacles import Bystander
 from ..props.paths import RigidPath
-from ..props.plan import Handled, plan_prop, standing_pose
+from ..props.plan import Handled, PropPlan, plan_prop, standing_pose
 from ..props.residuals import HeldProp
+from .hand_holds import SharedGrip
 from .staging import Partner
 
+Identity = tuple[str, bytes]  # of a prop
 
-def hold_props_together(partners: Sequence[Partner], requests: Sequence[Request]) -> list[RigSolution]:
+
+class Sharing(NamedTuple):
+    """Of the props that several hold."""
+
+    scales: dict[Identity, float]  # against the sources': between those that each holder would give it
+    grips: list[SharedGrip]
+
+
+def hold_props_together(
+    partners: Sequence[Partner], requests: Sequence[Request], sharing: Sharing
+) -> list[RigSolution]:
     """A prop that several hold is one object. Each follows it while an earlier one holds it, and the last has it."""
-    handled = {key: Handled(scale) for key, scale in _shared_scales(partners, requests).items()}
+    handled = {key: Handled(scale) for key, scale in sharing.scales.items()}
     done: list[RigSolution] = []
     for number, (partner, request) in enumerate(zip(partners, requests, strict=True)):
         solution, turn = partner.solution, None if request.options.keep_place else partner.turn
@@ -45,15 +59,27 @@ def hold_props_together(partners: Sequence[Partner], requests: Sequence[Request]
     return done
 
 
-def _shared_scales(partners: Sequence[Partner], requests: Sequence[Request]) -> dict[tuple[str, bytes], float]:
-    """A prop that several hold is between the sizes that each would give it."""
+def find_sharing(partners: Sequence[Partner], requests: Sequence[Request]) -> Sharing:
     near = Counter(_identity(prop) for request in requests for prop in request.props)
-    scales = defaultdict(list)
-    for partner, request in zip(partners, requests, strict=True):
-        for prop in request.props:
+    holders: dict[Identity, dict[int, PropPlan]] = defaultdict(dict)
+    for number, (partner, request) in enumerate(zip(partners, requests, strict=True)):
+        for prop in request.props if request.options.props != "none" else ():
             if near[_identity(prop)] > 1 and (plan := plan_prop(partner.solution, request, prop)):
-                scales[_identity(prop)].append(plan.size * partner.solution.pair.target.rig.root.scale)
-    return {key: float(np.exp(np.log(own).mean())) for key, own in scales.items()}
+                holders[_identity(prop)][number] = plan
+    sharing = Sharing({}, [])
+    for key, plans in holders.items():
+        in_world = {number: partners[number].solution.pair.target.rig.root.scale for number in plans}
+        scale = float(np.exp(np.mean([np.log(plan.size * in_world[number]) for number, plan in plans.items()])))
+        sharing.scales[key] = scale
+        for both, sides in product(combinations(plans, 2), product(range(2), repeat=2)):
+            first, together = (
+                partners[both[0]],
+                plans[both[0]].holding[:, sides[0]] * plans[both[1]].holding[:, sides[1]],
+            )
+            source_unit = first.source_root.scale / first.solution.pair.source.rig.root.scale
+            ratio = scale * first.root.scale / in_world[both[0]] / source_unit
+            sharing.grips.append(SharedGrip(both, (sides[0], sides[1]), together, ratio))
+    return sharing
 
 
 def _bystander(other: Partner, carrier: Partner) -> Bystander:
@@ -66,5 +92,5 @@ def _bystander(other: Partner, carrier: Partner) -> Bystander:
     return Bystander(other.solution.pair, pose, other.source_pose(np.arange(len(pose))), *roots)
 
 
-def _identity(prop: Prop) -> tuple[str, bytes]:
+def _identity(prop: Prop) -> Identity:
     return prop.name, prop.positions.tobytes()

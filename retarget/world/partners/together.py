@@ -26,7 +26,7 @@ from ...timeline.loops import LEAST_TRAVEL
 from ..bodies.pieces import cutting_of, solve_again
 from ..placing import guessed_scale
 from .meeting import meet
-from .shared_props import hold_props_together
+from .shared_props import find_sharing, hold_props_together
 from .spacing import find_shifts
 from .staging import check_apart, is_lifted, set_stage, stage_scale
 
@@ -76,12 +76,13 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
         cutting = replace(cutting, period=None)
     elif cutting.period and shifts:
         shifts = [each - np.linspace(0 * each[0], each[-1] - each[0], len(each)) for each in shifts]
-    meeting = solve_again(solutions, cutting, partial(meet, partners, shifts, options, cutting.fps))
+    sharing = find_sharing(partners, repaired)
+    meeting = solve_again(solutions, cutting, partial(meet, partners, shifts, sharing.grips, options, cutting.fps))
     solutions = yield from within(meeting, ALONE_SHARE, 1)
     solutions = [_with_shortfall_told(_with_reaching_meant(each)) for each in solutions]
     if options.props != "none" and any(request.props for request in requests):
         met = [replace(each, solution=solution) for each, solution in zip(partners, solutions, strict=True)]
-        solutions = hold_props_together(met, repaired)
+        solutions = hold_props_together(met, repaired, sharing)
     return [
         conclude(_with_root_anew(each), replace(request, props=()))
         for each, request in zip(solutions, repaired, strict=True)

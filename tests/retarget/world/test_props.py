@@ -27,10 +27,12 @@ from support.encounters import (
     HALF_TURN,
     box_lift,
     box_mesh,
+    carrying_a_pole,
     hand_skin,
     handing_over,
     off_staff,
     pointing_staff,
+    resized,
     staff_axis,
     staff_drill,
     standing,
@@ -181,3 +183,14 @@ def test_what_is_dropped_on_the_floor_lies_along_a_slope():
 
     axis = staff_axis(on_slope(replace(clip, props=(dropped,)))[-1])
     assert axis @ (0, 0.3, 1) == pytest.approx(0.017, abs=0.006)
+
+
+def test_a_giant_and_a_child_carry_one_pole_level():
+    builds = GIANT, resized(AVERAGE, 0.5)
+    pairs = zip(carrying_a_pole(), builds, strict=True)
+    results = complete(solve_together([Request.for_clip(clip, mannequin(own), Options()) for clip, own in pairs], {}))
+
+    pole = results[1].props[0].in_world(mannequin(builds[1]), results[1].motion)
+    assert np.ptp(staff_axis(pole[0])[:, 2]) < 0.1
+    for build, result in zip(builds, results, strict=True):
+        assert np.abs(off_staff(hand_skin(build, result.motion, "R", True), pole)).max() < 0.01
