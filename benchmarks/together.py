@@ -15,8 +15,12 @@ from rigspace.retarget import Result, retarget
 from rigspace.retarget.world.partners import retarget_together
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data"
-DANCES = ("cmu_salsa_05", "cmu_salsa_10")
-COUPLES = (("mh_tallthin_makehuman", "mh_average_mixamonames"), ("mh_obese_unreal", "quaternius_female_unreal"))
+CASES = (
+    ("cmu_salsa_05", ("mh_tallthin_makehuman", "mh_average_mixamonames")),
+    ("cmu_salsa_10", ("mh_obese_unreal", "quaternius_female_unreal")),
+    ("cmu_salsa_05", ("mh_tallthin_makehuman", "mh_child_cmunames")),
+    ("cmu_salsa_05", ("mh_child_cmunames", "mh_tallthin_makehuman")),
+)
 REPEATS = 3
 
 
@@ -34,7 +38,7 @@ def main() -> None:
     if not DATA.is_dir():
         sys.exit("Skipped: this needs ../shared, which is not part of the repository.")
     print("| Take | Couple | Alone | Together | Ratio |\n" + "|---" * 5 + "|")
-    for dance, couple in zip(DANCES, COUPLES, strict=True):
+    for dance, couple in CASES:
         clips = [load_clip(DATA / f"pairs/{dance}_{who}.bvh") for who in "ab"]
         targets = [load_character(DATA / f"characters/{name}.glb") for name in couple]
         pairs = [(clip.character, clip.motion, target) for clip, target in zip(clips, targets, strict=True)]
