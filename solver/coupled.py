@@ -53,7 +53,6 @@ def solve_coupled(
     angles = [_heading(state, fps) for state in states]
     headings = [quat.to_matrix(quat.about(Z, each)) for each in angles]
     in_spins = np.hstack([_spin_costs(each, own, fps)[keys] for each, own in zip(angles, freedoms, strict=True)])
-    rate = fps / np.diff(keys).max(initial=1)
 
     def displacements(values: Floats, frames: Ints | slice) -> list[Displacement]:
         return [
@@ -79,7 +78,9 @@ def solve_coupled(
         np.einsum("kii->ki", hessians)[:] += in_spins
         return hessians, gradients + in_spins * values
 
-    values = yield from descend(np.zeros((len(keys), edges[-1])), equations, freedoms, rate, dampings)
+    values = yield from descend(
+        np.zeros((len(keys), edges[-1])), equations, freedoms, fps / np.diff(keys).max(initial=1), dampings
+    )
     return displacements(spline(keys, values, len(states[0])), slice(None))
 
 
@@ -123,17 +124,22 @@ def _add_coupling(
     misses, frames = np.atleast_2d(coupling.miss), np.flatnonzero(coupling.stiffness > NEGLIGIBLE)
     if not len(frames):
         return
-    rows: dict[int, Floats] = {}  # (R, K) by unknown
+    places: dict[int, slice] = {}  # among the rows' columns, by the first unknown of each freedom
+    own: list[int] = []
+    rows = np.zeros((len(frames), len(misses), edges[-1]))
     for rig, slopes in coupling.slopes:
-        for dof in (dof for dof in slopes if dof in columns[rig]):
-            values = np.broadcast_to(slopes[dof], (*misses.shape, dof.size))[:, frames]
-            for axis in range(dof.size):
-                unknown = edges[rig] + columns[rig][dof].start + axis
-                rows[unknown] = rows.get(unknown, 0) + values[..., axis]
+        for dof, values in slopes.items():
+            if dof in columns[rig]:
+                if (first := edges[rig] + columns[rig][dof].start) not in places:
+                    places[first] = slice(len(own), len(own) + dof.size)
+                    own += range(first, first + dof.size)
+                on_frames = values[..., frames, :] if values.ndim > 1 and values.shape[-2] > 1 else values
+                rows.swapaxes(0, 1)[..., places[first]] += on_frames
     misses, stiffness = misses[:, frames], coupling.stiffness[frames]
-    most_force = np.broadcast_to(coupling.most_force, len(gradients))[frames]
+    most_force = (coupling.most_force + np.zeros(len(gradients)))[frames]
     weights = stiffness / np.maximum(1.0, stiffness * np.sqrt((misses * misses).sum(0)) / most_force)
-    own, stacked = np.array(list(rows)), np.stack(list(rows.values()), -1).swapaxes(0, 1)
-    weighted = stacked * weights[:, None, None]
-    hessians[np.ix_(frames, own, own)] += weighted.swapaxes(1, 2) @ stacked
-    gradients[np.ix_(frames, own)] += np.einsum("kri,rk->ki", weighted, misses)
+    unknowns, rows = np.array(own), rows[..., : len(own)]
+    weighted = rows * weights[:, None, None]
+    cells = (frames[:, None] * hessians[0].size + (unknowns[:, None] * edges[-1] + unknowns).ravel()).ravel()
+    hessians.reshape(-1)[cells] += (weighted.swapaxes(1, 2) @ rows).ravel()
+    gradients[frames[:, None], unknowns] += np.einsum("kri,rk->ki", weighted, misses)

@@ -16,8 +16,8 @@ from ....solver.freedoms import Displacement, turn_of
 from ....solver.residuals import EACH_AXIS
 from ....torso_proxy.gauge import FAR
 from ....torso_proxy.posed import Gap, PosedBody
-from ....torso_proxy.segments import Segment, end_segment
-from ....torso_proxy.touches import FAINT, NEAR_BODY, PRESS
+from ....torso_proxy.segments import HEAD, TRUNK, Segment, end_segment
+from ....torso_proxy.touches import NEAR_BODY, PRESS
 from ..bodies.surfaces import bone_of, cone_gap, part_slopes, place_on_cone, surface_of_cone
 from .hand_holds import ON_ITS_WAY, beyond_slack
 from .staging import Staged
@@ -27,7 +27,10 @@ LYING_FLAT = 8.0  # how firmly a hand turns with the skin under it
 STAYING_SPEED = (1.4, 0.7)  # body sizes a second, over the partner's skin
 FACING_IT = (0.2, 0.6)  # cosines between a palm and the skin
 MOST_SPIN, STRAINED = np.radians(110), np.radians([0, 40])  # and by how much more a wrist would be bent for that
+ONLY_BRUSHING = 0.5  # the weight of a touch that never gets firm
 SOUGHT_WITHIN = 0.4  # leg lengths
+THIGHS = Segment("thigh", "L"), Segment("thigh", "R")
+BELOW = {HEAD: (TRUNK, *THIGHS), TRUNK: THIGHS}
 ARM_PARTS = [Segment(kind, side) for side in "LR" for kind in ("upper_arm", "forearm")]  # type: ignore[arg-type]
 
 
@@ -48,7 +51,14 @@ class LaidHand:
     def gap(self, bodies: Sequence[Staged]) -> Floats:
         """(K,) on the stage, from the hand to the skin."""
         own, other = (bodies[each] for each in self.partners)
-        return _gap_to(own, self.arm, other, self.part, SOUGHT_WITHIN).size * other.root.scale
+        return self._to_skin(own, other).size * other.root.scale
+
+    def _to_skin(self, own: Staged, other: Staged) -> Gap:
+        """Of its part, or of one below that: a child's hand gets no higher than a giant's thigh."""
+        parts = [self.part, *(each for each in BELOW.get(self.part, ()) if each in other.posed.body.cones)]
+        gaps = [_gap_to(own, self.arm, other, part, SOUGHT_WITHIN) for part in parts]
+        points, normals = (np.concatenate([getattr(gap, name) for gap in gaps], 1) for name in ("points", "normals"))
+        return Gap(np.concatenate([gap.sizes for gap in gaps]), points, normals)
 
     def couplings(self, bodies: Sequence[Staged]) -> Iterator[Coupling]:
         own, other = (bodies[each] for each in self.partners)
@@ -59,7 +69,7 @@ class LaidHand:
         # A giant does not stoop to be touched: a hand that cannot get to the very spot lies as near it as it can.
         to_spot = to_spot if self.part in ARM_PARTS else to_spot[:1]
         yield Coupling(miss.T, to_spot, stiffness * taut * self.weight**3, force)
-        gap = _gap_to(own, self.arm, other, self.part, SOUGHT_WITHIN)
+        gap = self._to_skin(own, other)
         point, normal = gap.nearest()
         slopes = self._slopes(own, other, own.root.from_world(other.root.to_world(point)), point, other.way(normal))
         stiffness_here = np.where(gap.size < FAR, ON_THE_SKIN[0] * self.touching**4, 0.0)
@@ -122,7 +132,7 @@ def _touches(
         part: ramp(curves.smooth(touching * (scores[part] == best), ON_ITS_WAY, rate), 0.1, 0.8)
         for part, touching in touches.items()
     }
-    return {part: touching for part, touching in touches.items() if touching.max() > FAINT}
+    return {part: touching for part, touching in touches.items() if touching.max() > ONLY_BRUSHING}
 
 
 def _laid_hand(

@@ -32,8 +32,8 @@ from .spacing import stance_stiffness
 from .staging import Partner, Staged
 
 GLIDING_COST, WITH_ITS_STEPS = Cost(2.5, 0.28), 25.0
-ROUGH_DAMPING, EXACT_DAMPING = (0, 0, 0, 0.1, 0.3, 0.5, 1, 2), (0.3, 0.5, 1, 3, 8)
-WRENCHING, PARTING_SECONDS = 220.0, 0.12  # radians a second squared that an arm has more than alone; and seconds
+ROUGH_DAMPING, EXACT_DAMPING = (0, 0, 0, 0.1, 0.4, 1), (0.3, 0.6, 2, 6)
+WRENCHING, PARTING_SECONDS = 170.0, 0.14  # radians a second squared that an arm has more than alone; and seconds
 CLOSED_ON_A_HAND = 0.6  # of the way from relaxed to a grip
 ROUGH_STRIDE, ROUGH_SHARE = 3, 0.35  # it takes one key in so many, and this share of the work
 
@@ -77,12 +77,8 @@ def meet(
         links = with_laid_hands(links, sources, _starts(partners, movers), rate) if links.laid else links
 
     encounter = Encounter(partners, movers, links.without_rivals(), options.strength("body") > 0)
-    movers = yield from within(_roughly(encounter, may_step=shifts is not None), 0, ROUGH_SHARE)
-    wrenched = list(map(_wrenched, movers))
-    if np.any(wrenched):
-        encounter = replace(encounter, links=encounter.links.let_go(wrenched))
-        movers = yield from within(_roughly(encounter, may_step=shifts is not None), ROUGH_SHARE, ROUGH_SHARE)
-    encounter = replace(encounter, movers=movers, links=encounter.links.settled(_starts(partners, movers)))
+    encounter = yield from within(_roughly(encounter, may_step=shifts is not None), 0, ROUGH_SHARE)
+    movers = list(encounter.movers)
     displacements = yield from within(_solve(encounter, EXACT_DAMPING), ROUGH_SHARE, 1)
 
     holds, states = [], []
@@ -115,20 +111,24 @@ def _with_fingers(mover: Mover, partner: Partner, number: int, links: Links) -> 
     return mover.with_fingers(fingers)
 
 
-def _roughly(encounter: Encounter, may_step: bool) -> Task[list[Mover]]:
+def _roughly(encounter: Encounter, may_step: bool) -> Task[Encounter]:
     """Most of the way is gone on few keys, where a step of the solve costs little."""
-    count, fps = encounter.links.count, encounter.movers[0].fps
-    seldom = np.unique([*range(0, count, ROUGH_STRIDE), count - 1])
-    movers = [replace(mover, keys=mover.keys[seldom]) for mover in encounter.movers]
-    rough = replace(encounter, movers=movers, links=encounter.links.on(seldom))
-    displacements = yield from _solve(rough, ROUGH_DAMPING, may_step)
-    movers = list(map(Mover.displaced, encounter.movers, displacements))
+    links, movers = encounter.links, encounter.movers
+    seldom = np.unique([*range(0, links.count, ROUGH_STRIDE), links.count - 1])
+    rough = [replace(mover, keys=mover.keys[seldom]) for mover in movers]
+    found = yield from _solve(replace(encounter, movers=rough, links=links.on(seldom)), ROUGH_DAMPING, may_step)
+    wrenched = [_wrenched(mover.displaced(own)) for mover, own in zip(movers, found, strict=True)]
+    movers = [
+        mover.displaced({dof: values * (1 - mover.between_keys(let_go))[:, None] for dof, values in own.items()})
+        for mover, own, let_go in zip(movers, found, wrenched, strict=True)
+    ]
     if may_step:
         movers = [
-            mover.shifted(_in_steps(_stances(mover), each[GLIDE], fps))
-            for mover, each in zip(movers, displacements, strict=True)
+            mover.shifted(_in_steps(_stances(mover), each[GLIDE], mover.fps))
+            for mover, each in zip(movers, found, strict=True)
         ]
-    return movers
+    links = links.let_go(wrenched).settled(_starts(encounter.partners, movers))
+    return replace(encounter, movers=movers, links=links)
 
 
 def _wrenched(mover: Mover) -> Floats:
