@@ -66,7 +66,7 @@ def _expand(word: str) -> tuple[Path, list[Path]]:
     if path.is_dir():
         return path, list(_walk(path))
     if path.exists():
-        return path.parent, [path] if path.suffix.lower() in FILE_KINDS else []
+        return path.parent, [path]
     root = Path(*takewhile(lambda part: not WILDCARD.search(part), path.parts[:-1]))
     matches = [Path(match) for match in glob.glob(word, recursive=True)]  # noqa: PTH207
     files = [match for match in matches if _is_known(match) and not match.is_dir()]

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from rigspace.batch.inputs import find_inputs
+from rigspace.batch.jobs.robots.targets import find_targets
 from rigspace.batch.progress import OVERHEAD, Progress, printable
 
 from support.batches.folders import OUT, planned, write
@@ -34,6 +35,13 @@ def test_folders_files_and_patterns_are_found_once_and_results_are_not():
     assert labels("lib") == labels("lib", "lib/a.BVH") == ["a", "deep/b [1]"]
     assert labels("lib/**/*.fbx") == labels("lib/d*") == ["deep/b [1]"] and labels("lib/deep/b [1].fbx") == ["b [1]"]
     assert labels(".") == ["lib/a", "lib/deep/b [1]"]
+
+
+def test_a_robot_can_be_named_as_a_file_among_the_targets():
+    Path("g1.xml").write_text("<mujoco/>")
+    Path("h1.urdf").write_text("<robot/>")
+    write("hero.glb")
+    assert [each.label for each in find_targets(["g1.xml", "h1.urdf", "hero.glb"], None, OUT)] == ["g1", "h1", "hero"]
 
 
 def test_the_hash_of_a_gltf_takes_in_its_buffers():
