@@ -18,6 +18,7 @@ class Progress:
 
     def __init__(self, stream: TextIO, clock: Callable[[], float] = time.monotonic) -> None:
         self.made = self.kept = self.failed = self.frames = 0
+        self.unwritten = 0  # pairs that are solved, and wait for the others of their file
         self._stream, self._clock, self._live = stream, clock, stream.isatty()
         self._begun = self._solving = clock()
         self._shown, self._waiting, self._work, self._worked = -LOGGED, 0, 0, 0
@@ -55,7 +56,7 @@ class Progress:
             size * (self._work_found[kind] / self._bytes_read[kind] if self._bytes_read[kind] else usual)
             for kind, size in self._bytes_left.items()
         )
-        over = self.made + self.kept + self.failed
+        over = self.made + self.kept + self.failed + self.unwritten
         share = self._worked / max(self._work + ahead, 1)
         known = over + self._waiting
         words = [f"{over:,}/{known:,}{'+' if self._unread else ''} pairs" if known else "starting"]

@@ -50,6 +50,7 @@ class SetProduction(Production):
         self._sets[pair.target].append(
             SolvedPair(pair, clip, solving.output.rename(self._scratch / solving.output.name), *answer)
         )
+        self._progress.unwritten += 1
         self._finished(clip)
         limits.check_clips(len(self._sets[pair.target]))
 
@@ -63,10 +64,12 @@ class SetProduction(Production):
             made.append((pair, self._facts(pair, job.output, own), picture))
             file.unlink()
         self._plan.note_set(job.output, made)
+        self._progress.unwritten -= len(solved)
         self._progress.made += len(solved)
         self._progress.frames += sum(each.clip["frames"] for each in solved)
 
     def _not_written(self, solved: list[SolvedPair], job: Job, reason: str) -> None:
         reason = self._in_users_names(reason, solved[0].pair, job.output)
+        self._progress.unwritten -= len(solved)
         self._fail([each.pair for each in solved], reason, quietly=True)
         self._progress.say(f"Failed: every clip on {solved[0].pair.target.path}: {reason}")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import pytest
 
+from rigspace.batch.progress import Progress
 from rigspace.batch.workers.pool import BLENDER_JOBS, WorkerPool
 from rigspace.cli.main import run
 from rigspace.formats import load_clip
@@ -37,11 +38,14 @@ def test_the_solver_writes_a_glb_as_the_command_does_and_nothing_loads_blender(j
     assert made.fps == 24 and distance(made.positions, alone.positions).max() < 1e-6
 
 
-def test_one_file_has_all_clips_and_is_made_again_only_when_they_change(jobs, capsys):
+def test_one_file_has_all_clips_and_is_made_again_only_when_they_change(jobs, capsys, monkeypatch):
     def names():
         return [each["name"] for each in unpacked(Path("out/motions/hero.glb"))[0]["animations"]]
 
+    shown = {}
+    monkeypatch.setattr(Progress, "show", lambda self, note="": shown.update({note: self.line()}))
     assert batch("--one-file", kind="glb") == 0 and names() == ["a_walk", "b_walk"]
+    assert "2/2 pairs" in shown["writing the characters"]
     jobs.clear()
     assert batch("--one-file", kind="glb") == 0 and not jobs and "0 made, 2 up to date" in capsys.readouterr().out
     Path("clips/b/walk.bvh").write_text("no clip")
