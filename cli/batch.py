@@ -22,24 +22,27 @@ TIMEOUT = 1200.0  # seconds
 
 
 def add_to(commands: flags.Commands) -> None:
-    batch = commands.add_parser("batch", help="put every clip on every character", allow_abbrev=False)
+    batch = flags.add_command(
+        commands, "batch", "put every clip on every character", "--sources mocap --targets cast -o out --format fbx"
+    )
     for name, what in (("sources", "clips"), ("targets", "characters")):
         about = f"the {what}: folders, files or patterns"
         batch.add_argument(f"--{name}", nargs="+", action="extend", required=True, metavar="PATH", help=about)
     batch.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help="the folder to write")
-    batch.add_argument("--format", type=str.lower, choices=FORMATS, help="of the results (glb; for robots, csv)")
-    batch.add_argument("--action", default="", metavar="PATTERN", help="of a file's several actions, only these")
-    batch.add_argument(
-        "--jobs", type=_count, default=usable_cores(), metavar="N", help="workers here (one for each core)"
-    )
+    about = "the kind of file to write; by default glb, or csv if all the targets are robots"
+    batch.add_argument("--format", type=str.lower, choices=FORMATS, help=about)
+    about = "from a file with several actions, take only those whose names contain this; * matches any text"
+    batch.add_argument("--action", default="", metavar="PATTERN", help=about)
+    about = "how many jobs run at once on this machine; by default one for each core"
+    batch.add_argument("--jobs", type=_count, default=usable_cores(), metavar="N", help=about)
     batch.add_argument("--scheduler", metavar="ADDRESS", help="solve on this Dask cluster")
-    about = f"for one file to be read or written, or one pair solved ({TIMEOUT:g})"
+    about = f"the time limit for reading or writing one file, or solving one pair; by default {TIMEOUT:g}"
     batch.add_argument("--timeout", type=_seconds, default=TIMEOUT, metavar="SECONDS", help=about)
-    batch.add_argument("--force", action="store_true", help="also make the pairs that are up to date")
+    batch.add_argument("--force", action="store_true", help="also redo the pairs that are up to date")
     batch.add_argument("--one-file", action="store_true", help="write one file for each character, with all its clips")
+    flags.add_options(batch)
     flags.add_writing(batch)
     flags.add_reading(batch)
-    flags.add_options(batch)
     robots.add_flags(batch)
     flags.add_verbose(batch)
     batch.set_defaults(run=run)
@@ -48,6 +51,7 @@ def add_to(commands: flags.Commands) -> None:
 def run(arguments: argparse.Namespace) -> int:
     progress, output = Progress(sys.stderr), arguments.output
     targets = find_targets(arguments.targets, arguments.target_map, output)
+    robots.check_flags(arguments, (each.path for each in targets))
     order = Order(
         format_for(targets, arguments.format),
         asdict(flags.options_from(arguments)),

@@ -8,10 +8,11 @@ from . import console, flags
 
 
 def add_to(commands: flags.Commands) -> None:
-    about = "retarget generated mannequins, into a .blend and a picture"
-    command = commands.add_parser("demo", help=about, allow_abbrev=False)
+    command = flags.add_command(commands, "demo", "write the demo's scenes, as .blend files and pictures", "-o demo")
     folder = Path("rigspace-demo")
-    command.add_argument("-o", "--output", type=Path, default=folder, metavar="DIR", help="the folder to write")
+    command.add_argument(
+        "-o", "--output", type=Path, default=folder, metavar="DIR", help=f"the folder to write; by default {folder}"
+    )
     flags.add_verbose(command)
     command.set_defaults(run=run)
 

@@ -11,46 +11,48 @@ from . import console, flags
 
 
 def add_to(commands: flags.Commands) -> None:
-    edit = commands.add_parser("edit", help="change a clip, and keep its contacts", allow_abbrev=False)
-    edits = edit.add_subparsers(required=True, metavar="VERB", dest="edit")
+    edit = flags.add_command(
+        commands, "edit", "change a biped's clip, and keep its feet planted", "loop walk.bvh -o cycle.bvh"
+    )
+    edits = edit.add_subparsers(required=True, metavar="EDIT", dest="edit", title="edits")
 
-    def add(name: str, effect: str, count: int | str, what: str) -> argparse.ArgumentParser:
-        verb = edits.add_parser(name, help=effect, description=effect.capitalize() + ".", allow_abbrev=False)
-        verb.add_argument("files", type=Path, nargs=count, metavar="FILE", help=what)
+    def add(name: str, effect: str, example: str, several: bool = False) -> argparse.ArgumentParser:
+        verb = flags.add_command(edits, name, effect, example)
+        about = "the clips; the first file's character plays the result" if several else "a character with its clip"
+        verb.add_argument("files", type=Path, nargs="+" if several else 1, metavar="FILE", help=about)
         flags.add_output(verb)
-        verb.add_argument(
-            "--action", action="append", default=[], metavar="NAME", help="once for each file, or each clip of one file"
-        )
-        about = "which of several in the first file"
+        about = "the action to take" + "; give it once for each file, or for each clip of one file" * several
+        verb.add_argument("--action", action="append", default=[], metavar="NAME", help=about)
+        about = "the character to take, if the first file has several" if several else flags.CHARACTER_HELP
         verb.add_argument("--character", dest="source_character", metavar="NAME", help=about)
-        flags.add_unstated(verb)
+        flags.add_unstated(verb.add_argument_group(flags.UNSTATED))
         flags.add_verbose(verb)
         verb.set_defaults(run=run)
         return verb
 
-    one, several = "a character with its clip", "the clips; the first file's character plays the result"
-    flags.add_pins(add("adjust", "bring a hand, a foot or the hips to a place", 1, one), required=True)
-    blend = add("blend", "make a motion between two clips", "+", several)
-    blend.add_argument(
-        "--weight", type=float, default=0.5, metavar="W", help="the second clip's share; 0.5 unless given"
-    )
-    join = add("join", "play clips one after another", "+", several)
+    adjust = add("adjust", "move or turn a hand, a foot or the hips", "walk.glb --pin hips@48+=0,0,-0.1 -o out.glb")
+    flags.add_pins(adjust, required=True)
+    blend = add("blend", "make a motion between two clips", "stroll.bvh march.bvh -o between.bvh", several=True)
+    blend.add_argument("--weight", type=float, default=0.5, metavar="W", help="the second clip's share; by default 0.5")
+    join = add("join", "play clips one after another", "idle.fbx walk.fbx -o start.fbx", several=True)
     join.add_argument(
-        "--fade", type=float, default=0.3, metavar="SECONDS", help="for each transition; 0.3 unless given"
+        "--fade", type=float, default=0.3, metavar="SECONDS", help="the length of each transition; by default 0.3"
     )
     join.add_argument(
         "--sequence",
         nargs="+",
         metavar="CLIP",
-        help="clips by name or number; the others fill in where that is smoother",
+        help="the clips to play, by name or number; the others are put in where they make a transition smoother",
     )
-    loop = add("loop", "cut the best cycle from a clip, and close it", 1, one)
-    loop.add_argument("--range", type=float, nargs=2, metavar=("FIRST", "LAST"), help="close these frames instead")
-    root = add("root", flags.ROOT_HELP, 1, one)
+    loop = add("loop", "cut the best cycle from a clip, and make it repeat seamlessly", "walk.bvh -o cycle.bvh")
+    loop.add_argument("--range", type=float, nargs=2, metavar=("FIRST", "LAST"), help="make the cycle of these frames")
+    root = add("root", flags.ROOT_HELP, "walk.fbx --to in-place -o on_the_spot.fbx")
     places = "|".join(flags.ROOT_WORDS)
-    root.add_argument("--to", type=flags.root_mode, default="bone", metavar=places, help="bone, unless given")
-    add("mirror", "swap left and right", 1, one)
-    add("repair", flags.REPAIR_HELP, 1, one)
+    root.add_argument(
+        "--to", type=flags.root_mode, default="bone", metavar=places, help="where to put it; by default bone"
+    )
+    add("mirror", "swap left and right", "wave.glb -o wave_left.glb")
+    add("repair", flags.REPAIR_HELP, "kinect.bvh -o mended.bvh")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -84,15 +86,13 @@ def _clips_asked_for(arguments: argparse.Namespace) -> list[tuple[Path, str | No
 
 
 def _edit_for(arguments: argparse.Namespace, clips: list[Clip]) -> verbs.Named:
-
     match arguments.edit:
         case "adjust":
             return verbs.adjusting(flags.pins_from(arguments))
         case "blend":
             return verbs.blending(arguments.weight)
         case "join":
-            names = [clip.name for clip in clips]
-            names = [f"{name} ({i})" if names.count(name) > 1 else name for i, name in enumerate(names, 1)]
+            names = verbs.told_apart(clips)
             sequence = [_clip_meant(word, names) for word in arguments.sequence or names]
             return verbs.joining(names, sequence, arguments.fade)
         case "loop":

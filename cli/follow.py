@@ -10,24 +10,25 @@ from . import console, flags
 
 
 def add_to(commands: flags.Commands) -> None:
-    command = commands.add_parser("follow", help="make any character follow a video of itself", allow_abbrev=False)
-    command.add_argument("video", type=Path, help="of the character, or of something that is shaped like it")
-    command.add_argument("target", type=Path, metavar="character", help=listed(TARGET_KINDS))
+    command = flags.add_command(
+        commands, "follow", "make any character follow a video of itself", "deer.mp4 deer.glb -o looks_up.glb"
+    )
+    command.add_argument("video", type=Path, metavar="VIDEO", help="a video of the character, or of something like it")
+    command.add_argument("target", type=Path, metavar="CHARACTER", help=f"its file: {listed(TARGET_KINDS)}")
     flags.add_output(command)
     command.add_argument(
         "--overlay", type=Path, metavar="VIDEO.mp4", help="also write the video with the skeleton over it"
     )
-    about = "a .blend's own, or one fitted to the first frame; auto takes the scene's if it shows what the video does"
+    about = "use a .blend's own camera, or fit one to the first frame; auto takes the scene's if it matches the video"
     command.add_argument("--camera", type=str.lower, choices=("auto", "scene", "fit"), default="auto", help=about)
     about = "about where a fitted camera stands: 0 is in front of the character, 90 on its left, 180 behind it"
     command.add_argument("--view", type=float, metavar="DEGREES", help=about)
-    command.add_argument("--lens", type=float, metavar="MM", help="of a fitted camera, as on a 36 mm sensor")
+    command.add_argument("--lens", type=float, metavar="MM", help="a fitted camera's focal length, on a 36 mm sensor")
     about = "follow only the markers that a .blend has on this video, and track nothing"
     command.add_argument("--markers-only", action="store_true", help=about)
-    command.add_argument("--character", metavar="NAME", help="which of several in the file")
-    about = "the up axis of an OBJ, STL or PLY file; write a negative one as in --up=-y"
-    command.add_argument("--up", type=str.lower, choices=UP_AXES, help=about)
-    command.add_argument("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as shift_jis")
+    command.add_argument("--character", metavar="NAME", help=flags.CHARACTER_HELP)
+    command.add_argument("--up", type=str.lower, choices=UP_AXES, help=flags.UP_HELP)
+    command.add_argument("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
     flags.add_writing(command)
     flags.add_verbose(command)
     command.set_defaults(run=run)

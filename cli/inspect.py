@@ -11,12 +11,12 @@ from . import console, flags, robots
 
 
 def add_to(commands: flags.Commands) -> None:
-    command = commands.add_parser("inspect", help="show which bone is which, why, and how surely", allow_abbrev=False)
-    command.add_argument("file", type=Path, help="a character, a clip or a robot")
+    command = flags.add_command(commands, "inspect", "list a file's actions, and show which bone is which", "hero.fbx")
+    command.add_argument("file", type=Path, metavar="FILE", help="a character, a clip or a robot")
     command.add_argument("--map", type=Path, metavar="MAP", help="apply this bone map first: .json or .bmap")
     command.add_argument("-o", "--save-map", type=Path, metavar="MAP.json", help="write the roles as a bone map")
-    command.add_argument("--character", dest="source_character", metavar="NAME", help="which of several in the file")
-    flags.add_unstated(command)
+    command.add_argument("--character", dest="source_character", metavar="NAME", help=flags.CHARACTER_HELP)
+    flags.add_unstated(command.add_argument_group(flags.UNSTATED))
     robots.add_joint_speed(command)
     flags.add_verbose(command)
     command.set_defaults(run=run)
@@ -26,14 +26,16 @@ def run(arguments: argparse.Namespace) -> int:
     if is_robot(arguments.file):
         return _run_on_robot(arguments)
     with console.with_blender(arguments.verbose):
-        from ..batch.jobs.commands.inspection import inspect_file
+        from ..batch.jobs.commands.inspection import inspect_bones, inspect_file
 
-        found = inspect_file(arguments.file, arguments.map, arguments.save_map, flags.source_reading_from(arguments))
+        found = inspect_file(arguments.file, flags.source_reading_from(arguments))
     character = found.character
     skin = "no skin" if character.skin is None else f"a skin of {len(character.skin.vertices):,} vertices"
     print(f"{arguments.file.name}: {len(character.skeleton)} bones, {skin}.")
-    print(f"Actions: {', '.join(found.actions) or 'none'}.", "", *_table(found.findings), sep="\n")
-    for doubt in (*found.warnings, *found.findings.doubts):
+    print(f"Actions: {', '.join(found.actions) or 'none'}.", flush=True)  # a creature has them too, and no roles
+    findings = inspect_bones(character, arguments.map, arguments.save_map)
+    print("", *_table(findings), sep="\n")
+    for doubt in (*found.warnings, *findings.doubts):
         print(f"Warning: {doubt}")
     if arguments.save_map:
         print(f"Wrote the bone map to {arguments.save_map}.")

@@ -7,8 +7,12 @@ from . import console, flags
 
 
 def add_to(commands: flags.Commands) -> None:
-    command = commands.add_parser("learn", help="fit a model of walks to your own", allow_abbrev=False)
-    command.add_argument("walks", type=Path, nargs="+", help="folders or files of forward walks, on any rigs")
+    command = flags.add_command(
+        commands, "learn", "make a model for `rigspace walk` from your own walks", "my_walks -o my_walks.json"
+    )
+    command.add_argument(
+        "walks", type=Path, nargs="+", metavar="WALKS", help="folders or files of forward walks, on any rigs"
+    )
     command.add_argument("-o", "--output", type=Path, required=True, metavar="MODEL.json", help="the model to write")
     about = "whose walks they are, to be kept in the model; repeat it for more"
     command.add_argument("--credit", action="append", default=[], metavar="TEXT", help=about)

@@ -2,10 +2,10 @@
 
 import argparse
 import gc
-import re
 import signal
 import sys
 import traceback
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -21,12 +21,35 @@ LARGE_BLOCK = 30 << 20
 REFUSED, FAULT, INTERRUPTED = 1, 3, 130  # exit statuses
 
 
+class _ShortUsage(argparse.HelpFormatter):
+    """Names only what has to be given: fifty flags would push the message of a mistake out of sight."""
+
+    def add_usage(
+        self, usage: str | None, actions: Iterable[argparse.Action], groups: Iterable[Any], prefix: str | None = None
+    ) -> None:
+        super().add_usage(usage, [action for action in actions if action.required], [], prefix)
+
+
 class _Parser(argparse.ArgumentParser):
     """The arguments say which parser took them: that of the innermost command."""
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
+        super().__init__(**settings, formatter_class=_ShortUsage, allow_abbrev=False)
         self.set_defaults(command=self)
+
+    def error(self, message: str) -> NoReturn:
+        super().error(f"{message}\nSee `{self.prog} --help`.")
+
+    def flags(self) -> list[str]:
+        return [flag for each in self._actions if each.help != argparse.SUPPRESS for flag in each.option_strings]
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+        from ..batch.output.version import version
+
+        print(f"RigSpace {version()}")
+        parser.exit()
 
 
 def main(words: list[str] | None = None) -> NoReturn:
@@ -53,13 +76,20 @@ def main(words: list[str] | None = None) -> NoReturn:
 
 def run(words: list[str]) -> int:
     """The exit status: 0 if done, 1 if the input was refused, 2 for wrong usage, 3 for a fault in RigSpace."""
-    parser = _Parser(prog="rigspace", description="Move an animation from any biped to any other.")
-    commands = parser.add_subparsers(required=True, metavar="VERB")
+    parser = _Parser(
+        prog="rigspace",
+        description="Move an animation from any biped to any other.",
+        epilog="Start with `rigspace retarget walk.bvh hero.fbx -o hero_walk.glb`. Each command has its own --help.",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show RigSpace's version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", title="commands")
     for name in words[:1] if words and words[0] in COMMANDS else COMMANDS:
         import_module(f".{name}", __package__).add_to(commands)
     try:
-        arguments = parser.parse_args(words)
-        with worded(flag_wording(re.findall(r"--[\w-]+", arguments.command.format_usage()))):
+        arguments, unknown = parser.parse_known_args(words)
+        if unknown:
+            arguments.command.error(f"unrecognized arguments: {' '.join(unknown)}")
+        with worded(flag_wording(arguments.command.flags())):
             return int(arguments.run(arguments))
     except SystemExit as stop:
         return int(stop.code or 0)

@@ -5,36 +5,36 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..batch.jobs.common import WrittenSet
-from ..formats.kinds import READABLE, TARGET_KINDS, listed
-from ..formats.robots.kinds import ROBOT_KINDS, is_robot
+from ..formats.kinds import READABLE, TARGET_KINDS, WRITABLE, listed
+from ..formats.robots.kinds import ROBOT_KINDS, TRAJECTORY_KINDS, is_robot
 from ..retarget.request import Mode
 from ..retarget.sets.parallel import usable_cores
 from . import console, flags, robots
 
 
 def add_to(commands: flags.Commands) -> None:
-    command = commands.add_parser("retarget", help="put clips on a character", allow_abbrev=False)
-    command.add_argument("sources", type=Path, nargs="+", metavar="source", help=f"the clips: {listed(READABLE)}")
-    about = (
-        f"the character: {listed(TARGET_KINDS)}; or a robot, for a .csv, .npz, .glb or .blend: {listed(ROBOT_KINDS)}"
-    )
-    command.add_argument("target", type=Path, help=about)
-    flags.add_output(command)
+    command = flags.add_command(commands, "retarget", "put clips on a character", "walk.bvh hero.fbx -o hero_walk.glb")
+    command.add_argument("sources", type=Path, nargs="+", metavar="SOURCE", help=f"the clips: {listed(READABLE)}")
+    about = f"the character: {listed(TARGET_KINDS)}; or a robot: {listed(ROBOT_KINDS)}"
+    command.add_argument("target", type=Path, metavar="TARGET", help=about)
+    flags.add_output(command, f"{listed(WRITABLE)}; for a robot, {listed(TRAJECTORY_KINDS)}")
     which = command.add_mutually_exclusive_group()
-    about = "a source's action, or a part of its name; repeat it for more"
+    about = "the source's action to take, by its name or a part of it; repeat it for more"
     which.add_argument("--action", action="append", default=[], metavar="NAME", help=about)
-    which.add_argument("--all-actions", action="store_true", help="every action of every source")
+    which.add_argument("--all-actions", action="store_true", help="take every action of every source")
+    command.add_argument("--report", type=Path, metavar="FILE.json", help="also write the quality report to this file")
+    flags.add_pins(command)
+    flags.add_options(command)
     flags.add_writing(command)
     flags.add_reading(command)
-    flags.add_options(command)
-    command.add_argument("--report", type=Path, metavar="FILE.json", help="write the quality report")
-    flags.add_pins(command)
     robots.add_flags(command)
     flags.add_verbose(command)
     command.set_defaults(run=run)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    robots.check_flags(arguments, [arguments.target])
+    options, scenery = flags.options_from(arguments), flags.scenery_from(arguments)
     with console.progress_line("Watching") as watched, console.with_blender(arguments.verbose):
         from ..batch.jobs.commands.retarget import RetargetJob, retarget_files
 
@@ -44,10 +44,10 @@ def run(arguments: argparse.Namespace) -> int:
             output=arguments.output,
             actions=arguments.action,
             all_actions=arguments.all_actions,
-            options=flags.options_from(arguments),
+            options=options,
             mode=Mode(arguments.mode),
             pins=flags.pins_from(arguments),
-            scenery=flags.scenery_from(arguments),
+            scenery=scenery,
             source_map=arguments.source_map,
             target_map=arguments.target_map,
             source_reading=flags.source_reading_from(arguments),

@@ -11,16 +11,17 @@ from . import console, flags
 
 
 def add_to(commands: flags.Commands) -> None:
-    command = commands.add_parser("rig", help="give a bare mesh a skeleton and skin weights", allow_abbrev=False)
-    command.add_argument("mesh", type=Path, help=listed(MESH_KINDS))
-    command.add_argument("-o", "--output", type=Path, required=True, metavar="OUT", help=listed(RIGGED_KINDS))
+    command = flags.add_command(
+        commands, "rig", "give a bare mesh a skeleton and skin weights", "sculpt.obj -o hero.glb"
+    )
+    command.add_argument("mesh", type=Path, metavar="MESH", help=f"the file to rig: {listed(MESH_KINDS)}")
+    flags.add_output(command, listed(RIGGED_KINDS))
     skeleton = command.add_mutually_exclusive_group()
     skeleton.add_argument("--skin-only", action="store_true", help="bind to the file's own skeleton")
-    about = "whose names a biped's bones get (mixamo); rigify makes a metarig"
+    about = "the names for a biped's bones; by default mixamo; rigify makes a metarig"
     skeleton.add_argument("--names", type=str.lower, choices=NAMINGS, default="mixamo", help=about)
-    about = "the up axis of an OBJ, STL or PLY file; write a negative one as in --up=-y"
-    command.add_argument("--up", type=str.lower, choices=UP_AXES, help=about)
-    about = "which of several: the mesh of a .blend, or with --skin-only the armature"
+    command.add_argument("--up", type=str.lower, choices=UP_AXES, help=flags.UP_HELP)
+    about = "the body's mesh, in a .blend with several characters; with --skin-only, the armature to bind to"
     command.add_argument("--character", metavar="NAME", help=about)
     flags.add_verbose(command)
     command.set_defaults(run=run)

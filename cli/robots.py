@@ -1,7 +1,7 @@
 """The flags for a target that is a robot, and what `inspect` prints of one."""
 
 import argparse
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import isfinite
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,6 +10,8 @@ import numpy as np
 
 from ..character import RetargetError
 from ..character.role_names import SIDES, BoneMap
+from ..formats.robots.kinds import is_robot
+from . import flags
 
 if TYPE_CHECKING:
     from ..retarget.robots.anatomy.body import RobotAnatomy
@@ -18,11 +20,18 @@ if TYPE_CHECKING:
 def add_flags(command: argparse.ArgumentParser) -> None:
     group = command.add_argument_group("if the target is a robot")
     add_joint_speed(group)
-    group.add_argument("--slow-down", action="store_true", help="take more time where the clip is too fast for it")
+    group.add_argument("--slow-down", action="store_true", help="slow the clip down where it is too fast for the robot")
+
+
+def check_flags(arguments: argparse.Namespace, targets: Iterable[Path]) -> None:
+    if not any(map(is_robot, targets)):
+        flags.refuse_idle(arguments, ("joint_speed", "slow_down"), "a robot as the target")
 
 
 def add_joint_speed(group: argparse._ActionsContainer) -> None:
-    about = "the speed limit of all joints, or of those whose names fit; or a URDF that has them; repeat it for more"
+    about = (
+        "a robot's speed limit, for all joints or those whose names fit, or a URDF that has them; repeat it for more"
+    )
     metavar = "[PATTERN=]RAD/S|FILE.urdf"
     group.add_argument("--joint-speed", type=_joint_speeds, action="extend", default=[], metavar=metavar, help=about)
 

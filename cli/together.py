@@ -13,28 +13,33 @@ NONE = "-"
 
 
 def add_to(commands: flags.Commands) -> None:
-    command = commands.add_parser(
+    command = flags.add_command(
+        commands,
         "together",
-        help="put takes that were made together on as many characters",
-        epilog=f"Give {listed([_flag(name) for name in FOR_EACH_PAIR])} once for all pairs, or once for each in their "
-        f"order, with {NONE} for a pair that needs none.",
-        allow_abbrev=False,
+        "retarget several characters as one, as for a dance or a handshake",
+        "lead.bvh giant.glb follow.bvh child.glb -o dance.glb",
+        epilog=f"Give {listed([flags.flag_of(name) for name in FOR_EACH_PAIR])} once for all pairs, or once for "
+        f"each in their order, with {NONE} for a pair that needs none.",
         conflict_handler="resolve",
     )
     command.add_argument(
-        "files", type=Path, nargs="+", metavar="SOURCE TARGET", help="a take and its character, in turn"
+        "files",
+        type=Path,
+        nargs="+",
+        metavar="SOURCE TARGET",
+        help="a clip and the character that is to play it, for each pair",
     )
     flags.add_output(command)
     command.add_argument("--separate", action="store_true", help="write a file for each character, as OUT@NAME")
-    command.add_argument("--action", metavar="NAME", help="a source's action, or a part of its name")
+    command.add_argument("--action", metavar="NAME", help="the source's action to take, by its name or a part of it")
+    flags.add_options(command)
     flags.add_writing(command)
     flags.add_reading(command)
-    flags.add_options(command)
     for name in FOR_EACH_PAIR:
-        once = command._option_string_actions[_flag(name)]
-        command.add_argument(_flag(name), action="append", default=[], metavar=once.metavar, help=once.help)
+        once = command._option_string_actions[flags.flag_of(name)]
+        command.add_argument(flags.flag_of(name), action="append", default=[], metavar=once.metavar, help=once.help)
     command.add_argument("--mode", choices=["rig"], help=argparse.SUPPRESS)
-    command.add_argument("--report", type=Path, metavar="FILE.json", help="write the quality report")
+    command.add_argument("--report", type=Path, metavar="FILE.json", help="also write the quality report to this file")
     flags.add_verbose(command)
     command.set_defaults(run=run)
 
@@ -43,6 +48,7 @@ def run(arguments: argparse.Namespace) -> int:
     sources, targets = arguments.files[::2], arguments.files[1::2]
     if len(sources) != len(targets):
         arguments.command.error(f"'{sources[-1]}' has no character: give a source and a target for each pair")
+    options, scenery = flags.options_from(arguments), flags.scenery_from(arguments)
     with console.with_blender(arguments.verbose):
         from ..batch.jobs.commands.together import PairFiles, TogetherJob, retarget_files_together
 
@@ -64,8 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
             pairs=pairs,
             output=arguments.output,
             separate=arguments.separate,
-            options=flags.options_from(arguments),
-            scenery=flags.scenery_from(arguments),
+            options=options,
+            scenery=scenery,
             writing=flags.writing_from(arguments),
             report=arguments.report,
         )
@@ -82,17 +88,13 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _flag(name: str) -> str:
-    return f"--{name.replace('_', '-')}"
-
-
 def _of_pair(arguments: argparse.Namespace, number: int, count: int) -> dict[str, Any]:
     own = {}
     for name in FOR_EACH_PAIR:
         given = getattr(arguments, name) or [NONE]
         if len(given) not in (1, count):
             raise RetargetError(
-                f"{_flag(name)} is given {len(given)} times for {count} pairs: give it once, or once for each."
+                f"{flags.flag_of(name)} is given {len(given)} times for {count} pairs: give it once, or once for each."
             )
         own[name] = None if (word := given[number % len(given)]) == NONE else word
     return own

@@ -9,17 +9,19 @@ from . import console, flags
 
 
 def add_to(commands: flags.Commands) -> None:
-    video = commands.add_parser("video", help="download the pose model, or show its fit", allow_abbrev=False)
-    verbs = video.add_subparsers(required=True, metavar="VERB")
+    video = flags.add_command(
+        commands, "video", "download the pose model for videos of people, or show its fit", "download"
+    )
+    verbs = video.add_subparsers(required=True, metavar="COMMAND", title="commands")
 
     about = "download the pose model that videos need, with pip: the only command that uses the internet"
-    download = verbs.add_parser("download", help=about, description=about, allow_abbrev=False)
-    about = "another place than RigSpace's own folder; name it later with --pose-model"
+    download = flags.add_command(verbs, "download", about, "")
+    about = "keep it in this folder instead of RigSpace's own, and name that later with --pose-model"
     download.add_argument("--to", type=Path, metavar="FOLDER", help=about)
     download.set_defaults(run=_download)
 
-    show = verbs.add_parser("show", help="draw the fitted skeleton over a video", allow_abbrev=False)
-    show.add_argument("video", type=Path, help="of a person")
+    show = flags.add_command(verbs, "show", "draw the fitted skeleton over a video", "dance.mp4 -o fit.mp4")
+    show.add_argument("video", type=Path, metavar="VIDEO", help="a video of a person")
     show.add_argument("-o", "--output", type=Path, required=True, metavar="OUT.mp4", help="the video to write")
     show.add_argument("--source-fps", type=float, metavar="N", help="the rate at which a slow motion was filmed")
     flags.add_person(show)

@@ -10,11 +10,13 @@ from . import console, flags
 
 
 def add_to(commands: flags.Commands) -> None:
-    command = commands.add_parser("walk", help="make a character walk, with no clip", allow_abbrev=False)
-    command.add_argument("target", type=Path, metavar="character", help=listed(TARGET_KINDS))
+    command = flags.add_command(
+        commands, "walk", "make any character with legs walk, with no clip", "fox.glb -o walk.glb"
+    )
+    command.add_argument("target", type=Path, metavar="CHARACTER", help=f"its file: {listed(TARGET_KINDS)}")
     flags.add_output(command)
-    command.add_argument("--speed", type=float, metavar="M/S", help="unless given, one that suits its legs")
-    command.add_argument("--seconds", type=float, metavar="S", help="the length of the loop; unless given, one stride")
+    command.add_argument("--speed", type=float, metavar="M/S", help="its speed; by default one that suits its legs")
+    command.add_argument("--seconds", type=float, metavar="S", help="the length of the loop; by default one stride")
     about = "the length of the file's unit, such as 0.01 for a character in centimetres"
     command.add_argument("--unit", type=float, metavar="METRES", help=about)
     root = command.add_mutually_exclusive_group()
@@ -22,10 +24,12 @@ def add_to(commands: flags.Commands) -> None:
     root.add_argument("--root", type=flags.root_mode, metavar=words, help=flags.ROOT_HELP)
     about = "walk on the spot, as --root in-place does"
     root.add_argument("--in-place", dest="root", action="store_const", const="in_place", help=about)
-    command.add_argument("--model", type=Path, metavar="MODEL.json", help="your own, from `rigspace learn`")
+    command.add_argument(
+        "--model", type=Path, metavar="MODEL.json", help="your own model of walks, from `rigspace learn`"
+    )
     command.add_argument("--map", type=Path, metavar="MAP", help="a biped's bone map: .json or .bmap")
-    command.add_argument("--character", metavar="NAME", help="which of several in the file")
-    command.add_argument("--encoding", metavar="NAME", help="of a text file that is not UTF-8, such as shift_jis")
+    command.add_argument("--character", metavar="NAME", help=flags.CHARACTER_HELP)
+    command.add_argument("--encoding", metavar="NAME", help=flags.ENCODING_HELP)
     flags.add_writing(command)
     flags.add_verbose(command)
     command.set_defaults(run=run)

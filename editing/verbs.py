@@ -38,6 +38,12 @@ def blending(weight: float) -> Named:
     return verb, f"{{0}} with {weight:.0%} {{1}}"
 
 
+def told_apart(clips: Sequence[Clip]) -> list[str]:
+    """Their names, each with its place among them if another has that name too."""
+    names = [clip.name for clip in clips]
+    return [f"{name} ({i})" if names.count(name) > 1 else name for i, name in enumerate(names, 1)]
+
+
 def joining(names: Sequence[str], sequence: Sequence[str], fade: float) -> Named:
     """`names` tell the clips apart. Those that are not in the `sequence` may fill in."""
 

@@ -16,6 +16,7 @@ from .gltf.cast import load_gltf
 from .gltf.document import side_files
 from .gltf.output.writing import add_gltf_animations
 from .options import ReadOptions, WriteOptions
+from .robots.kinds import is_robot
 from .video.listing import is_filmed, other_frame_files, starts_keypoints
 
 
@@ -184,10 +185,23 @@ def listed(suffixes: Sequence[str]) -> str:
 
 
 def check_readable(path: Path) -> None:
+    if path.is_dir():
+        raise RetargetError(f"'{path}' is a folder: name a file in it.")
     if not path.is_file():
         raise RetargetError(f"There is no file '{path}': check the path.")
+    if is_robot(path):
+        raise RetargetError(
+            f"'{path.name}' is taken for a robot's model, which can only be the target of the commands 'retarget' and "
+            "'batch': give a clip or a character here."
+        )
     if path.suffix.lower() not in FILE_KINDS:
         raise RetargetError(f"'{path.name}' is of a kind that cannot be read: use one of {', '.join(FILE_KINDS)}.")
+
+
+def check_source(path: Path) -> None:
+    check_readable(path)
+    if kind_of(path).mesh_only:
+        raise RetargetError(f"'{path.name}' holds a mesh and no clip, so it can only be a target: give a clip here.")
 
 
 def check_target(path: Path) -> None:

@@ -14,7 +14,7 @@ from ...formats import clips as loading
 from ...formats.animation import Animation, NotInPlace
 from ...formats.atomic import atomic_write
 from ...formats.contents import UnreadClip
-from ...formats.kinds import check_readable, check_target, is_in_place, kind_of, needs_blender
+from ...formats.kinds import check_source, check_target, is_in_place, kind_of, needs_blender
 from ...formats.options import READ_DEFAULTS, WRITE_DEFAULTS, ReadOptions, WriteOptions
 from ...retarget.result import Result
 
@@ -33,7 +33,7 @@ def open_source(
     path: Path, action: str | None, with_properties: bool = False, options: ReadOptions = READ_DEFAULTS
 ) -> Clip:
     """It may replace the open scene."""
-    check_readable(path)
+    check_source(path)
     if kind_of(path).load:
         return loading.load_clip(path, action, options)
     from ...scene.files import opening
@@ -43,7 +43,7 @@ def open_source(
 
 def list_source(path: Path, options: ReadOptions) -> list[UnreadClip]:
     """It may replace the open scene. Read the clips before anything else does."""
-    check_readable(path)
+    check_source(path)
     if kind_of(path).load:
         return loading.list_clips(path, options)
     from ...scene.files import opening

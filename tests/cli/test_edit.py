@@ -1,5 +1,8 @@
 """`rigspace edit`, and the flags that `rigspace retarget` shares with it."""
 
+import re
+from pathlib import Path
+
 import bpy
 import numpy as np
 import pytest
@@ -49,6 +52,14 @@ def test_each_verb_runs_from_the_command_line(walks, tmp_path):
     assert distance(edited("root", role="root")[-1], hips[-1] - hips[0]) < 1e-3  # it gets a root bone
     for kind in (".glb", ".fbx"):
         assert distance(edited("root", "--to", "object", kind=kind), hips).max() < 1e-3
+
+
+def test_a_join_tells_only_frames_that_its_clips_have(walks, tmp_path, capfd):
+    slow = str(walks.with_name("slow.bvh"))
+    assert run(["edit", "join", slow, slow, "-o", str(tmp_path / "twice.bvh")]) == 0
+    told = re.findall(r"show '(.+)' from (\d+)(?:, round its loop,)? to (\d+)", capfd.readouterr().out)
+    assert [name for name, *_ in told] == ["slow (1)", "slow (2)"]
+    assert max(int(frame) for _, *frames in told for frame in frames) < len(bone_of(Path(slow), "hips"))
 
 
 def test_a_pin_takes_a_rotation_in_degrees_with_or_without_a_place(walks, tmp_path):

@@ -121,10 +121,13 @@ def _by_name(clip: Clip, skeleton: Skeleton) -> Motion:
 def _used(clips: list[Clip], edit: Edit) -> list[str]:
     """Which frames of which clips went where."""
     lines = []
-    for clip, shown in zip(clips, edit.sources.T, strict=True):
+    for clip, name, shown in zip(clips, verbs.told_apart(clips), edit.sources.T, strict=True):
         at = np.flatnonzero(np.isfinite(shown))
         for run in np.split(at, np.flatnonzero((np.diff(at) > 1) | (np.diff(shown[at]) < 0)) + 1) if len(at) else []:
-            first, last = clip.frames[0] + shown[run[[0, -1]]]
+            ends, length = shown[run[[0, -1]]], max(len(clip.motion) - 1, 1)
+            laps = np.maximum(ends - 0.5, 0) // length  # a loop plays on past its last frame
+            first, last = clip.frames[0] + ends - laps * length
+            way = ", round its loop," if laps[1] > laps[0] else ""
             start, stop = clips[0].frames[0] + run[[0, -1]]
-            lines.append((start, f"Frames {start:g} to {stop:g} show '{clip.name}' from {first:.0f} to {last:.0f}."))
+            lines.append((start, f"Frames {start:g} to {stop:g} show '{name}' from {first:.0f}{way} to {last:.0f}."))
     return [line for _, line in sorted(lines, key=lambda pair: pair[0])]

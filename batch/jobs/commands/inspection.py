@@ -7,6 +7,7 @@ from ....character import Character, RetargetError
 from ....character.bone_maps.files import OwnMap, map_as_text, read_map_file
 from ....character.bone_maps.matching import load_map
 from ....character.bone_maps.updating import earlier_map, with_earlier_corrections, with_earlier_mappers
+from ....character.errors import NoArmature
 from ....character.reference.rest_pose import with_usable_rest
 from ....character.roles.findings import Findings, explain
 from ....formats.atomic import atomic_write
@@ -20,21 +21,26 @@ from ..delivery import open_source
 class InspectedFile:
     character: Character
     actions: list[str]
-    findings: Findings
     warnings: tuple[str, ...]  # such as the character that was taken, or the rate that was assumed
 
 
-def inspect_file(
-    path: Path, bone_map: Path | None, save_map: Path | None, options: ReadOptions = READ_DEFAULTS
-) -> InspectedFile:
+def inspect_file(path: Path, options: ReadOptions = READ_DEFAULTS) -> InspectedFile:
     """It may replace the open scene."""
+    try:
+        return InspectedFile(*_open(path, options))
+    except NoArmature as error:
+        raise RetargetError(
+            f"'{path.name}' has no armature: export the character with its skeleton, or give a bare mesh one with "
+            "`rigspace rig`."
+        ) from error
+
+
+def inspect_bones(character: Character, bone_map: Path | None, save_map: Path | None) -> Findings:
     if save_map and (save_map.suffix.lower() != ".json" or save_map.is_dir()):
         raise RetargetError(f"'{save_map}' cannot take the bone map: name a .json file.")
-    character, clips, warnings = _open(path, options)
     if bone_map:
         character = replace(character, bone_map=_either_side(bone_map, character))
-    findings = _save_map(character, save_map, bone_map) if save_map else explain(character)
-    return InspectedFile(character, clips, findings, warnings)
+    return _save_map(character, save_map, bone_map) if save_map else explain(character)
 
 
 def _save_map(character: Character, path: Path, given: Path | None) -> Findings:

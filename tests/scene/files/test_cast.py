@@ -121,7 +121,7 @@ def test_each_clip_of_a_gltf_plays_on_its_own_character(tmp_path, beside):
     assert clip.motion.positions[-1, 0] == pytest.approx([beside, -3, 0.95])
     assert "'Bob' was taken: for Rig," in clip.warnings[0]
     assert load_clip(path, options=ReadOptions(character="bob")).name == "Leave"
-    assert "'Rig' was taken" in inspect_file(path, None, None).warnings[0]
+    assert "'Rig' was taken" in inspect_file(path).warnings[0]
     with pytest.raises(RetargetError, match="no character named 'Eve': pick one of Rig, Bob"):
         load_character(path, ReadOptions(character="Eve"))
 
