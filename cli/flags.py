@@ -53,7 +53,7 @@ PIN = re.compile(rf"([\w.]+)@({_FRAME})(?:\.\.({_FRAME}))?(?=[+=:])(?:{_THREE})?
 def add_command(commands: Commands, name: str, effect: str, example: str, **settings: Any) -> argparse.ArgumentParser:
     """`example` is what follows its name."""
     command = commands.add_parser(name, help=effect, **settings)
-    command.description = f"{effect[0].upper()}{effect[1:]}. For example: {command.prog} {example}".strip()
+    command.description = f"{effect[0].upper()}{effect[1:]}. For example:\n\n  {command.prog} {example}".strip()
     return command
 
 

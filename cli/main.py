@@ -21,13 +21,16 @@ LARGE_BLOCK = 30 << 20
 REFUSED, FAULT, INTERRUPTED = 1, 3, 130  # exit statuses
 
 
-class _ShortUsage(argparse.HelpFormatter):
+class _ShortUsage(argparse.RawDescriptionHelpFormatter):
     """Names only what has to be given: fifty flags would push the message of a mistake out of sight."""
 
     def add_usage(
         self, usage: str | None, actions: Iterable[argparse.Action], groups: Iterable[Any], prefix: str | None = None
     ) -> None:
-        super().add_usage(usage, [action for action in actions if action.required], [], prefix)
+        named = [action for action in actions if action.required]
+        if usage is None and prefix is None and all(action.nargs != argparse.PARSER for action in named):
+            named.append(argparse.Action([], "options", nargs=argparse.OPTIONAL))
+        super().add_usage(usage, named, [], prefix)
 
 
 class _Parser(argparse.ArgumentParser):
@@ -79,7 +82,7 @@ def run(words: list[str]) -> int:
     parser = _Parser(
         prog="rigspace",
         description="Move an animation from any biped to any other.",
-        epilog="Start with `rigspace retarget walk.bvh hero.fbx -o hero_walk.glb`. Each command has its own --help.",
+        epilog="Each command has its own --help. Start with:\n\n  rigspace retarget walk.bvh hero.fbx -o hero_walk.glb",
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="show RigSpace's version and exit")
     commands = parser.add_subparsers(required=True, metavar="COMMAND", title="commands")

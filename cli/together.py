@@ -18,8 +18,8 @@ def add_to(commands: flags.Commands) -> None:
         "together",
         "retarget several characters as one, as for a dance or a handshake",
         "lead.bvh giant.glb follow.bvh child.glb -o dance.glb",
-        epilog=f"Give {listed([flags.flag_of(name) for name in FOR_EACH_PAIR])} once for all pairs, or once for "
-        f"each in their order, with {NONE} for a pair that needs none.",
+        epilog=f"Give {listed([flags.flag_of(name) for name in FOR_EACH_PAIR])}\n"
+        f"once for all pairs, or once for each in their order. Write {NONE} for a pair that needs none.",
         conflict_handler="resolve",
     )
     command.add_argument(

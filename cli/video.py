@@ -14,7 +14,7 @@ def add_to(commands: flags.Commands) -> None:
     )
     verbs = video.add_subparsers(required=True, metavar="COMMAND", title="commands")
 
-    about = "download the pose model that videos need, with pip: the only command that uses the internet"
+    about = "download the pose model: the only command that uses the internet"
     download = flags.add_command(verbs, "download", about, "")
     about = "keep it in this folder instead of RigSpace's own, and name that later with --pose-model"
     download.add_argument("--to", type=Path, metavar="FOLDER", help=about)

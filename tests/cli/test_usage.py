@@ -26,7 +26,7 @@ def test_it_tells_its_version(rigspace):
 @pytest.mark.parametrize("command", [*COMMANDS, "edit adjust", "edit blend", "edit join", "edit root", "video show"])
 def test_the_example_in_each_help_is_right_usage(rigspace, command):
     _, text, _ = rigspace(f"{command} --help")
-    example = " ".join(text.split("\n\n")[1].split()).partition("For example: rigspace ")[2]
+    example = text.partition("For example:\n\n  rigspace ")[2].splitlines()[0]
     assert example.startswith(command)
     assert rigspace(f"{example} --unknown")[2].count("unrecognized arguments: --unknown\n") == 1
 
