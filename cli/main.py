@@ -44,7 +44,7 @@ class _Parser(argparse.ArgumentParser):
         super().error(f"{message}\nSee `{self.prog} --help`.")
 
     def flags(self) -> list[str]:
-        return [flag for each in self._actions if each.help != argparse.SUPPRESS for flag in each.option_strings]
+        return [flag for flag, action in self._option_string_actions.items() if action.help != argparse.SUPPRESS]
 
 
 class _Version(argparse.Action):
