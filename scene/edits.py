@@ -33,6 +33,7 @@ from .read.timing import is_animated, scene_fps
 from .target_checks import target_warnings, why_no_new_action
 from .versions import active_curves, curves_of
 from .write import results
+from .write.edited_props import retime_props
 from .write.faces import copy_face, face_keys, stop_face
 from .write.fcurves import copy_other_curves
 from .write.keys import write_action
@@ -118,6 +119,7 @@ def edit_actions(
                 copy_other_curves(others, armature, with_travel=False)
             if kept and original and not is_mirror:
                 copy_face(original, armature)
+            retime_props([action or playing for action in chosen], armature, clips, edit, edited.frames)
     lost = []
     if edit.travel is None and any(
         curve.data_path == "location" and np.ptp(read_keys(curve)[:, 1]) > 0 for curve in curves[0]

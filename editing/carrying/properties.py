@@ -16,31 +16,35 @@ AT_REST_BY_KIND = {"scale": np.ones((1, 3)), "shape": np.zeros((1, 1)), "express
 
 def retimed_properties(clips: Sequence[Clip], edit: Edit, skeleton: Skeleton) -> Properties:
     """A clip that does not animate a scale or a part of the face has it at rest. Other properties hold there."""
-    shares = np.isfinite(edit.sources) * (1.0 if edit.shares is None else edit.shares)
     shown = [
         (clip, frames, share)
-        for clip, frames, share in zip(clips, edit.sources.T, shares.T, strict=True)
+        for clip, frames, share in zip(clips, edit.sources.T, shares_of(edit).T, strict=True)
         if share.any()
     ]
     found: Properties = {}
     for key in dict.fromkeys(key for clip, _, _ in shown for key in clip.properties):
         default = AT_REST_BY_KIND.get(key.kind)
         parts = [
-            (_on_frames(values, frames), share[:, None])
+            (values_on_frames(values, frames), share[:, None])
             for clip, frames, share in shown
             if (values := clip.properties.get(key, default)) is not None
         ]
         weights = np.sum([share for _, share in parts], 0)
         known = np.flatnonzero(weights > 0)
         mixed = np.sum([values * share for values, share in parts], 0)[known] / weights[known]
-        mixed = _on_frames(mixed, np.interp(np.arange(len(weights)), known, np.arange(len(known))))
+        mixed = values_on_frames(mixed, np.interp(np.arange(len(weights)), known, np.arange(len(known))))
         found[key] = _closed(mixed, edit.motion.fps) if edit.loops else mixed
     if edit.opposites is None:
         return found
     return {_mirrored(key, edit.opposites, skeleton, clips[0]): values for key, values in found.items()}
 
 
-def _on_frames(values: Floats, frames: Floats) -> Floats:
+def shares_of(edit: Edit) -> Floats:
+    """(F, clips) how much each clip counts on each of its frames."""
+    return np.isfinite(edit.sources) * (1.0 if edit.shares is None else edit.shares)
+
+
+def values_on_frames(values: Floats, frames: Floats) -> Floats:
     """Frames past the last are of a loop's later cycles."""
     last, frames = len(values) - 1, np.nan_to_num(frames)
     frames = np.where(frames > last + 0.5, frames % max(last, 1), frames)

@@ -18,6 +18,7 @@ from ..key_reduction import reduce_keys
 from ..polished import note_version, sole_action
 from ..read.skins import attached_meshes
 from ..versions import HAS_SLOTS, active_curves, assign_action
+from ..write.edited_props import copy_props
 from ..write.faces import copy_face
 from ..write.fcurves import copy_curve
 from ..write.layering import at_full_strength, show_in_full
@@ -91,6 +92,7 @@ def _bake(
     note_version(action, played, character)
     if earlier:
         copy_face(earlier, character)
+        copy_props(earlier, character)
     if earlier and not earlier.users and not earlier.library:
         earlier.use_fake_user = True  # Blender would drop it on saving
     warnings = show_in_full(character)

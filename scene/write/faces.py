@@ -3,7 +3,7 @@
 They are further slots of its action. Before Blender 4.4 they are actions of their own, which are named after it.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import bpy
@@ -48,7 +48,11 @@ def stop_face(action: bpy.types.Action, armature: bpy.types.Object) -> None:
 
 def copy_face(original: bpy.types.Action, armature: bpy.types.Object) -> None:
     """From another of its actions to the new one that it plays."""
-    for shapes, own, slot in [face for face in face_keys(original, armature) if not face.shapes.library]:
+    copy_keys_beside(face_keys(original, armature), armature)
+
+
+def copy_keys_beside(keys: Iterable[FaceKeys], armature: bpy.types.Object) -> None:
+    for shapes, own, slot in [each for each in keys if not each.shapes.library]:
         keep_action_of(shapes)
         copies = add_action_beside(armature.animation_data.action, shapes).fcurves
         for curve in curves_of(own, slot):

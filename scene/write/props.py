@@ -1,7 +1,7 @@
 """A result's props as objects on its target. Their keys go with its action, as those of its face do."""
 
 import hashlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,6 +23,7 @@ from .faces import FaceKeys, keep_action_of
 from .keys import fill_linear
 
 FORMAT_VERSION = 1
+PROP_CHANNELS = ("location", "rotation_quaternion", "scale")
 UNCHANGING = 1e-5  # as a share of a channel's values
 
 
@@ -86,14 +87,17 @@ def show_props(target: bpy.types.Object) -> None:
 
 
 def _key(thing: bpy.types.Object, action: bpy.types.Action, matrices: Floats, shown: Floats, frames: Floats) -> None:
+    locations, rotations, scales = decomposed(matrices)
+    key_prop_channels(thing, action, (locations, quat.continuous(rotations), scales * shown[:, None]), frames)
+
+
+def key_prop_channels(
+    thing: bpy.types.Object, action: bpy.types.Action, tables: Sequence[Floats], frames: Floats
+) -> None:
+    """Beside that action, with (F, N) values for each of `PROP_CHANNELS`."""
     keep_action_of(thing)
-    holder, (locations, rotations, scales) = add_action_beside(action, thing), decomposed(matrices)
-    values = {
-        "location": locations,
-        "rotation_quaternion": quat.continuous(rotations),
-        "scale": scales * shown[:, None],
-    }
-    for path, table in values.items():
+    holder = add_action_beside(action, thing)
+    for path, table in zip(PROP_CHANNELS, tables, strict=True):
         is_still = np.ptp(table, axis=0).max() <= UNCHANGING * max(np.abs(table).max(), 1)
         for index, column in enumerate(table.T):
             fill_linear(

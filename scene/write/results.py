@@ -128,10 +128,8 @@ def settle(
 
 
 def _hide_new_props(target: bpy.types.Object) -> None:
-    """In its earlier results, or an export would show them in every clip."""
-    for action in [
-        each for each in bpy.data.actions if _record(each) and is_made_for(each, target) and not each.library
-    ]:
+    """In its earlier results, bakes and edits, or an export would show them in every clip."""
+    for action in [each for each in bpy.data.actions if is_made_for(each, target) and not each.library]:
         if len(list(prop_keys(action, target))) < len(prop_copies(target)):
             was_untouched = is_untouched(action, target)
             hide_props_in(action, target)

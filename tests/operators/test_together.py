@@ -10,7 +10,8 @@ from rigspace.demo.objects import add_character
 from rigspace.operators.checking.shown import overlays_shown
 from rigspace.operators.partners import runs_of
 from rigspace.scene.partners import retarget_pairs
-from rigspace.scene.write.props import prop_copies
+from rigspace.scene.versions import curves_of
+from rigspace.scene.write.props import prop_copies, prop_keys
 
 from support.encounters import (
     CHILD,
@@ -104,3 +105,30 @@ def test_a_box_lies_still_until_it_is_lifted(addon):
         bpy.context.scene.frame_set(frame)
         heights.append(box.matrix_world.translation.z)
     assert heights[:2] == pytest.approx([0.6, 0.6], abs=0.002) and heights[2] > 0.7
+
+
+def _prop_curves(target, action):
+    [(_, own, slot)] = prop_keys(action, target)
+    return {(curve.data_path, curve.array_index): curve for curve in curves_of(own, slot)}
+
+
+def test_bakes_and_edits_show_and_move_a_prop_as_their_clips_do(addon):
+    addon.source, _ = add_performer(box_lift().cut(slice(10, 45)), "keyed")
+    addon.target, addon.props = (target := add(CHILD)), "none"
+    bpy.ops.rigspace.retarget()
+    bpy.ops.rigspace.root()
+    empty_handed, addon.props = target.animation_data.action, "auto"
+    bpy.ops.rigspace.retarget()
+    assert _prop_curves(target, empty_handed)["scale", 0].evaluate(35) == 0
+
+    def heights():
+        curve = _prop_curves(target, target.animation_data.action)["location", 2]
+        return [curve.evaluate(frame) for frame in (11, 40, 45)]
+
+    lifted = heights()
+    assert lifted[-1] > lifted[0] + 0.05
+    bpy.ops.rigspace.root()
+    assert heights() == pytest.approx(lifted, abs=1e-5)
+    bpy.ops.rigspace.build_rig()
+    bpy.ops.rigspace.bake_rig()
+    assert heights() == pytest.approx(lifted, abs=1e-5)
