@@ -18,7 +18,7 @@ from . import console
 COMMANDS = ("retarget", "together", "batch", "edit", "rig", "walk", "follow", "learn", "video", "inspect", "demo")
 # Bytes. Once glibc has freed such a block it reuses memory, instead of mapping it for each array.
 LARGE_BLOCK = 30 << 20
-REFUSED, FAULT, INTERRUPTED = 1, 3, 130  # exit statuses
+REFUSED, WRONG_USAGE, FAULT, INTERRUPTED = 1, 2, 3, 130  # exit statuses
 
 
 class _ShortUsage(argparse.RawDescriptionHelpFormatter):
@@ -41,7 +41,7 @@ class _Parser(argparse.ArgumentParser):
         self.set_defaults(command=self)
 
     def error(self, message: str) -> NoReturn:
-        super().error(f"{message}\nSee `{self.prog} --help`.")
+        self.exit(WRONG_USAGE, f"{self.format_usage()}See `{self.prog} --help`.\n{self.prog}: error: {message}\n")
 
     def flags(self) -> list[str]:
         return [flag for flag, action in self._option_string_actions.items() if action.help != argparse.SUPPRESS]

@@ -43,7 +43,7 @@ def test_the_example_in_each_help_is_right_usage(rigspace, command):
 )
 def test_wrong_usage_gets_three_lines(rigspace, more, reason):
     status, _, said = rigspace(f"retarget walk.bvh walk.bvh {more}")
-    usage, error, hint = said.splitlines()
+    usage, hint, error = said.splitlines()
     assert status == 2 and usage.startswith("usage: rigspace retarget -o OUT") and error.endswith(reason)
     assert hint == "See `rigspace retarget --help`." and not Path("out.bvh").exists()
 
