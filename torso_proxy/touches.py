@@ -15,7 +15,7 @@ from .segments import BOTH_HANDS, CHIN, TRUNK, Segment, limb_ending_in
 # Body sizes, from "not at all" to "surely".
 NEAR_BODY = (0.16, 0.03)
 PUT_THERE = (0.055, 0.11)  # how much nearer than at rest a foot or the chin has come
-CHANCE_PULL = (0.16, 0.08)  # how far a hand may be drawn in without proof that the source means it
+CHANCE_PULL = (0.16, 0.08)  # how far a hand may be drawn without proof that the source means it
 TOO_DEEP = (0.07, 0.04)  # a hand that is deeper in than this was not laid there
 BRUSHING = 0.4  # how much its place matters to a hand that touches what it hangs beside
 NEARER = 0.05  # a part that is this much farther off than another has no say
@@ -80,10 +80,8 @@ def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: boo
             if clean_up:
                 wanted = np.maximum(gap, 0) * (1 - touching) - PRESS * touching
             place, turn, normal = _matching_place(source, target, spheres, cone, gap, fps)
-            inwards = (
-                dot(target.middle(spheres) - place, quat.rotate(quat.from_rotvec(turn), normal)) / target.body.rig.size
-            )
-            meant = _meant(near, touching * resting * ramp(-gap / rig.size, *TOO_DEEP), inwards)
+            drawn = _drawn(place - target.middle(spheres), quat.rotate(quat.from_rotvec(turn), normal))
+            meant = _meant(near, touching * resting * ramp(-gap / rig.size, *TOO_DEEP), drawn / target.body.rig.size)
             near, touching = near * meant, touching * meant
             # The hand has to be on its way before the touch, to be there when it starts.
             near, touching = (
@@ -94,15 +92,20 @@ def find_touches(source: PosedBody, target: PosedBody, fps: float, clean_up: boo
     return touches
 
 
-def _meant(near: Floats, deliberate: Floats, inwards: Floats) -> Floats:
+def _drawn(pull: Floats, normal: Floats) -> Floats:
+    """(F,) how far a pull goes towards the skin or along it. Away from it, a wider body leaves no choice."""
+    return length(pull - np.maximum(dot(pull, normal), 0)[:, None] * normal)
+
+
+def _meant(near: Floats, deliberate: Floats, drawn: Floats) -> Floats:
     """(F,) from 0 to 1, and the same throughout each approach: whether the source's part is near on purpose.
 
-    A big head is near any raised hand. So the farther `inwards` a touch would draw the target's hand, the more it takes
-    for it to count: the source's has to come to rest on the skin.
+    A big head is near any raised hand, and a hip is near a runner's. So the farther the target's hand would be `drawn`,
+    the more it takes for a touch to count: the source's has to come to rest on the skin.
     """
     meant = np.ones(len(near))
     for run in curves.runs(near > 0):
-        pull = np.average(inwards[run], weights=near[run] ** 2 + 1e-12)
+        pull = np.average(drawn[run], weights=near[run] ** 2 + 1e-12)
         meant[run] = max(ramp(pull, *CHANCE_PULL), deliberate[run].max())
     return meant
 

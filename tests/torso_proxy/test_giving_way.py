@@ -70,3 +70,15 @@ def test_a_hand_that_passes_a_big_head_is_not_drawn_to_a_small_one():
     plain, result = (retarget(TOON, pose.motion(30), SOURCE, options).motion for options in (Options(body=False), None))
     hand = bone(SOURCE, AVERAGE, "hand.L")
     assert distance(plain.positions[:, hand], result.positions[:, hand]).max() < 0.03
+
+
+def test_a_hand_that_swings_past_the_hip_does_not_drag_a_longer_arm_along_the_body():
+    short, long = replace(AVERAGE, arm_length=0.42), replace(AVERAGE, arm_length=0.7)
+    time = times(1, 30)
+    pose = clips._with_free_arms(clips._standing(short, time), 0 * time)
+    wrist = 0.24 * X + 0.15 * np.sin(2 * np.pi * time)[:, None] * Y + (short.hip_height + 0.24) * Z
+    pose.place_hand("L", wrist, quat.from_axes(-Y, X), Y)
+    source, target = mannequin(short), mannequin(long)
+    plain, result = (retarget(source, pose.motion(30), target, each).motion for each in (Options(body=False), None))
+    hand = bone(target, long, "hand.L")
+    assert distance(plain.positions[:, hand], result.positions[:, hand]).max() < 0.03
