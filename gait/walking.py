@@ -54,7 +54,8 @@ class Walk(Result):
 
     def __str__(self) -> str:
         strides = f"{self.cycles} stride{'s' * (self.cycles > 1)} of {self.stride:.3g} m"
-        return f"{self.gait.capitalize()} on {self.legs} legs at {self.speed:.3g} m/s: {strides}."
+        legs = f" on {self.legs} legs" * (self.legs > 2)
+        return f"{self.gait.capitalize()}{legs} at {self.speed:.3g} m/s: {strides}."
 
 
 def walk(character: Character, options: WalkOptions | None = None, model: WalkModel | None = None) -> Walk:
