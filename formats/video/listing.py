@@ -2,6 +2,7 @@
 
 import json
 import re
+import zlib
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +22,12 @@ def is_filmed(path: Path, clip_kinds: Iterable[str]) -> bool:
     """And neither an overlay nor the preview of a clip of the same name, as motion libraries have."""
     is_preview = any(path.with_suffix(suffix).exists() for suffix in clip_kinds)
     return not (is_preview or path.name.lower().endswith(OVERLAY_ENDING))
+
+
+def overlay_name(video: Path) -> str:
+    """Its own among those of any videos, though they have one name, or lie in folders of one name."""
+    video = video.resolve()
+    return f"{video.parent.name}-{video.stem}-{zlib.crc32(bytes(video)):08x}{OVERLAY_ENDING}"
 
 
 def starts_keypoints(path: Path) -> bool:

@@ -22,7 +22,7 @@ from ..contents import FileContents, UnreadClip
 from ..options import ReadOptions
 from ..producers import POINTS, settle_rate
 from .keypoint_files import read_keypoint_file
-from .listing import OVERLAY_ENDING, other_frame_files, title_of
+from .listing import other_frame_files, overlay_name, title_of
 
 REMEMBERED_FRAMES = 200_000  # about 400 MB
 DRAWING_SHARE = 0.15  # of the work, if there is an overlay
@@ -56,7 +56,7 @@ def video_seconds(path: Path, options: ReadOptions) -> float:
 def prepare_video(path: Path, options: ReadOptions) -> Task[Capture]:
     """With an overlay, if the options name a folder for it."""
     if options.overlays:
-        place = options.overlays / f"{path.resolve().parent.name}-{path.stem}{OVERLAY_ENDING}"
+        place = options.overlays / overlay_name(path)
         return _remembered(path, options, lambda: show_fit(path, replace(options, overlays=None), place))
     return _remembered(path, options, lambda: _watch_file(path, options))
 

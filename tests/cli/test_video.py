@@ -90,7 +90,7 @@ def test_a_batch_takes_videos_and_says_which_show_nobody(video, hero, capfd):
 
     said = "".join(capfd.readouterr())
     assert "1 made" in said and "No person was found in 'empty.mp4'" in said
-    assert [path.name for path in Path("fits").iterdir()] == ["takes-walk.fit.mp4"]
+    assert [path.match("takes-walk-*.fit.mp4") for path in Path("fits").iterdir()] == [True]
 
 
 def test_the_sidebar_takes_a_video(addon, video):

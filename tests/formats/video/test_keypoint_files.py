@@ -10,6 +10,7 @@ from rigspace.demo.clips import walk
 from rigspace.formats import load_clip
 from rigspace.formats.options import ReadOptions
 from rigspace.formats.video.keypoint_files import read_keypoint_file
+from rigspace.formats.video.listing import overlay_name
 from rigspace.video.choosing import one_person
 from rigspace.video.keypoints import KEYPOINTS, MAIN_JOINTS
 
@@ -150,3 +151,8 @@ def test_what_is_wrong_is_named(tmp_path, text, said):
     (tmp_path / "bad.json").write_text(text)
     with pytest.raises(RetargetError, match=said):
         load_clip(tmp_path / "bad.json")
+
+
+def test_videos_of_one_name_have_overlays_of_their_own(tmp_path):
+    videos = ("monday/phone/a.mp4", "monday/phone/a.mov", "tuesday/phone/a.mp4")
+    assert len({overlay_name(tmp_path / video) for video in videos}) == 3
