@@ -103,7 +103,7 @@ def film(case: Case, clip: Clip, path: Path, frames: np.ndarray, camera: Camera,
         return made
 
     def render(frame):
-        scene.frame_set(int(frame))
+        scene.frame_set(round(clip.frames[frame]))
         bpy.ops.render.render(write_still=True)
         return cv2.imread(scene.render.filepath)[..., ::-1]
 
