@@ -20,9 +20,13 @@ from rigspace.retarget.progress import complete
 from rigspace.scene.retargeting import retarget_clips
 from rigspace.scene.videos import after_preparing
 from rigspace.video.capture import capture_video
+from rigspace.video.estimator.networks import Crop, PoseNetworks
+from rigspace.video.estimator.people import HUMAN, humanness
 from rigspace.video.frames import Video, open_video, write_video
 
 from support.filmed import camera_on, empty_room, limb_error, needs_pose_model, paint, travel_of, true_points
+from support.films import camera_at, filmed
+from support.rigs.creatures import quadruped, trot
 from support.scenes import add, snapshot
 
 pytestmark = pytest.mark.usefixtures("in_an_empty_folder")
@@ -91,6 +95,15 @@ def test_a_batch_takes_videos_and_says_which_show_nobody(video, hero, capfd):
     said = "".join(capfd.readouterr())
     assert "1 made" in said and "No person was found in 'empty.mp4'" in said
     assert [path.match("takes-walk-*.fit.mp4") for path in Path("fits").iterdir()] == [True]
+
+
+def test_joints_that_are_imagined_count_for_far_less_than_a_person():
+    needs_pose_model()
+    networks, pixels = PoseNetworks(), CAMERA.project(WALK[0])
+    walker = Crop(pixels.mean(0), np.array([0, -0.7 * np.ptp(pixels[:, 1])]))
+    assert humanness(networks, paint(empty_room(), WALK[0], CAMERA), walker) > 1.5 * HUMAN
+    dog = filmed(quadruped(), trot(quadruped())[:1], camera_at(30))[0]
+    assert humanness(networks, dog, Crop(np.array([100.0, 75]), np.array([0.0, -70]))) < HUMAN / 1.5
 
 
 def test_the_sidebar_takes_a_video(addon, video):

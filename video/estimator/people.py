@@ -11,7 +11,12 @@ from ..keypoints import CLEAR, MAIN_JOINTS, numbers_of
 from .networks import Crop, PoseNetworks, Sighting
 
 LEAST_PRESENCE = 0.5
-HUMAN = 0.5  # clarity times likeness: a person who crawls often has more, and an animal about 0.35
+HUMAN = 6.0  # of `humanness`: a person who crawls usually has 9 or more, and an animal 1 to 4
+OTHER_LOOKS = (
+    (0.0, 1.0, True),
+    (-0.35, 1.1, False),
+    (0.35, 1.1, True),
+)  # radians that a crop is turned; its size; mirrored
 SMALLEST_CROP = 16  # pixels from its middle to its edge
 SAME_PERSON = 0.15  # crop radii between the joints of two sightings
 TILE_STEP = 0.6  # of a tile's side
@@ -50,9 +55,22 @@ def is_there(sighting: Sighting) -> bool:
 
 
 def is_human(networks: PoseNetworks, picture: Pixels, person: Person) -> bool:
-    """The networks find a person in almost any creature. If the joints are unclear, the detector has to be sure."""
-    clarity = person.sighting.clarity
-    return clarity >= CLEAR or clarity * networks.likeness(picture, person.crop) >= HUMAN
+    return person.sighting.clarity >= CLEAR or humanness(networks, picture, person.crop) >= HUMAN
+
+
+def humanness(networks: PoseNetworks, picture: Pixels, crop: Crop) -> float:
+    """The networks find a person in almost any creature. But joints that they imagine are elsewhere on each look.
+
+    It is how clear the joints are and how sure the detector is, over how far the joints waver in the crop's radius.
+    """
+    looks = [networks.sight(picture, crop)]
+    for angle, size, mirrored in OTHER_LOOKS:
+        up = complex(*crop.up) * size * np.exp(1j * angle)
+        looks.append(networks.sight(picture, Crop(crop.middle, np.array([up.real, up.imag])), mirrored))
+    first, *others = (look.pixels[MAIN_JOINTS].reshape(-1, 2, 2) for look in looks)
+    gaps = [np.minimum(length(each - first).mean(1), length(each[:, ::-1] - first).mean(1)) for each in others]
+    clarity = np.mean([look.clarity for look in looks])
+    return float(clarity * networks.likeness(picture, crop) * crop.radius / max(np.mean(gaps), 1e-9))
 
 
 def find_people(networks: PoseNetworks, picture: Pixels, regions: Sequence[Crop]) -> list[Person]:

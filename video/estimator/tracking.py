@@ -21,6 +21,7 @@ from .people import Person, are_one, find_people, is_human, is_there, whole_and_
 WATCHED_SIDE = 1280  # pixels: a larger video is scaled down
 HIGHEST_RATE = 61.0  # frames a second that are looked at
 ROLL_CALL_EVERY, ROLL_CALLS = 0.7, 4  # seconds; how often the people are counted once there is one
+JUDGED_FRAMES, OFTEN_HUMAN = 12, 0.25  # at most, all through the video; the share of them that show a person
 OTHER_CLOTHES = 0.35  # colours that differ by more are another person's
 CHANGED_LOOKS = 0.12  # colours that differ by more may be someone else's
 LOOKING_ABOUT, LOOKING_AGAIN = 0.5, 0.15  # seconds between looks for newcomers; and if the colours have changed
@@ -46,7 +47,7 @@ def watch(video: Video, networks: PoseNetworks, person: int | None) -> Task[tupl
     tracker, panning = _Tracker(networks, call, size), Panning(size)
     pixels, shape = (np.zeros((len(numbers), len(KEYPOINTS), axes)) for axes in (2, 3))
     confidence, times, last = np.zeros(pixels.shape[:2]), list[float](), None
-    people: dict[int, Person] = {}
+    people, verdicts = dict[int, Person](), list[bool]()
     with closing(video.frames(size, set(numbers))) as pictures:
         for number, picture in zip(numbers, pictures, strict=True):
             if picture is last:
@@ -57,10 +58,14 @@ def watch(video: Video, networks: PoseNetworks, person: int | None) -> Task[tupl
             if panning.cuts[-1:] == [time]:
                 tracker.forget_place()
             if found := tracker.follow(picture, time, mirrored=bool(i % 2)):
+                if len(people) * JUDGED_FRAMES >= len(verdicts) * len(numbers):
+                    verdicts.append(is_human(networks, picture, found))
                 people[i], pixels[i], shape[i] = found, found.sighting.pixels, found.sighting.shape
                 is_inside = ((pixels[i] >= 0) & (pixels[i] <= size)).all(1)
                 confidence[i] = np.where(is_inside, np.maximum(found.sighting.confidence, 0.05), OUT_OF_PICTURE)
             yield 0.03 + 0.97 * number / video.count
+    if sum(verdicts) < OFTEN_HUMAN * len(verdicts):  # in a long video, an animal passes for one now and then
+        raise NoPerson(nobody(video.path.name))
     pixels, shape, confidence = (each[: len(times)] for each in (pixels, shape, confidence))
     confidence[_behind_another(people, tracker.others, np.array(times))] = 0
     clarity = float(np.median([each.sighting.clarity for each in people.values() or call.people]))
