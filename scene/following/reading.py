@@ -1,17 +1,22 @@
 """What a scene knows of a video: its camera, the pose that it opens with, and the markers that were tracked in it."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 import bpy
 import numpy as np
 
+from ...character import Motion, RetargetError
 from ...geometry.vectors import Floats, unit
 from ...video.camera import Camera
 from ...video.following import VideoSetup
+from ...video.following.opening.start_poses import MOST_CLIPS_READ
 from ...video.frames import Video
 from .. import borrow
+from ..read.actions import playing
 from ..read.playing.playback import read_motion
+from ..read.sources import action_names
 
 FAR_ENOUGH = 200.0  # widths of its view: from there a camera's perspective cannot be told from none
 
@@ -24,7 +29,19 @@ def read_setup(context: bpy.types.Context, armature: bpy.types.Object | None, vi
         scene.frame_set(scene.frame_start)
         camera = scene.camera and read_camera(scene.camera.evaluated_get(context.evaluated_depsgraph_get()), video.size)
     clip = movie_clip_of(video.path)
-    return VideoSetup(camera=camera, start=start, markers=clip and read_markers(clip, video))
+    poses = armature and read_own_poses(context, armature)
+    return VideoSetup(camera=camera, start=start, markers=clip and read_markers(clip, video), poses=poses)
+
+
+def read_own_poses(context: bpy.types.Context, armature: bpy.types.Object) -> Motion | None:
+    """The first frame of each of its actions. A linked armature, which cannot play them in turn, has none."""
+    poses = []
+    for action in map(bpy.data.actions.get, action_names(armature, None, "")[:MOST_CLIPS_READ]):
+        with suppress(RetargetError), playing(context, armature, action):
+            poses.append(read_motion(context, armature, np.array(action.frame_range[:1]))[0])
+    if not poses:
+        return None
+    return Motion(np.vstack([pose.positions for pose in poses]), np.vstack([pose.rotations for pose in poses]), 1.0)
 
 
 def read_camera(thing: bpy.types.Object, size: tuple[int, int]) -> Camera | None:

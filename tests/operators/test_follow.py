@@ -10,7 +10,7 @@ from rigspace.character import Motion
 from rigspace.demo.builds import SHORT_WIDE
 from rigspace.demo.mannequins import mannequin
 from rigspace.scene.following.action import follow_action
-from rigspace.scene.following.reading import read_camera
+from rigspace.scene.following.reading import read_camera, read_own_poses
 from rigspace.video.following import FollowOptions
 from rigspace.video.frames import open_video, write_video
 
@@ -77,6 +77,16 @@ def test_a_control_rig_follows_on_its_controls(addon, video):
     ends = [bone(hero, SHORT_WIDE, role) for role in ("hand.L", "foot.R")]
     played = joints(addon.target, range(1, 7), [hero.skeleton.names[end] for end in ends])
     assert distance(played, sliding.positions[:, ends]).max() < 0.05
+
+
+def test_the_first_poses_of_its_actions_are_read_and_the_scene_is_left_as_it_was(addon, settings):
+    addon.target.animation_data.action.use_fake_user, addon.target.animation_data.action = True, None
+    for each in addon.target.pose.bones:
+        each.matrix_basis.identity()
+    before = snapshot()
+    poses = read_own_poses(bpy.context, addon.target)
+    order = [addon.target.data.bones.find(name) for name in DOG.skeleton.names]
+    assert poses.positions[:, order] == pytest.approx(TROT.positions[:1], abs=1e-4) and snapshot() == before
 
 
 def test_stopping_or_a_refusal_changes_nothing(addon, settings, video, tmp_path):

@@ -16,14 +16,13 @@ from ....formats.options import READ_DEFAULTS, WRITE_DEFAULTS, ReadOptions, Writ
 from ....geometry import quaternions as quat
 from ....retarget.progress import Task, within
 from ....video.following import FollowOptions, VideoSetup
+from ....video.following.opening.start_poses import MOST_CLIPS_READ
 from ....video.following.overlay import check_overlay_path, write_followed_overlay
 from ....video.following.pipeline import follow_video
 from ....video.frames import Video, open_video
 from ..common import WrittenClip, check_paths
 from ..delivery import write_results
 from ..rigging.on_the_way import open_or_rig
-
-MOST_CLIPS_READ = 24
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,7 +46,7 @@ def follow_file(job: FollowJob) -> Task[WrittenClip]:
     with TemporaryDirectory() as scratch, ExitStack() as drafts:
         target = open_or_rig(job.character, job.output.suffix, job.reading, Path(scratch))
         character, options = target.character, replace(job.options, fps=job.writing.fps)
-        setup = replace(setup, poses=_own_poses(job, character))
+        setup = replace(setup, poses=setup.poses or _own_poses(job, character))
         made = yield from within(follow_video(character, video, job.video.name, setup, options), 0, 0.95)
         if target.armature:
             from ....scene.following.action import fit_for_connections

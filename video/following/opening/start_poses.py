@@ -12,7 +12,7 @@ from ..model.puppet import PuppetPose, SkinnedPuppet
 HANGING_OUT = 0.15  # radians from the plumb line, at which arms hang
 RELAXED_ELBOW = 0.35  # radians
 ARMS_RAISED = np.radians(25)  # from there
-MOST_OWN_POSES = 4
+MOST_CLIPS_READ, MOST_OWN_POSES = 24, 4
 OTHER_POSE = 0.02  # of the body's size: how far its skin lies on average from where every pose before has it
 ON_ITS_FEET = np.radians(45)  # the most that the body of a pose may lean
 
