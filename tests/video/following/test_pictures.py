@@ -45,3 +45,13 @@ def test_a_subject_that_only_waves_is_found_whole_before_a_studio_backdrop(kind)
     frames[subject] = (200, 40, 40)
     found = Backdrop(list(frames), camera_moves=False, subject="plain").silhouette(frames[0], WHOLE)
     assert (found ^ subject[0]).sum() < 0.03 * subject[0].sum()
+
+
+def test_a_crate_behind_a_subject_that_stays_on_the_spot_is_no_part_of_it():
+    frames, subject = np.full((7, 120, 160, 3), (60, 110, 50), np.uint8), np.zeros((7, 120, 160), bool)
+    frames[:, 60:95, 30:75] = (110, 60, 140)
+    for number in range(7):
+        subject[number, 30:100, 65:95] = subject[number, 30 + 3 * number : 50 + 3 * number, 95:125] = True
+    frames[subject] = (190, 190, 190)
+    found = Backdrop(list(frames), camera_moves=False, subject="busy").silhouette(frames[0], WHOLE)
+    assert (found ^ subject[0]).sum() < 0.08 * subject[0].sum()

@@ -14,6 +14,8 @@ BORDER_SHARE = 0.06  # of the picture's shorter side: its colours are taken to b
 CHANGED = 12  # levels of 255 in any channel, above which a pixel is not what it was
 REVEALED = 0.01  # of a patch: so much of a subject moves aside at some time, and none of the furniture does
 OFTEN_CHANGED = 0.3  # of the frames
+ON_THE_MOVE = 0.005  # of the pixels of a colour: at least so many of the subject's pass before the open backdrop
+SHADES_INTO = 0.2  # of a smooth patch: if so much of it has the subject's colours, all of it is the subject's
 SMOOTH_SHADING, BLACK_BAR = 3, 20  # levels
 SHADOW_TINT = 6  # levels by which a shadow may differ from a darker backdrop
 DARKEST_SHADOW, USUAL_SHADOW = 0.3, 0.62  # shares of the backdrop's brightness
@@ -41,7 +43,8 @@ class Backdrop:
         """`samples` are frames from all through the video. If the camera moves, only colours can tell the two apart.
 
         `subject` is its silhouette on the first of them, if that is known. Else, before a "plain" backdrop it is all
-        that has other colours and touches what moves, and before a "busy" one only what moves.
+        that has other colours and touches what moves, and before a "busy" one only what moves or has
+        the colours of what moves.
         """
         frames = np.array(samples)
         median = np.sort(frames, axis=0)[len(frames) // 2]
@@ -167,7 +170,7 @@ def _guessed_subject(
     staying = ndimage.binary_propagation(moving[labels] & (labels > 0), SQUARE, ~_open_backdrop(median, usual))
     staying &= cv2.dilate((changed.any(0) | (core > 0)).view(np.uint8), SQUARE, iterations=3) > 0
     if is_busy:
-        staying &= _stirring(frames, median)
+        staying &= _enclosed(_stirring(frames, median) | _coloured_as_what_moves(median, frames, clear))
     return staying, clear
 
 
@@ -181,10 +184,31 @@ def _without_subject(median: Pixels, frames: Pixels, staying: Bools, clear: Bool
 
 
 def _stirring(frames: Pixels, median: Pixels) -> Bools:
-    """Where the picture is seldom as its median has it, with all that those places surround."""
-    often = np.mean([largest_difference(frame, median) > CHANGED / 2 for frame in frames], 0) > OFTEN_CHANGED
-    joined = library("cv2").morphologyEx(often.view(np.uint8), library("cv2").MORPH_CLOSE, SQUARE, iterations=4)
-    return np.asarray(ndimage.binary_fill_holes(joined))
+    """Where the picture is seldom as its median has it."""
+    return np.asarray(np.mean([largest_difference(each, median) > CHANGED / 2 for each in frames], 0) > OFTEN_CHANGED)
+
+
+def _coloured_as_what_moves(median: Pixels, frames: Pixels, clear: Bools) -> Bools:
+    """A colour that is seen where another frame has the open backdrop is the subject's. Furniture never gives way."""
+    cv2 = library("cv2")
+    solid = np.array([cv2.erode((~each).view(np.uint8), SQUARE, iterations=BLURRED_EDGE) > 0 for each in clear])
+    counts = (np.bincount(_bins(frames[each]), minlength=COLOUR_BINS**3) for each in (solid & clear.any(0), solid))
+    moving, seen = (ndimage.uniform_filter(1.0 * each.reshape((COLOUR_BINS,) * 3), 3).ravel() for each in counts)
+    found = (moving > ON_THE_MOVE * np.maximum(seen, 1))[_bins(median)] & solid.any(0)
+    found = cv2.medianBlur(found.view(np.uint8), 7)
+    patches, count = ndimage.label(
+        solid.all(0) & (cv2.morphologyEx(median, cv2.MORPH_GRADIENT, SQUARE).max(-1) < CHANGED)
+    )
+    found |= (ndimage.mean(found, patches, np.arange(count + 1)) > SHADES_INTO)[patches] & (patches > 0)
+    return np.asarray(cv2.dilate(found, SQUARE, iterations=BLURRED_EDGE) > 0)
+
+
+def _enclosed(found: Bools) -> Bools:
+    """With all that it surrounds."""
+    cv2 = library("cv2")
+    return np.asarray(
+        ndimage.binary_fill_holes(cv2.morphologyEx(found.view(np.uint8), cv2.MORPH_CLOSE, SQUARE, iterations=4))
+    )
 
 
 def _open_backdrop(picture: Pixels, usual: Bools) -> Bools:

@@ -9,15 +9,18 @@ from ....character import RetargetError
 from ....geometry.vectors import Bools
 from ....retarget.progress import Task, within
 from ...camera import Camera
+from ...extra import library
 from ...frames import Video
 from ..footage import Footage, PictureArray, prepare_footage
+from ..matching.outlines import overlap
 from ..model.puppet import SkinnedPuppet
 from ..model.raster import rasterise
 from ..options import FollowOptions
 from .choice import find_opening
-from .views import FirstFrame, Opening, is_as_rendered, likeness
+from .views import SURE_LIKENESS, FirstFrame, Opening, is_as_rendered, likeness
 
-CLOSE_LIKENESS, LEAST_LIKENESS = 0.7, 0.4
+LEAST_LIKENESS = 0.4
+SAME_SILHOUETTE = 0.95  # of their union
 GUESSED_BACKDROPS: dict[Literal["plain", "busy"], float] = {"plain": 0.1, "busy": 0.55}  # with the progress by then
 
 
@@ -42,7 +45,7 @@ def find_beginning(
         rendered = yield from within(_as_rendered(video, puppets[0], camera), 0, 0.1)
         if rendered:
             return rendered
-    found, tried = [], np.zeros(0, bool)
+    found: list[Beginning] = []
     for backdrop, start in GUESSED_BACKDROPS.items():
         if not (footage := (yield from within(prepare_footage(video, backdrop), start, start + 0.05))):
             continue
@@ -50,12 +53,11 @@ def find_beginning(
             FirstFrame(footage.first_picture, footage.first_silhouette()),
             camera and camera.resized(footage.size),
         )
-        if not frame.silhouette.any() or np.array_equal(frame.silhouette, tried):
+        if not frame.silhouette.any() or any(_has_silhouette(each.footage, frame.silhouette) for each in found):
             continue
-        tried = frame.silhouette
         opening = yield from within(find_opening(frame, puppets, given, options), start + 0.05, start + 0.45)
         found.append(Beginning(footage, opening, opening.camera is not given, likeness(frame, opening)))
-        if found[-1].likeness > CLOSE_LIKENESS:
+        if found[-1].likeness > SURE_LIKENESS:
             break
     if not found:
         raise RetargetError(
@@ -69,6 +71,15 @@ def find_beginning(
             f"starts with all of it in view, in about its own pose, with a plain background{still}."
         )
     return best
+
+
+def _has_silhouette(footage: Footage | None, silhouette: Bools) -> bool:
+    """Whatever the sizes of the two pictures."""
+    assert footage
+    return (
+        overlap(library("cv2").resize(silhouette.view(np.uint8), footage.size) > 0, footage.first_silhouette())
+        > SAME_SILHOUETTE
+    )
 
 
 def _as_rendered(video: Video | PictureArray, puppet: SkinnedPuppet, camera: Camera) -> Task[Beginning | None]:
