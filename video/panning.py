@@ -63,7 +63,7 @@ class Panning:
         if len(starts) < max(FEWEST_CORNERS, len(agrees) / 4):
             return None
         is_spread = (starts.std(0) / self._camera.size).max() > NARROWEST_SPREAD
-        return _turn_between(self._rays(starts), self._rays(self._corners)) if is_spread else np.eye(3)
+        return turn_between(self._rays(starts), self._rays(self._corners)) if is_spread else np.eye(3)
 
     def _new_corners(self, grey: np.ndarray, person: Crop) -> np.ndarray:
         cv2 = library("cv2")
@@ -82,7 +82,7 @@ def largest_turn(turns: Floats) -> float:
     return float(np.arccos(np.clip((np.einsum("fii->f", turns).min() - 1) / 2, -1, 1)))
 
 
-def _turn_between(before: Floats, now: Floats) -> Floats:
-    """Kabsch's method."""
+def turn_between(before: Floats, now: Floats) -> Floats:
+    """(3, 3) that brings (N, 3) points about the origin nearest to N others, by Kabsch's method."""
     left, _, right = np.linalg.svd(now.T @ before)
     return left * (1, 1, np.linalg.det(left @ right)) @ right

@@ -1,12 +1,14 @@
 """What the floor tells of depth, which one camera hardly shows: feet that stand still, and stay on top of it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ...geometry import quaternions as quat
-from ...geometry.vectors import Floats, Z, length, ramp, unit
+from ...geometry.vectors import Floats, Ints, Z, cross, length, ramp, unit
 from ..camera import Camera
+from ..panning import turn_between
 from .model.equations import PosedPuppet
 from .model.puppet import PuppetPose, SkinnedPuppet
 
@@ -15,8 +17,12 @@ NEAR_THE_GROUND = 0.06  # a foot that is higher is not planted, and one that is 
 PLANTED_SPEEDS = (0.2, 0.08)  # a second, across the picture: from where a foot starts to count as still, to where it is
 PLANTED_SLIP = 0.015  # a second
 FLOOR_GIVE = 0.002
-LEVELLING_TRAVEL = 0.15  # less than this says little of the floor's slope
-STEEPEST_FLOOR = np.radians(15)  # that is taken for an error of a fitted camera
+FOOT_CLEARANCE = 0.02  # a foot that is so high counts a third, while the floor is looked for
+# How far a floor may be from square to the body, away from the camera and across the picture; and those that are tried.
+LIKELY_SLOPES = np.radians([20, 8])
+FLOOR_PITCHES, FLOOR_ROLLS = np.radians(np.arange(-20, 20.1, 0.5)), np.radians(np.arange(-6, 6.1, 0.5))
+WIDEST_SWAY = np.radians(30)  # a trunk that turns farther from how it began is not just swaying
+FLOOR_FRAMES = 120  # that are looked at
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,22 +42,54 @@ class FootResiduals:
     residuals: Floats  # (N,)
 
 
-def find_ground(puppet: SkinnedPuppet, poses: PuppetPose, may_slope: bool) -> GroundPlane:
-    """Level under the start pose; or, for a fitted camera, through the lowest points of the clip."""
-    resting = puppet.vertices(puppet.unmoved)
-    level = GroundPlane(np.append(puppet.linkage.pivots[0, :2], resting[:, 2].min()), Z)
-    if not may_slope:
-        return level
-    lows = np.array([_lowest(puppet.vertices(poses[frame])) for frame in range(len(poses.shift))]) - level.point[2]
-    size, ways = puppet.linkage.size, np.column_stack([poses.shift[:, :2], np.ones(len(lows))])
-    ridge, weights = np.diag([1, 1, 0]) * (LEVELLING_TRAVEL * size) ** 2 / 12, np.ones(len(lows))
-    for _ in range(8):  # frames in the air count less and less
-        weighted = ways.T * weights / weights.sum()
-        plane = np.linalg.solve(weighted @ ways + ridge, weighted @ lows)
-        weights = 1 / (1 + (np.maximum(lows - ways @ plane, 0) / (5 * FLOOR_GIVE * size)) ** 2)
-    if length(plane[:2]) > np.tan(STEEPEST_FLOOR):
-        return level
-    return GroundPlane(level.point + plane[2] * Z, unit(np.append(-plane[:2], 1)))
+def level_ground(puppet: SkinnedPuppet) -> GroundPlane:
+    """Under the start pose."""
+    return GroundPlane(np.append(puppet.linkage.pivots[0, :2], _lowest(puppet.vertices(puppet.unmoved))), Z)
+
+
+def usual_turn(puppet: SkinnedPuppet, poses: PuppetPose) -> Floats:
+    """(4,) of the trunk, which sways about it in a stride. One frame would be off by as much as it sways.
+
+    It is no turn at all if the trunk turns away for good.
+    """
+    in_limbs = puppet.influences[:, [limb[0] for limb in puppet.linkage.limbs]].sum(1, keepdims=True)
+    weights = np.maximum(1 - puppet.scattered.among(in_limbs), 1e-3)
+    before = puppet.scattered.among(puppet.vertices(puppet.unmoved))
+    before = weights * (before - np.average(before, 0, weights[:, 0]))
+    turns = quat.continuous(
+        quat.from_matrix(
+            np.array([turn_between(before, puppet.scattered.among(each)) for each in _skins(puppet, poses)])
+        )
+    )
+    usual = unit(turns.mean(0))
+    return usual if quat.angle(quat.relative(usual, turns)).max() < WIDEST_SWAY else quat.IDENTITY
+
+
+def find_ground(puppet: SkinnedPuppet, poses: PuppetPose, camera: Camera, usual: Floats) -> GroundPlane:
+    """For a fitted camera: the floor that the limbs touch most, of those about square to the body's `usual` turn."""
+    right, up = camera.camera_from_world[0], quat.rotate(usual, Z)
+    up = unit(up - up.dot(right) * right)  # the horizon is about level
+    slopes = np.stack(np.meshgrid(FLOOR_PITCHES, FLOOR_ROLLS), -1).reshape(-1, 2)
+    normals = unit(up + np.tan(slopes) @ [cross(up, right), right])
+    parts, lows = [*_limb_vertices(puppet), slice(None)], []
+    for vertices in _skins(puppet, poses):
+        lows.append([vertices[own][vertices[own].dot(up).argmin()] for own in parts])
+    heights = np.array(lows) @ normals.T
+    floors = np.percentile(heights.min(1), 20, axis=0)
+    touching = np.exp(-(((heights - floors) / (FOOT_CLEARANCE * puppet.linkage.size)) ** 2)).sum(1).mean(0)
+    best = np.argmax(np.log(touching) - ((slopes / LIKELY_SLOPES) ** 2).sum(1) / 2)
+    hips = puppet.linkage.pivots[0] + poses.shift[0]
+    return GroundPlane(hips + (floors[best] - hips.dot(normals[best])) * normals[best], normals[best])
+
+
+def _skins(puppet: SkinnedPuppet, poses: PuppetPose) -> Iterator[Floats]:
+    """The vertices on frames from all through the clip."""
+    count = len(poses.shift)
+    return (puppet.vertices(poses[frame]) for frame in range(0, count, count // FLOOR_FRAMES + 1))
+
+
+def _limb_vertices(puppet: SkinnedPuppet) -> list[Ints]:
+    return [own for limb in puppet.linkage.limbs if len(own := np.flatnonzero(puppet.influences[:, limb[0]] > 0.5))]
 
 
 def _lowest(vertices: Floats) -> float:
@@ -63,7 +101,7 @@ def footings(
 ) -> list[FootResiduals]:
     """Judged on the `smooth` poses, and linear in the steps from the poses `about`. Each limb has its lowest point."""
     size, found = puppet.linkage.size, []
-    parts = [own for limb in puppet.linkage.limbs if len(own := np.flatnonzero(puppet.influences[:, limb[0]] > 0.5))]
+    parts = _limb_vertices(puppet)
     steps, following = smooth.since(about), PosedPuppet(puppet, smooth[0])
     for frame, seconds in enumerate(np.diff(times) if parts else ()):
         both = now, following = following, PosedPuppet(puppet, smooth[frame + 1])
@@ -89,11 +127,11 @@ def footings(
 
 
 def levelled(
-    puppet: SkinnedPuppet, poses: PuppetPose, camera: Camera, ground: GroundPlane
+    puppet: SkinnedPuppet, poses: PuppetPose, camera: Camera, ground: GroundPlane, usual: Floats
 ) -> tuple[PuppetPose, Camera]:
-    """The same pictures, in a world whose floor is level, and where the start pose has it."""
-    turn, pivot = quat.between(ground.normal, Z), puppet.linkage.pivots[0]
-    origin = np.append(ground.point[:2], _lowest(puppet.vertices(puppet.unmoved)))
+    """The same pictures, in a world whose floor is level. The body starts where it stands, facing its own way."""
+    turn, pivot, origin = quat.between(ground.normal, Z), puppet.linkage.pivots[0], level_ground(puppet).point
+    turn = quat.multiply(quat.about(Z, -quat.twist_angle(quat.multiply(turn, usual), Z)), turn)
     shift, position = (
         origin + quat.rotate(turn, each - ground.point) for each in (pivot + poses.shift, camera.position)
     )

@@ -31,17 +31,17 @@ def track_all(tracker: Tracker, opening: Opening, pictures: Iterator[Pixels | No
     share = scouted / (scouted + count)
     anchor = (yield from within(_anchored(tracker, early), 0, share)) if scouted > 1 else 0
     for frame in (*range(anchor - 1, -1, -1), *range(anchor + 1, count)):
-        tracker.advance(
-            frame, frame + (1 if frame < anchor else -1), early[frame] if frame < scouted else next(pictures)
-        )
-        yield share + (1 - share) * len(tracker.fitted) / count
+        done, last = share + (1 - share) * len(tracker.fitted) / count, frame + (1 if frame < anchor else -1)
+        yield from within(tracker.advance(frame, last, early[frame] if frame < scouted else next(pictures)), done, done)
+        yield done
 
 
 def _anchored(tracker: Tracker, pictures: list[Pixels | None]) -> Task[int]:
     """Leaves the tracker begun on the frame that it returns."""
     for frame in range(1, len(pictures)):
-        tracker.advance(frame, frame - 1, pictures[frame])
-        yield 0.6 * frame / len(pictures)
+        done = 0.6 * frame / len(pictures)
+        yield from within(tracker.advance(frame, frame - 1, pictures[frame]), done, done)
+        yield done
     fits, poses = {}, {}
     for frame in _clearest_frames(tracker):
         fits[frame] = tracker.silhouette_fit(frame, pictures[frame])
@@ -53,7 +53,7 @@ def _anchored(tracker: Tracker, pictures: list[Pixels | None]) -> Task[int]:
         yield 0.75
     merits = {}
     for frame, fit in islice(fits.items(), ANCHORS_TRIED):
-        found, _ = yield from within(search_limbs(fit, poses[frame], fit.puppet.linkage.limbs, frame, 0), 0.9, 0.9)
+        found, _ = yield from within(search_limbs(fit, poses[frame], frame, 0), 0.9, 0.9)
         raster = fit.raster(found)
         poses[frame], merits[frame] = (
             found,

@@ -18,7 +18,7 @@ from ...retarget.result import MapperSolution, Result
 from ..camera import Camera
 from ..frames import Pixels, Video
 from .footage import Footage, PictureArray
-from .ground import find_ground, footings, levelled
+from .ground import find_ground, footings, level_ground, levelled, usual_turn
 from .matching.markers import PinnedMarkers
 from .model.puppet import PuppetPose, SkinnedPuppet, make_puppet, stack_poses
 from .opening.beginning import Beginning, find_beginning
@@ -30,6 +30,7 @@ from .passes import track_all
 from .remarks import on_beginning, on_following, on_markers
 from .smoothing import smoothed
 from .tracking import Tracker
+from .verdict import check_explained
 
 MOST_FOLLOWED_FRAMES = 2_000
 MARKER_NOISE, TRUSTED_MARKER = 1.5, 0.25  # pixels: alone, and where it is to overrule the automatic tracks
@@ -104,11 +105,13 @@ def follow_video(
         )
     footage, opening, is_fitted = beginning.footage, beginning.opening, beginning.is_fitted
     tracker = yield from within(_tracked(video, footage, opening, setup.markers, options), 0.3, 0.97)
-    poses, camera = yield from within(_whole_clip(tracker, is_fitted), 0.97, 1)
+    poses, camera = yield from within(_whole_clip(tracker, beginning), 0.97, 1)
 
     camera, fps = camera.resized(video.size), options.fps or video.fps
     cut_off = _cut_off(opening.puppet, poses, camera)
     mismatched, unmarked, too_fast = tracker.mismatched(), tracker.unmarked(), tracker.too_fast()
+    if not options.markers_only:
+        check_explained(tracker, ~cut_off, name, character.name)
     bare_limbs = [character.skeleton.names[bone] for bone in tracker.bare_limbs()]
     warnings = (
         *on_beginning(name, character.name, beginning, setup.camera is not None and options.camera == "auto"),
@@ -188,15 +191,16 @@ def _tracked(
     return tracker
 
 
-def _whole_clip(tracker: Tracker, is_fitted: bool) -> Task[tuple[PuppetPose, Camera]]:
-    """Smooth, with its feet planted. A camera that was fitted is tilted until the floor is level."""
-    puppet, times, fitted = tracker.puppet, tracker.times, [tracker.fitted[frame] for frame in sorted(tracker.fitted)]
-    tracked, evidence = stack_poses([each.pose for each in fitted]), [each.evidence for each in fitted]
+def _whole_clip(tracker: Tracker, beginning: Beginning) -> Task[tuple[PuppetPose, Camera]]:
+    """Smooth, with its feet planted. A camera that was fitted is turned until the floor is level."""
+    puppet, camera, times = tracker.puppet, tracker.camera, tracker.times
+    tracked, evidence = stack_poses([each.pose for each in tracker.frames]), [each.evidence for each in tracker.frames]
     poses = yield from within(smoothed(puppet, tracked, evidence, times, []), 0, 0.5)
-    ground = find_ground(puppet, poses, is_fitted)
-    planted = footings(puppet, tracked, poses, tracker.camera, ground, times)
+    usual = quat.IDENTITY if beginning.opening.is_exact else usual_turn(puppet, poses)
+    ground = find_ground(puppet, poses, camera, usual) if beginning.is_fitted else level_ground(puppet)
+    planted = footings(puppet, tracked, poses, camera, ground, times)
     poses = yield from within(smoothed(puppet, tracked, evidence, times, planted), 0.5, 1)
-    return levelled(puppet, poses, tracker.camera, find_ground(puppet, poses, is_fitted))
+    return levelled(puppet, poses, camera, ground, usual) if beginning.is_fitted else (poses, camera)
 
 
 def _cut_off(puppet: SkinnedPuppet, poses: PuppetPose, camera: Camera) -> Bools:

@@ -7,7 +7,6 @@ import numpy as np
 from ...geometry.vectors import Bools
 from ..remarks import stretches
 from .opening.beginning import Beginning
-from .opening.views import SURE_LIKENESS
 
 
 def on_beginning(name: str, character: str, beginning: Beginning, tried_scene: bool) -> Iterator[str]:
@@ -18,11 +17,6 @@ def on_beginning(name: str, character: str, beginning: Beginning, tried_scene: b
         )
     if beginning.is_fitted and tried_scene:
         yield f"The scene's camera does not show '{character}' as '{name}' does, so one was fitted."
-    if beginning.likeness < SURE_LIKENESS and not beginning.opening.is_exact:
-        yield (
-            f"'{character}' matches the first frame of '{name}' only loosely, so the whole result may be wrong: "
-            "look at the overlay, and if it is, give the view, or pose the character in a scene as the video opens."
-        )
 
 
 def on_markers(name: str, pinned: Bools, unmarked: Bools, bare_limbs: list[str]) -> Iterator[str]:
@@ -50,8 +44,8 @@ def on_following(name: str, character: str, mismatched: Bools, cut_off: Bools, t
         )
     if too_fast.any():
         yield (
-            f"The limbs in '{name}' move too fast to track on {_listed(too_fast)}, so they may be lost or taken for "
-            "each other from there on: use a video in slow motion, or put markers on them."
+            f"The limbs in '{name}' move very fast on {_listed(too_fast)}, so they are rough there, and may be "
+            "taken for each other: use a video in slow motion, or put markers on them."
         )
 
 

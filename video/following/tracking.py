@@ -1,5 +1,6 @@
 """From each frame's pose to the next."""
 
+from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -9,7 +10,7 @@ from scipy.ndimage import median_filter
 
 from ...geometry import quaternions as quat
 from ...geometry.vectors import Bools, Floats
-from ...retarget.progress import complete
+from ...retarget.progress import Task
 from ..camera import Camera
 from ..extra import library
 from ..frames import Pixels
@@ -24,10 +25,10 @@ from .model.puppet import PuppetPose, SkinnedPuppet, stack_poses
 from .model.raster import Raster, box_round, cropped, rasterise
 
 MOMENTUM = 0.15  # seconds over which a joint's speed is taken to die away
-SURPRISE = 5.0  # plays a second by which a joint's speed may differ from what was expected
-# Markers alone cannot be drawn to the wrong limb as an outline can, so there it grows with the joints' speed:
-SURPRISE_OF_SPEED, MOST_SURPRISE = 2.0, 20.0
-TOO_FAST, FAST_FOR = 0.25, 5  # plays a frame, for most of so many frames
+# Plays a second by which a joint's speed may differ from what was expected: so many times its usual speed, in limits.
+SURPRISE_OF_SPEED, LEAST_SURPRISE, MOST_SURPRISE = 2.0, 5.0, 20.0
+PACE_FRAMES = 2  # over which that speed is taken
+TOO_FAST, FAST_FOR = 0.5, 5  # plays a frame, for most of so many frames
 ROUND_TOLERANCES = (8.0, 3.0, 2.0)  # pixels, for each time that a frame is drawn and matched
 STEPS_A_ROUND = 3
 ROOM_TO_MOVE = 32  # pixels round the model that are looked at
@@ -37,6 +38,7 @@ NEW_SKIN = 0.06  # of what is seen: a frame that shows so much for the first tim
 # How much less the outlines agree than they did on the frame that it began on:
 LIMB_LOST = 0.03  # a limb is looked for, and the frame is no key frame
 GUESSING = 0.2
+MOST_RETRACED = 12  # frames
 LOST_LIMB_GAIN = 1.0  # pixels
 GIVEN_POSE = 1e4  # times the prior
 FOUND_ELSEWHERE = 0.3  # radians: a joint that is found this far from where it was tracked has no speed to go on with
@@ -77,11 +79,17 @@ class Tracker:
         self._blank = np.zeros(3, np.uint8)
         self._keys: list[KeyFrame] = []
         self._latest: dict[int, KeyFrame] = {}  # the frame that it began on, and the last one
+        self._lost: deque[_Look] = deque(maxlen=MOST_RETRACED)
         self._usual = 1.0  # the agreement of the frame that it began on
+
+    @property
+    def frames(self) -> list[FittedFrame]:
+        return [self.fitted[frame] for frame in sorted(self.fitted)]
 
     def begin(self, frame: int, pose: PuppetPose, picture: Pixels | None, is_exact: bool) -> None:
         """From a frame whose pose is given. Every frame that was tracked before is forgotten."""
         self.fitted, self._keys, self._latest = {}, [], {}
+        self._lost.clear()
         look = self._look(frame, pose, picture)
         raster = self._raster(pose, look)
         if self.backdrop and picture is not None:
@@ -95,7 +103,7 @@ class Tracker:
             evidence = self._solved(look, pose, GIVEN_POSE * self._stiffness, [])[0].evidence
             self.fitted[frame] = replace(fitted, evidence=evidence)
 
-    def advance(self, frame: int, last: int, picture: Pixels | None) -> None:
+    def advance(self, frame: int, last: int, picture: Pixels | None) -> Task[None]:
         """From the frame `last`, which is beside it: either the one that was tracked last, or the one it began on."""
         before, seconds = self.fitted[last].pose, abs(self.times[frame] - self.times[last])
         if last == next(iter(self.fitted)):
@@ -104,24 +112,28 @@ class Tracker:
         expected = before.stepped(self._velocity * seconds * np.exp(-seconds / MOMENTUM))
         latest = [self._latest[last]] if self._latest else []
         look = self._look(frame, expected, picture, latest)
-        speed = np.sqrt(self._velocity.dot(self._stiffness).dot(self._velocity) / len(self.puppet.linkage))
-        surprise = SURPRISE if look.cutout else np.clip(SURPRISE_OF_SPEED * speed, SURPRISE, MOST_SURPRISE)
-        inertia = self._stiffness / (surprise * seconds) ** 2
+        inertia = stiffness_of(self.puppet.linkage, self._surprise(last, last - PACE_FRAMES * (frame - last)) * seconds)
         fitted, raster = self._solved(look, expected, inertia, latest)
+        tracked, was_lost = fitted.pose, self._is_lost(self.fitted[last])
+        if self._is_lost(fitted):
+            fitted, raster = (yield from self._recovered(look, expected, fitted, inertia)) or (fitted, raster)
         self._velocity = fitted.pose.since(before) / seconds
-        if look.cutout and fitted.agreement < self._usual - LIMB_LOST:
-            fitted, raster = self._recovered(look, look.cutout, fitted, inertia) or (fitted, raster)
+        if was_lost:
+            jumps = quat.angle(quat.relative(tracked.turns, fitted.pose.turns))
+            self._velocity[3:].reshape(-1, 3)[jumps > FOUND_ELSEWHERE] = 0
         self._keep(fitted, raster, look, picture)
+        if self._is_lost(fitted):
+            self._lost.append(look)
+        else:
+            yield from self._retrace(frame, seconds)
 
     def silhouette_fit(self, frame: int, picture: Pixels | None) -> SilhouetteFit:
-        """Of a frame that has been tracked."""
-        look = self._look(frame, self.fitted[frame].pose, picture)
-        assert look.cutout
-        return SilhouetteFit(self.puppet, look.camera, look.cutout.picture, look.cutout.silhouette)
+        """Of a frame that has been tracked, with no colours that a wrong pose may have given the model."""
+        return replace(self._fit(self._look(frame, self.fitted[frame].pose, picture)), keys=())
 
     def mismatched(self) -> Bools:
         """(F,) the frames on which the model's outline has left the subject's."""
-        return np.array([self.fitted[frame].agreement for frame in sorted(self.fitted)]) < self._usual - GUESSING
+        return np.array([each.agreement for each in self.frames]) < self._usual - GUESSING
 
     def unmarked(self) -> Bools:
         """(F,) the frames that nothing was followed on."""
@@ -129,7 +141,7 @@ class Tracker:
 
     def too_fast(self) -> Bools:
         """(F,) the frames that the joints reach by larger steps than the automatic tracks can be trusted over."""
-        steps = strides(self.puppet.linkage, stack_poses([self.fitted[frame].pose for frame in sorted(self.fitted)]))
+        steps = strides(self.puppet.linkage, stack_poses([each.pose for each in self.frames]))
         usual = median_filter(np.append(steps[0], steps), FAST_FOR, mode="mirror")
         return np.asarray(usual > TOO_FAST) & (self.backdrop is not None)
 
@@ -164,20 +176,57 @@ class Tracker:
         raster = self._raster(posed.pose, look)
         return _judged(posed.pose, evidence, raster, look), raster
 
+    def _surprise(self, last: int, earlier: int) -> Floats:
+        """(J, 3) about each joint's axes, by the speed of its limb between two frames. At first, any limb may swing fast."""
+        linkage = self.puppet.linkage
+        if earlier not in self.fitted:
+            surprise = np.full_like(linkage.play, LEAST_SURPRISE)
+            for limb in linkage.limbs:
+                surprise[limb, 0] = MOST_SURPRISE
+            return surprise
+        turns = self.fitted[last].pose.since(self.fitted[earlier].pose)[3:].reshape(-1, 3)
+        speeds = np.einsum("jai,ji->ja", linkage.axes, turns) / linkage.play / (self.times[last] - self.times[earlier])
+        usual = np.sqrt(linkage.alike.dot(speeds**2) / linkage.alike.sum(1, keepdims=True))
+        return np.asarray(np.clip(SURPRISE_OF_SPEED * usual, LEAST_SURPRISE, MOST_SURPRISE))
+
+    def _is_lost(self, fitted: FittedFrame) -> bool:
+        return fitted.agreement < self._usual - LIMB_LOST
+
     def _recovered(
-        self, look: _Look, cutout: Cutout, fitted: FittedFrame, inertia: Floats
-    ) -> tuple[FittedFrame, Raster] | None:
+        self, look: _Look, expected: PuppetPose, fitted: FittedFrame, inertia: Floats
+    ) -> Task[tuple[FittedFrame, Raster] | None]:
         """A limb that was hidden, or quick, may have come out far from where it was expected."""
-        fit = SilhouetteFit(self.puppet, look.camera, cutout.picture, cutout.silhouette)
-        found, _ = complete(search_limbs(fit, fitted.pose, self.puppet.linkage.limbs, look.frame, LOST_LIMB_GAIN))
+        fit = self._fit(look, expected)
+        found, _ = yield from search_limbs(fit, fitted.pose, look.frame, LOST_LIMB_GAIN)
         if found is fitted.pose:
             return None
         other, raster = self._solved(look, found, inertia, [])
-        if other.agreement < fitted.agreement + LIMB_LOST / 2:
-            return None
-        jumps = quat.angle(quat.relative(fitted.pose.turns, other.pose.turns))
-        self._velocity[3:].reshape(-1, 3)[jumps > FOUND_ELSEWHERE] = 0
-        return other, raster
+        return (other, raster) if fit.cost(other.pose) < fit.cost(fitted.pose) else None
+
+    def _retrace(self, frame: int, seconds: float) -> Task[None]:
+        """Back from a frame that fits, through those before it on which a limb was lost, for as long as that helps."""
+        pose, inertia = self.fitted[frame].pose, self._stiffness / (MOST_SURPRISE * seconds) ** 2
+        expected, latest = pose, self._latest.get(frame)
+        while self._lost and latest and abs((look := self._lost.pop()).frame - frame) == 1 and look.cutout:
+            other, raster = self._solved(look, expected, inertia, [latest])
+            if self._is_lost(other):
+                other, raster = (yield from self._recovered(look, expected, other, inertia)) or (other, raster)
+            if (fit := self._fit(look)).cost(other.pose) > fit.cost(self.fitted[look.frame].pose):
+                break
+            expected = other.pose.stepped(other.pose.since(pose) * np.exp(-seconds / MOMENTUM))
+            self.fitted[frame := look.frame], pose, latest = (
+                other,
+                other.pose,
+                KeyFrame(look.cutout, raster, look.corner),
+            )
+            yield 1
+        self._lost.clear()
+
+    def _fit(self, look: _Look, expected: PuppetPose | None = None) -> SilhouetteFit:
+        assert look.cutout
+        return SilhouetteFit(
+            self.puppet, look.camera, look.cutout.picture, look.cutout.silhouette, expected, self._keys
+        )
 
     def _look(self, frame: int, pose: PuppetPose, picture: Pixels | None, latest: Sequence[KeyFrame] = ()) -> _Look:
         """The box takes in where the subject was on the latest frame, as a limb of the model may have missed it."""
@@ -199,7 +248,7 @@ class Tracker:
             return
         key = KeyFrame(cutout, raster, look.corner)
         self._latest = dict(islice(self._latest.items(), 1)) | {look.frame: key}
-        if fitted.agreement > self._usual - LIMB_LOST:
+        if not self._is_lost(fitted):
             self.backdrop.learn(picture, look.box, raster.covered)
             seen = raster.covered & cutout.silhouette
             has_room = len(self._keys) < MOST_KEY_FRAMES

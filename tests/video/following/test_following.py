@@ -86,9 +86,9 @@ def test_limbs_with_no_marker_are_named():
     assert "No marker is on" in follow(DOG, None, 30, replace(SETUP, markers=highest)).warnings[-1]
 
 
-def test_strides_that_are_too_fast_to_track_are_reported_with_their_frames(pictures):
+def test_strides_that_are_very_fast_are_reported_with_their_frames(pictures):
     made = follow(DOG, pictures[[0, 8, 0, 8]], 30, SETUP)
-    assert made.guessed.all() and "too fast to track on its frames 1 to 4" in made.warnings[-1]
+    assert made.guessed.all() and "very fast on its frames 1 to 4" in made.warnings[-1]
 
 
 def test_poses_of_its_own_clips_are_offered_once_each_where_it_stands_and_facing_its_way():
@@ -118,6 +118,13 @@ def test_what_has_another_shape_is_refused():
     stick = built("Stick", chain(["a"], "", [(0, 0, 0), (0, 0, 0.9)], 0.02))
     with pytest.raises(RetargetError, match="Nothing that is shaped like 'Stick'"):
         follow(stick, filmed(DOG, TROT[::8], CAMERA), 30, options=FollowOptions(view=60, lens=43))
+
+
+def test_a_video_that_goes_on_with_something_else_is_refused(pictures):
+    other = np.full_like(pictures[0], pictures[0, 0, 0])
+    other[20:130, 80:120] = 60
+    with pytest.raises(RetargetError, match="'the pictures' shows"):
+        follow(DOG, np.array([pictures[0], other, other]), 30, SETUP)
 
 
 def test_a_camera_that_pans_is_noticed(pictures):

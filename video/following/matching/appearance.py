@@ -3,6 +3,7 @@
 Flow from one frame to the next adds up its errors. Flow from a drawing of the present estimate has none to add up.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,6 +22,7 @@ TRACK_SPACING = 4  # pixels
 TRACK_NOISE = 2.0  # pixels. It is more than one point's own, as neighbours err together
 CLEAR_EDGE = 4.0  # levels of 255 to a pixel: a track across a slope this steep counts half
 OTHER_COLOUR = 18.0  # levels: a track whose two ends differ so much counts half
+WRONG_COLOUR = 30  # levels: light and shade change a part of the skin by less
 SMALLEST_FLOW_PICTURE = 32  # pixels on a side
 
 
@@ -57,7 +59,7 @@ class Drawing:
     known: Bools  # the pixels that have their colour from a key frame
 
 
-def draw(raster: Raster, keys: list[KeyFrame], cutout: Cutout) -> Drawing:
+def draw(raster: Raster, keys: Sequence[KeyFrame], cutout: Cutout) -> Drawing:
     """Each pixel comes from the first key frame that shows its point of the skin well, or else from the cutout."""
     rows, columns = np.nonzero(raster.covered)
     points, faces = raster.points_at(rows, columns), raster.shown[rows, columns]
@@ -74,6 +76,14 @@ def draw(raster: Raster, keys: list[KeyFrame], cutout: Cutout) -> Drawing:
         known[rows[seen], columns[seen]] = True
         rows, columns, points, faces = rows[~seen], columns[~seen], points[~seen], faces[~seen]
     return Drawing(picture, known)
+
+
+def miscoloured(raster: Raster, keys: Sequence[KeyFrame], cutout: Cutout) -> int:
+    """How many pixels of the subject the model would give a colour that the cutout has nowhere near."""
+    cv2, drawing, near = library("cv2"), draw(raster, keys, cutout), np.ones((5, 5), np.uint8)
+    darkest, lightest = cv2.erode(cutout.picture, near), cv2.dilate(cutout.picture, near)
+    beyond = largest_difference(drawing.picture, cv2.min(cv2.max(drawing.picture, darkest), lightest))
+    return int(np.count_nonzero((beyond > WRONG_COLOUR) & drawing.known & cutout.silhouette))
 
 
 def track(raster: Raster, drawing: Drawing, cutout: Cutout, tolerance: float) -> list[Sightings]:

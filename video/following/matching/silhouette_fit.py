@@ -1,5 +1,6 @@
-"""Posing a puppet to one picture with no colours to go by: its outline, and the edges where it hides itself."""
+"""Posing a puppet to one picture with no tracks to go by: its outline, and the edges where it hides itself."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,9 +11,10 @@ from ....geometry.vectors import Bools, Floats, dot, unit
 from ...camera import Camera
 from ...extra import library
 from ...frames import Pixels
-from ..model.equations import PosedPuppet, Sightings, posture, pull, stiffness_of, strain
+from ..model.equations import PosedPuppet, Sightings, leap, posture, pull, stiffness_of, strain
 from ..model.puppet import PuppetPose, SkinnedPuppet
 from ..model.raster import Raster, rasterise
+from .appearance import Cutout, KeyFrame, miscoloured
 from .outlines import FACING_WORTH, OUTLINE_NOISE, Contour, OutlineMatcher, distances_to, outline_of
 
 DEPTH_GAP = 0.025  # of the body's size: a step in depth that makes an edge
@@ -23,6 +25,8 @@ CHANCE_EDGE = 0.4  # the share of them that a wrong pose finds too
 OUTLINE_TOLERANCE = 2.5  # pixels
 OUTLINE_WORTH = 0.25
 STRAIN_WORTH = 3.0  # the flaws of a silhouette would else decide between two poses
+COLOUR_WORTH = 1.0  # of each pixel
+USUAL_LEAP = 1.0  # plays from where it was expected, at which a limb is found again
 BLOCKED_STEP = 2.0  # times the prior: it keeps a step short while the matches are still wrong
 
 
@@ -32,6 +36,8 @@ class SilhouetteFit:
     camera: Camera
     picture: Pixels
     silhouette: Bools
+    expected: PuppetPose | None = None  # from the frames beside it
+    keys: Sequence[KeyFrame] = ()  # that the model has colours from
 
     @cached_property
     def outline(self) -> Contour:
@@ -66,9 +72,18 @@ class SilhouetteFit:
         gaps = np.append(self.to_outline[own.rows, own.columns], to_own[subject.rows, subject.columns])
         apart = OUTLINE_WORTH * OUTLINE_TOLERANCE**2 * np.log1p((gaps / OUTLINE_TOLERANCE) ** 2).sum()
         found = np.exp(-((self._nearest_edges(self._hiding_edges(raster))[0] / (2 * EDGE_TOLERANCE)) ** 2))
-        return float(
-            apart - EDGE_WORTH * (found - CHANCE_EDGE).sum() + STRAIN_WORTH * strain(self.puppet.linkage, pose)
-        )
+        if self.keys:
+            apart += COLOUR_WORTH * miscoloured(
+                raster, self.keys, Cutout(self.picture, self.silhouette, self.picture[0, 0])
+            )
+        return float(apart - EDGE_WORTH * (found - CHANCE_EDGE).sum() + STRAIN_WORTH * self.unlikeliness(pose))
+
+    def unlikeliness(self, poses: PuppetPose) -> Floats:
+        """(...,) a sum of squares: how far the joints are forced, and how far they are from where they should be."""
+        linkage = self.puppet.linkage
+        if self.expected is None:
+            return strain(linkage, poses)
+        return strain(linkage, poses) + leap(linkage, poses, self.expected) / USUAL_LEAP**2
 
     @cached_property
     def _edges(self) -> tuple[cKDTree, Floats]:

@@ -15,6 +15,7 @@ from .puppet import PuppetPose, SkinnedPuppet, SkinPoints
 
 SHIFT_PLAY = 0.6  # of the body's size: as `Linkage.play`, for the shift of the whole body
 NEGLIGIBLE_WEIGHT = 0.08  # one over the uncertainty in pixels: a sighting with less is left out
+CONTORTED = 8.0  # the strain of an average joint
 HINGE_GIVE = 0.04  # radians by which a knee or an elbow gives, bent the wrong way
 
 
@@ -81,9 +82,15 @@ def sum_of_squares(slopes: Floats, residuals: Floats) -> Quadratic:
     return Quadratic(upper + np.triu(upper, 1).T, times(slopes.T, residuals))
 
 
-def stiffness_of(linkage: Linkage) -> Floats:
-    """(P, P) the inverse of the covariance of a pose. The body's own turn is taken to be about the world's axes."""
+def stiffness_of(linkage: Linkage, scales: Floats | None = None) -> Floats:
+    """(P, P) the inverse of the covariance of a pose. The body's own turn is taken to be about the world's axes.
+
+    (J, 3) `scales` multiply each joint's play. The body's shift goes by the largest of its turn's.
+    """
     blocks = np.concatenate([np.eye(3)[None] / (SHIFT_PLAY * linkage.size) ** 2, linkage.stiffness])
+    if scales is not None:
+        blocks[0] /= scales[0].max() ** 2
+        blocks[1:] = np.einsum("jai,ja,jak->jik", linkage.axes, (linkage.play * scales) ** -2, linkage.axes)
     matrix, each = np.zeros((len(blocks), 3, len(blocks), 3)), np.arange(len(blocks))
     matrix[each, :, each] = blocks
     return matrix.reshape(3 * len(blocks), -1)
@@ -107,10 +114,20 @@ def strain(linkage: Linkage, pose: PuppetPose) -> Floats:
     return np.asarray(squares + (overstretch(linkage, pose) ** 2).sum(-1))
 
 
+def contortion(linkage: Linkage, pose: PuppetPose) -> Floats:
+    """(...,) 0 in the start pose, and about 1 in one that no body would take."""
+    return strain(linkage, pose) / (CONTORTED * len(linkage))
+
+
+def leap(linkage: Linkage, poses: PuppetPose, others: PuppetPose) -> Floats:
+    """(...,) the sum of the squares of how far the joints turn between two poses, each in its own play."""
+    turns = quat.to_rotvec(quat.multiply(poses.turns, quat.inverse(others.turns)))
+    return np.asarray((np.einsum("jik,...jk->...ji", linkage.stiffness, turns) * turns).sum((-1, -2)))
+
+
 def strides(linkage: Linkage, poses: PuppetPose) -> Floats:
     """(F - 1,) how far the joints turn from each pose to the next: the root mean square, each in its own play."""
-    turns = poses[1:].since(poses[:-1])[:, 3:].reshape(-1, len(linkage), 3)
-    return np.asarray(np.sqrt(np.einsum("fji,jik,fjk->f", turns, linkage.stiffness, turns) / len(linkage)))
+    return np.sqrt(leap(linkage, poses[1:], poses[:-1]) / len(linkage))
 
 
 def posture(linkage: Linkage, pose: PuppetPose) -> Quadratic:

@@ -78,9 +78,14 @@ class Linkage:
         return np.einsum("jai,ja,jak->jik", self.axes, self.play**-2, self.axes)
 
     @cached_property
+    def paths(self) -> Floats:
+        """(J,) from the first joint to each, along the bones. It is the same in any pose."""
+        return np.append(0, length(self.pivots[1:] - self.pivots[self.parents[1:]])).dot(self.carries)
+
+    @cached_property
     def limbs(self) -> list[Ints]:
         """The joints of each branch that is long and has no long branches of its own: legs, arms, a neck, a tail."""
-        reaches = np.where(self.carries, length(self.ends - self.pivots[:, None]), 0).max(1)
+        reaches = np.where(self.carries, self.paths + length(self.ends - self.pivots) - self.paths[:, None], 0).max(1)
         long = reaches > LIMB_REACH * self.size
         forks = np.bincount(self.parents[1:], long[1:], len(self)) > 1
         forks[0] = True
@@ -92,6 +97,16 @@ class Linkage:
         """The joints of each left limb, and the same ones on the right."""
         lefts = (limb[self.twins[limb] >= 0] for limb in self.limbs if self.twins[limb[0]] >= 0)
         return [(limb, self.twins[limb]) for limb in lefts if self.sides[limb[-1]] > 0]
+
+    @cached_property
+    def alike(self) -> Bools:
+        """(J, J): whether two joints keep one pace, as those of a pair of limbs do, and those of the trunk."""
+        groups = np.full(len(self), -1)
+        for number, limb in enumerate(self.limbs):
+            groups[limb] = number
+        for left, right in self.pairs:
+            groups[groups == groups[right[0]]] = groups[left[0]]
+        return np.asarray(groups[:, None] == groups)
 
 
 def find_linkage(anatomy: Anatomy, skin: Skin, start: Motion) -> Linkage:
@@ -177,15 +192,17 @@ def _symmetry(anatomy: Anatomy, bones: Ints, size: float) -> tuple[Floats, Ints]
 
 
 def _riding_bones(anatomy: Anatomy, is_slight: Bools) -> list[int]:
-    """A biped's fingers, twist bones and helpers, and a person's face: one camera cannot tell how those turn."""
+    """A biped's fingers and helpers, and a person's twist bones and face: one camera cannot tell how those turn."""
     if not (roles := anatomy.roles):
         return []
     limbs = (*roles.arms, *roles.legs)
     own = {*roles.spine, *roles.neck, roles.head}
     own |= {bone for limb in limbs for bone in (limb.shoulder, limb.upper, limb.lower, limb.end, *limb.toes)}
-    riding = [bone for limb in limbs for bone in (*limb.upper_twists, *limb.lower_twists, *limb.digits)]
-    slight = np.flatnonzero(is_slight).tolist() if is_person(anatomy) else []
-    return [bone for bone in (*riding, *roles.followers, *slight) if bone not in own]
+    riding = [*roles.followers, *(bone for limb in limbs for bone in limb.digits)]
+    if is_person(anatomy):  # in any other limb, a bone between two roles may be a joint of its own
+        riding += [bone for limb in limbs for bone in (*limb.upper_twists, *limb.lower_twists)]
+        riding += np.flatnonzero(is_slight).tolist()
+    return [bone for bone in riding if bone not in own]
 
 
 def _hinge_axes(anatomy: Anatomy) -> dict[int, Floats]:
@@ -204,10 +221,13 @@ def _freedom(
     anatomy: Anatomy, bone: int, is_top: bool, hinge_axes: dict[int, Floats]
 ) -> tuple[Floats, tuple[float, float, float]]:
     """A bone's (3, 3) axes at rest, and its play about them."""
-    left, span = quat.rotate(anatomy.frame, X), anatomy.ends[bone] - anatomy.character.skeleton.positions[bone]
-    along = Z if is_top or not length(span) else unit(span)
-    flexion = perpendicular(along, hinge_axes.get(bone, left))
+    left, head = quat.rotate(anatomy.frame, X), anatomy.character.skeleton.positions[bone]
+    along = Z if is_top or not length(span := anatomy.ends[bone] - head) else unit(span)
     limb = next((limb for limb in anatomy.limbs if bone in (*limb.bones, limb.end)), None)
+    if limb and limb.stands and abs(along @ left) > SIDEWAYS_BONE:
+        to_foot = unit(anatomy.ends[limb.bones[-1]] - head)
+        along = to_foot if abs(to_foot @ left) < SIDEWAYS_BONE else along  # a leg swings from a bone that juts out
+    flexion = perpendicular(along, hinge_axes.get(bone, left))
     if is_top:
         play = BODY_PLAY
     elif bone in (anatomy.hips, *anatomy.spine) or (anatomy.roles and bone in [a.shoulder for a in anatomy.roles.arms]):

@@ -15,7 +15,7 @@ from ....geometry.vectors import Floats, Ints, cross, length
 from .linkage import Linkage, find_linkage
 
 MERGED_WITHIN = 1 / 110  # of the body's size: vertices of one joint that share a cube this wide become one
-SCATTERED_POINTS = 3000
+SCATTERED_POINTS, LIMB_POINTS = 3000, 40
 
 
 @dataclass(frozen=True, eq=False)
@@ -110,6 +110,22 @@ class SkinnedPuppet:
         areas = np.cumsum(length(cross(b - a, c - a))) / 2
         picked = np.searchsorted(areas, (np.arange(SCATTERED_POINTS) + 0.5) / SCATTERED_POINTS * areas[-1])
         return SkinPoints(self.triangles[picked], np.random.default_rng(0).dirichlet(np.ones(3), SCATTERED_POINTS))
+
+    @cached_property
+    def limb_points(self) -> list[Ints]:
+        """For each limb, its tip and then vertices that lie far apart, so that a thin shin has its share."""
+        vertices, linkage, found = self.vertices(self.unmoved), self.linkage, []
+        joints = self.binding[:, 3::4].toarray().argmax(1)
+        outwards = linkage.paths[joints] + length(vertices - linkage.pivots[joints])
+        for limb in linkage.limbs:
+            own = np.flatnonzero(self.influences[:, limb[0]] > 0.5)
+            own = own[np.argsort(-outwards[own])]
+            gaps, picked = np.full(len(own), np.inf), []
+            for _ in range(min(LIMB_POINTS, len(own))):
+                picked.append(own[gaps.argmax()])
+                gaps = np.minimum(gaps, length(vertices[own] - vertices[picked[-1]]))
+            found.append(np.array(picked, int))
+        return found
 
     def bone_ends(self, poses: PuppetPose) -> Floats:
         """(..., J, 2, 3) each joint, and the end of its bone."""

@@ -10,11 +10,12 @@ from ....retarget.progress import Task, within
 from ...camera import Camera
 from ...extra import library
 from ...frames import Pixels
+from ...panning import turn_between
 from ..matching.limb_search import CLOSING_IN, search_limbs
 from ..matching.outlines import agreement
 from ..matching.sides import swapped
 from ..matching.silhouette_fit import SilhouetteFit
-from ..model.equations import strain
+from ..model.equations import contortion
 from ..model.puppet import PuppetPose, SkinnedPuppet
 from ..model.raster import box_round, cropped, rasterise
 
@@ -25,7 +26,8 @@ OTHER_LENSES = (0.65, 1.6, 2.8)  # times that
 THUMBNAIL = 64  # pixels that the subject spans while the views are compared
 VIEWS_REFINED, VIEWS_SEARCHED = 8, 3
 MOST_SEARCHES, SEARCH_GAIN = 4, 0.05  # of the best view, for as long as each takes this share off its cost
-MOST_MOVES = 3  # of the camera from the best view, on the same terms
+STILL_IN_RACE = 0.3  # of the best view's cost
+MOST_MOVES = 2  # of the camera from the best view, on the same terms
 VIEW_MOVES = np.radians([(13, 0), (-13, 0), (0, 11), (0, -11), (13, 11), (-13, 11)])  # of bearing and of elevation
 DISTINCT_VIEW = np.radians(25)
 BACK_VIEW_COST = 0.6  # of the cost: from behind, a silhouette is much as it is from in front, where people film
@@ -36,7 +38,6 @@ ELEVATION_ABOVE, ELEVATION_BELOW = np.radians([60, 35])  # a camera that is so f
 LENS_COST = 0.6  # of the cost, for each factor of e from the likely lens, squared
 AS_RENDERED, WORTH_POSING = 0.8, 0.04  # agreements of outlines
 SURE_LIKENESS = 0.9  # a wrong view seldom reaches it
-CONTORTED = 8.0  # the strain of an average joint, at which the likeness falls to 1 / e of the outlines' agreement
 RIGID_BODY = 1e8  # times the joints' resistance
 DRAWING_NEAR = (12.0, 12.0, 8.0, 8.0, 6.0, 5.0, 3.0, 3.0)  # pixels
 
@@ -77,20 +78,14 @@ def fitted_opening(
     rigid = _grounded(_rigidly_fitted(frame, near[0], may_zoom))
     if is_as_rendered(frame, rigid):
         return replace(rigid, is_exact=True)
-    found = []
-    for number, opening in enumerate(near):
-        stretch = 0.4 + 0.4 * np.array([number, number + 1]) / len(near)
-        found.append(_grounded((yield from within(searched(frame, opening), *stretch))))
-    best = min(found, key=lambda each: _view_cost(each, bearing))
+    best = yield from within(_best_searched(frame, near, bearing), 0.4, 0.8)
     for seed in range(MOST_MOVES):
         if likeness(frame, best) > SURE_LIKENESS:
             break
-        other = yield from within(_from_beside(frame, best, puppets[0], seed), 0.85, 0.85)
+        other = yield from within(
+            _from_beside(frame, best, puppets[0], seed), *(0.8 + 0.2 * np.array([seed, seed + 1]) / MOST_MOVES)
+        )
         before, best = best, min(best, other, key=lambda each: _view_cost(each, bearing))
-        if before.cost - best.cost < SEARCH_GAIN * abs(before.cost):
-            break
-    for seed in range(1, MOST_SEARCHES):
-        before, best = best, min(best, (yield from within(searched(frame, best, seed), 0.9, 0.9)), key=_cost)
         if before.cost - best.cost < SEARCH_GAIN * abs(before.cost):
             break
     return _grounded(_with_best_lens(frame, best) if may_zoom else best)
@@ -107,8 +102,7 @@ def is_as_rendered(frame: FirstFrame, opening: Opening) -> bool:
 
 def likeness(frame: FirstFrame, opening: Opening) -> float:
     """From 0 to 1: how well the outlines agree, and how little the joints are forced for it."""
-    fit, linkage = frame.fit(opening), opening.puppet.linkage
-    forced = strain(linkage, opening.pose) / (CONTORTED * len(linkage))
+    fit, forced = frame.fit(opening), contortion(opening.puppet.linkage, opening.pose)
     return float(agreement(fit.raster(opening.pose).covered, fit.silhouette) * np.exp(-(forced**2)))
 
 
@@ -121,7 +115,7 @@ def approached(frame: FirstFrame, opening: Opening) -> Opening:
 
 def searched(frame: FirstFrame, opening: Opening, seed: int = 0) -> Task[Opening]:
     fit = frame.fit(opening)
-    pose, cost = yield from within(search_limbs(fit, opening.pose, opening.puppet.linkage.limbs, seed), 0, 0.8)
+    pose, cost = yield from within(search_limbs(fit, opening.pose, seed), 0, 0.8)
     for pair in opening.puppet.linkage.pairs:
         other = swapped(fit, pose, pair)
         if (its_cost := fit.cost(other)) < cost:
@@ -136,6 +130,23 @@ def view_of(opening: Opening) -> tuple[float, float]:
     left, way = opening.puppet.linkage.axes[0, 0], unit(opening.camera.position - opening.puppet.linkage.pivots[0])
     bearing, downwards = np.arctan2(way @ left, way @ cross(left, Z)), -opening.camera.camera_from_world[2, 2]
     return float(bearing), float(np.arcsin(np.clip(downwards, -1, 1)))
+
+
+def _best_searched(frame: FirstFrame, openings: list[Opening], bearing: float | None) -> Task[Opening]:
+    """The right view may take several searches to get ahead. So each stays in the race while it is near the best."""
+    before = np.inf
+    for seed in range(MOST_SEARCHES):
+        found = []
+        for opening in openings:
+            share = seed / MOST_SEARCHES
+            found.append(_grounded((yield from within(searched(frame, opening, seed), share, share))))
+        costs = np.array([_view_cost(each, bearing) for each in found])
+        least = costs.min()
+        openings = [found[each] for each in np.argsort(costs) if costs[each] - least <= STILL_IN_RACE * abs(least)]
+        if before - least < SEARCH_GAIN * abs(least):
+            break
+        before = least
+    return openings[0]
 
 
 def _from_beside(frame: FirstFrame, best: Opening, given: SkinnedPuppet, seed: int) -> Task[Opening]:
@@ -164,6 +175,7 @@ def _view_cost(opening: Opening, stated: float | None) -> float:
     behind = ramp(abs(wrapped(np.array(bearing - (stated or 0)))), *BEHIND_IT)
     tilt = (elevation - USUAL_ELEVATION) / (ELEVATION_ABOVE if elevation > USUAL_ELEVATION else ELEVATION_BELOW)
     doubt = BACK_VIEW_COST * behind + tilt**2 + CLIP_POSE_COST * opening.puppet.is_from_a_clip
+    doubt += contortion(opening.puppet.linkage, opening.pose)
     return float(opening.cost + abs(opening.cost) * doubt)
 
 
@@ -220,8 +232,7 @@ def _grounded(opening: Opening) -> Opening:
     """The same picture, with the body back where it started, upright and on its floor, and the camera moved instead."""
     puppet, camera, pose = opening.puppet, opening.camera, opening.pose
     before, after = (puppet.scattered.among(puppet.vertices(each)) for each in (puppet.unmoved, pose))
-    u, _, v = np.linalg.svd((before - before.mean(0)).T @ (after - after.mean(0)))
-    away = camera.camera_from_world[2] @ (u * [1, 1, np.linalg.det(u @ v)] @ v).T
+    away = camera.camera_from_world[2] @ turn_between(before - before.mean(0), after)
     right = unit(cross(away, Z))  # the horizon stays level
     axes = np.array([right, cross(away, right), away])
     turn = axes.T @ camera.camera_from_world
