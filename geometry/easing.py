@@ -16,17 +16,17 @@ def second_differences(values: Floats, lag: int) -> Floats:
     return values[2 * lag :] - 2 * values[lag:-lag] + values[: -2 * lag]
 
 
-def limit_acceleration(points: Floats, limits: Floats, weights: Floats, lag: int, steady: bool = False) -> Floats:
+def limit_acceleration(points: Floats, limits: Floats, weights: Floats, lag: int) -> Floats:
     """The (F, N, 3) paths nearest to `points`, by (F,) weights, whose second differences are within (F, N) `limits`.
 
-    It is the alternating direction method of multipliers, whose one banded matrix is factored once. Only frames that
-    are `lag` apart are tied to each other, so a large change jitters unless it is kept `steady`.
+    It is the alternating direction method of multipliers, whose one banded matrix is factored once. The limits tie
+    only frames that are `lag` apart, so the change also pays for its acceleration on those in between.
     """
     count, limits = len(points), limits[lag:-lag]
     bands, staying = np.zeros((2 * lag + 1, count)), weights[:, None, None] * points
     bands[0] = weights
     _add_squares(bands, PENALTY, lag)
-    if steady and lag > 1:
+    if lag > 1:
         _add_squares(bands, JITTER_COST * lag**4, 1)
         staying = _pulled(staying, JITTER_COST * lag**4, second_differences(points, 1), 1)
     factors = cholesky_banded(bands, lower=True, check_finite=False), True

@@ -34,23 +34,21 @@ LOW, UNSEEN_DEPTH = 0.15, 0.004  # leg lengths above the floor, from which easin
 PLANELESS = 0.02  # radians: a limb this near to straight, or to folded, keeps its plane
 
 
-def ease_jolts(source: Pose, state: RigState, support: Support, fps: float, is_adapted: bool = False) -> RigState:
-    """Frames that are far from any jolt stay as they are. A state that `is_adapted`, as to stairs, may be livelier."""
+def ease_jolts(source: Pose, state: RigState, support: Support, fps: float) -> RigState:
+    """Frames that are far from any jolt stay as they are."""
     directions = segment_directions(state.pose)
     allowed = _own_jolts(segment_directions(source), fps) + UNSEEN_JOLT
-    if is_adapted:
-        allowed = np.maximum(allowed, _own_jolts(curves.smooth(directions, INSTANT, fps), fps))
     jolted, free = _jolts(directions, fps) > allowed, np.zeros(len(state))
     if jolted[:, 0].any():
-        trunk = _eased(directions[:, :1], allowed[:, :1], 1 + free, fps, is_adapted)
+        trunk = _eased(directions[:, :1], allowed[:, :1], 1 + free, fps)
         state = displace(state, {TURN_HIPS: cross(directions[:, 0], trunk[:, 0])})
     for number, limb in enumerate(state.rig.limbs):
         if jolted[:, bones := slice(1 + 2 * number, 3 + 2 * number)].any():
-            state = _ease_limb(state, limb, allowed[:, bones], support, fps, is_adapted)
+            state = _ease_limb(state, limb, allowed[:, bones], support, fps)
     return state
 
 
-def _ease_limb(state: RigState, limb: RigLimb, allowed: Floats, support: Support, fps: float, steady: bool) -> RigState:
+def _ease_limb(state: RigState, limb: RigLimb, allowed: Floats, support: Support, fps: float) -> RigState:
     """It is tried again where that takes it into the floor, or asks for what a limb cannot do."""
     reach, free = state.reaches[limb.control], np.zeros(len(state))
     held = np.maximum(support.held.get(limb.control, free), support.resting.get(limb.control, free))
@@ -58,7 +56,7 @@ def _ease_limb(state: RigState, limb: RigLimb, allowed: Floats, support: Support
     rooms = np.array([_room_under(pose, part, support) for part in (limb.pole, limb.control)])
     weights, asked = 1 + HELD_WEIGHT * held, allowed
     for _ in range(ATTEMPTS):
-        eased, swivel = _along(reach, _eased(reach.directions.swapaxes(0, 1), asked, weights, fps, steady))
+        eased, swivel = _along(reach, _eased(reach.directions.swapaxes(0, 1), asked, weights, fps))
         left = np.maximum(_jolts(eased.directions.swapaxes(0, 1), fps) - allowed, 0)
         drops = np.subtract(reach.joints(limb), eased.joints(limb))[..., 2]
         sunk = (drops - rooms).max(0) > UNSEEN_DEPTH * state.rig.size
@@ -88,13 +86,13 @@ def _shrugged(state: RigState, arm: RigLimb, shift: Floats) -> RigState:
     return displace(state, {turn_of(arm.shoulder): turn})
 
 
-def _eased(directions: Floats, allowed: Floats, weights: Floats, fps: float, steady: bool) -> Floats:
+def _eased(directions: Floats, allowed: Floats, weights: Floats, fps: float) -> Floats:
     """(F, N, 3) directions that jolt no more than (F, N) `allowed`."""
     lag, eased = _lag(fps), directions.copy()
     jolted = (_jolts(directions, fps) > allowed).any(1)
     for frames in curves.runs(curves.widen(1.0 * jolted, max(MARGIN, 2 / fps), fps) > 0):
         limits = allowed[frames] * lag / fps
-        eased[frames] = limit_acceleration(directions[frames], limits, weights[frames], lag, steady)
+        eased[frames] = limit_acceleration(directions[frames], limits, weights[frames], lag)
     return unit(eased)
 
 

@@ -165,7 +165,16 @@ def correct_body(work: Work) -> Task[Work]:
 def ease_jolts(work: Work) -> Work:
     """Ease the jolts that the source does not have."""
     support = holding.support_of(work.pair.target.patches, work.contacts)
-    return work.with_target(jolts.ease_jolts(work.source, work.target, support, work.fps, work.route is not None))
+    return work.with_target(jolts.ease_jolts(work.source, work.target, support, work.fps))
+
+
+def clear_world(work: Work) -> Work:
+    """Take out of steps and chairs what the stages since `meet_world` have moved into them."""
+    if not work.marks:
+        return work
+    from .world.solids.keeping_out import keep_out_of_world
+
+    return keep_out_of_world(work)
 
 
 def join_fingertips(work: Work) -> Work:

@@ -88,9 +88,7 @@ def _still_known(state: RigState, moves: Displacement) -> Pose | None:
 def _turned(state: RigState, turns: dict[str, Floats]) -> dict[str, Floats]:
     """The controls' rotations that change with these (F, 4) turns in rig space."""
     old, arms = state.fk.rotations, state.rig.arms
-    rotations: dict[str, Floats] = {
-        arm.control: quat.multiply(turns[arm.control], old[arm.control]) for arm in arms if arm.control in turns
-    }
+    rotations: dict[str, Floats] = {end: quat.multiply(turns[end], old[end]) for end in state.reaches if end in turns}
     on_chest = [name for name in ("neck", *(arm.shoulder for arm in arms)) if name in turns]
     chest_turns = "hips" in turns or "spine" in turns
     if on_chest or chest_turns:

@@ -35,7 +35,7 @@ class Curve(Enum):
     CLASP_GAP = auto()
     CLASP_LEAST = auto()  # the least gap between the hands: negative where fingers lace
     ADAPTED = auto()  # 1 if it has met a world, a seat or a wall
-    BLOCKED = auto()  # 1 if it goes through a part of its ground
+    BLOCKED = auto()  # 1 if it goes through a part of its ground or its seat
     UNSEATED = auto()  # 1 if it sits where its seat is not
     ASKEW = auto()  # 1 if that seat faces another way
     # Of a patch

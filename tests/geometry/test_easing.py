@@ -18,9 +18,9 @@ def test_a_curve_within_its_limit_is_left_alone():
     assert np.array_equal(limit_acceleration(points, np.full((30, 1), 0.1), np.ones(30), 1), points)
 
 
-def test_a_steady_change_does_not_jitter_under_uneven_limits():
+def test_the_change_does_not_jitter_under_uneven_limits():
     points = np.abs(np.arange(-60, 61))[:, None, None] * np.array([0.1, 0.0, 0.0])
     limits = np.random.default_rng(0).uniform(0.05, 0.15, (121, 1))
-    plain, steady = (limit_acceleration(points, limits, np.ones(121), 4, each) for each in (False, True))
-    assert np.abs(second_differences(steady, 4)).max() < 0.4 * np.abs(second_differences(points, 4)).max()
-    assert np.abs(np.diff(steady, 2, axis=0))[:55].max() < np.abs(np.diff(plain, 2, axis=0))[:55].max() / 5
+    eased = limit_acceleration(points, limits, np.ones(121), 4)
+    assert np.abs(second_differences(eased, 4)).max() < 0.4 * np.abs(second_differences(points, 4)).max()
+    assert np.abs(np.diff(eased, 2, axis=0))[:55].max() < 0.04  # a fifth of the kink

@@ -171,7 +171,7 @@ class Mover:
             state = reaching(state, limb, (place - state.end_of(limb)) * ramp(np.array([held, held, down]).T, 0.3, 0.9))
         held_too = {part: np.maximum(weights, self.support.held.get(part, 0)) for part, weights in busy.items()}
         support = replace(self.support, held=self.support.held | held_too)
-        return ease_jolts(source, state, support, self.fps, is_adapted=(Curve.ADAPTED, None) in self.expected)
+        return ease_jolts(source, state, support, self.fps)
 
     def controls_of(self, state: RigState) -> Controls:
         """As the solution has them. A forearm takes its share of what its wrist has been twisted by."""
