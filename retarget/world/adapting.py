@@ -1,7 +1,8 @@
 """From a target that is planted on a flat floor, to one that meets its world.
 
 The flat solve has settled how each foot rolls, and when it is down. Here each footing is moved as a whole to its place,
-the body is carried after them, and the contact solve holds them there.
+the body is carried after them, and the contact solve holds them there. A last solve smooths the limbs, and keeps
+them out of the world's meshes.
 """
 
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ import numpy as np
 
 from ...geometry import curves, two_bone
 from ...geometry import quaternions as quat
-from ...geometry.vectors import Floats, Z, length, ramp
+from ...geometry.vectors import Floats, Z, dot, length, ramp
 from ...rig_template.controls import Controls
 from ...rig_template.evaluate import limb_root
 from ...rig_template.parts import Part
@@ -26,27 +27,27 @@ from ..root_motion.derived import steadied
 from ..root_motion.path import LEVEL
 from ..work import Work
 from . import carrying
-from .ground import footholds, swings
+from .ground import footholds, headroom, swings
 from .ground.floors import INSIDE_BY, floors_under
 from .ground.levels import HIGHEST_STEP
 from .marks import WorldMarks
 from .paths import LimbPath, limb_path
 from .route import WorldRoute, plain_route
-from .seats import sitting
+from .seats import approach, sitting
 from .seats.rests import Rest
 from .seats.sitting import Resting
 from .seats.surfaces import STEEPEST_THIGH
+from .solids.keeping_out import keep_out_of_world
 from .stances import LimbFooting, find_footings
 
 SWAY_SECONDS = 0.15  # what is quicker is the hips' sway, which is not scaled with the take
 STEPPED_OVER = 0.33  # body sizes over the footings before and after: what is higher is not cleared
 STEP_AHEAD = 0.4  # seconds
 LOW_HAND = 0.7  # body sizes over the ground: a hand that is always higher meets none of it
-MOST_SETTLING = 0.03  # leg lengths by which a foot rises or sinks as it rolls over a bump
+MOST_SETTLING = 0.06  # leg lengths by which a foot rises or sinks as it rolls over a bump
 PASSING = 0.3  # how firmly a hand or a foot is held on its way between two footings
 OVERREACH = 0.02  # leg lengths beyond a limb's reach, for which the trunk is asked to give way
 SETTLE_SECONDS = 0.03
-SEAT_APPROACH = (2.0, 0.8)  # seconds from a sitting, over which steps come to go with it
 
 Paths = dict[RigLimb, LimbPath]
 
@@ -55,17 +56,15 @@ def adapt(work: Work, rests: list[Rest]) -> Work:
     flat, fps, patches = work.target, work.fps, work.pair.target.patches
     route = work.route or plain_route(len(flat))
     shift, tilt = carrying.lying_on(route, flat, work.contacts, _base_shift(work, route), fps)
-    restings = [
-        plan(rest, work.source, work.pair.source.patches, flat.pose, patches, route, shift, fps)
-        for rest in rests
-        if (plan := {Part.SEAT: sitting.plan_sitting, Part.BACK: sitting.plan_leaning}.get(rest.part))
-    ]
+    setting = sitting.RestSetting(work.source, work.pair.source.patches, flat.pose, patches, route, shift, fps)
+    restings = sitting.plan_rests(rests, setting)
 
     roughly = carrying.carried(flat, shift, tilt).controls
     footings = find_footings(
         work.source.rig, work.source_controls, flat.rig, flat.controls, roughly, work.contacts, rests, route, fps
     )
-    footings = [_beside_seat(each, restings, fps) for each in footings]
+    footings = [approach.beside_rest(each, restings, fps) for each in footings]
+    footings = [approach.clear_of_seat(each, restings, flat, route, fps) for each in footings]
     if route.ground:
         footings = footholds.land(footings, flat, patches, route, fps)
     shift = shift + carrying.riding(footings, flat.controls, roughly, fps)
@@ -75,17 +74,18 @@ def adapt(work: Work, rests: list[Rest]) -> Work:
 
     body = carrying.carried(flat, shift, tilt)
     if route.ground:
-        body = carrying.leaning_uphill(body, route, fps)
+        body = headroom.bowing(carrying.leaning_uphill(body, route, fps), patches, route.ground, 1 - seated, fps)
     paths = {}
     for limb in flat.rig.limbs:
         path = limb_path(
             limb, [each for each in footings if each.limb is limb], flat.controls, body.controls, route, fps
         )
         paths[limb] = _dangling(limb, path, body, footings, restings) if limb.sole else path
-    body, paths = _within_reach(route, body, paths, 1 - seated, fps)
+    body, paths = _within_reach(work, route, body, paths, 1 - seated)
     paths = {limb: _over_ground(work, route, body, limb, path) for limb, path in paths.items()}
     solved = _solved(work, route, body, paths, restings)
-    return replace(solved, contacts=replace(solved.contacts, leaning=_leaning(rests, len(flat), fps)))
+    solved = replace(solved, contacts=replace(solved.contacts, leaning=_leaning(rests, len(flat), fps)))
+    return keep_out_of_world(solved, smooth=body if route.ground else None)
 
 
 def _leaning(rests: list[Rest], count: int, fps: float) -> dict[Part, Floats]:
@@ -103,24 +103,6 @@ def _base_shift(work: Work, route: WorldRoute) -> Floats:
     return route.shift + steadied(offset, SWAY_SECONDS, work.fps) * LEVEL
 
 
-def _is_during(footing: LimbFooting, resting: Resting) -> bool:
-    return resting.rest.part is Part.SEAT and bool(resting.held[footing.frames].max() == 1)
-
-
-def _beside_seat(footing: LimbFooting, restings: list[Resting], fps: float) -> LimbFooting:
-    """If the body sits elsewhere on its seat, what stays put goes with it, and so do the steps to and from there."""
-    seats = [each for each in restings if each.rest.part is Part.SEAT]
-    if footing.is_mark or not seats:
-        return footing
-    own = footing.frames
-    apart = np.array([max(each.rest.frames.start - own.stop, own.start - each.rest.frames.stop) for each in seats])
-    shares = ramp(apart / fps, *SEAT_APPROACH)
-    if (during := np.array([_is_during(footing, each) for each in seats])).any():
-        shares = 1.0 * during
-    scoot = shares @ [each.scoot for each in seats] / max(shares.sum(), 1)
-    return replace(footing, shift=footing.shift + np.append(scoot, 0))
-
-
 def _dangling(
     leg: RigLimb, path: LimbPath, body: RigState, footings: list[LimbFooting], restings: list[Resting]
 ) -> LimbPath:
@@ -131,7 +113,7 @@ def _dangling(
     too_steep = (root - knee)[:, 2] / leg.lengths[0] > np.maximum(np.sin(STEEPEST_THIGH), own_slope + 0.1)
     too_far = length(goal - root) > carrying.longest_span(body, leg) + OVERREACH
     for resting in (each for each in restings if each.rest.part is Part.SEAT):
-        own = [each for each in footings if each.limb is leg and _is_during(each, resting)]
+        own = [each for each in footings if each.limb is leg and approach.is_during(each, resting)]
         down = path.down[resting.rest.frames] > 0
         if not any(each.on_ground for each in own) or (too_steep | too_far)[resting.rest.frames][down].mean() > 0.5:
             loose = np.maximum(loose, resting.near)
@@ -146,17 +128,23 @@ def _dangling(
 
 
 def _within_reach(
-    route: WorldRoute, body: RigState, paths: Paths, standing: Floats, fps: float
+    work: Work, route: WorldRoute, body: RigState, paths: Paths, standing: Floats
 ) -> tuple[RigState, Paths]:
     """Where a leg is too short, its heel comes up and the hips go down."""
-    legs, paths = body.rig.legs, dict(paths)
+    legs, paths, fps = body.rig.legs, dict(paths), work.fps
     longest = [carrying.longest_span(body, leg) for leg in legs]
     down = [ramp(curves.smooth(paths[leg].down, SETTLE_SECONDS, fps), 0, 0.5) * standing for leg in legs]
     for leg, most, weight in zip(legs, longest, down, strict=True):
         roll = carrying.heel_lifts(body, leg, paths[leg].controls, most, weight, fps)
-        paths[leg] = replace(paths[leg], controls=paths[leg].controls | Controls(scalars={leg.foot_roll: roll}))
+        rolled = replace(paths[leg], controls=paths[leg].controls | Controls(scalars={leg.foot_roll: roll}))
+        # A foot that does not bend at its ball goes up on its tip.
+        before, after = (dot(_end_skin(work, body, leg, each), rolled.normals).min(0) for each in (paths[leg], rolled))
+        paths[leg] = _moved(leg, rolled, np.maximum(before - after, 0)[:, None] * rolled.normals)
     spare = carrying.spare_heights(body, paths[legs[0]].controls | paths[legs[1]].controls, longest)
-    drop = (carrying.crouch(spare, down, fps) - carrying.straightening(spare, down, route, fps))[:, None] * Z
+    lowering = carrying.crouch(spare, down, fps) - carrying.straightening(spare, down, route, fps)
+    if route.ground:
+        lowering = lowering + headroom.ducking(body, work.pair.target.patches, route.ground, standing, fps)
+    drop = lowering[:, None] * Z
     for limb, path in paths.items():
         paths[limb] = _moved(limb, path, -drop * (1 - path.bound[:, None]))
     return carrying.carried(body, -drop, quat.IDENTITY), paths
@@ -167,12 +155,12 @@ def _moved(limb: RigLimb, path: LimbPath, shift: Floats) -> LimbPath:
     return replace(path, controls=path.controls | Controls({limb.control: place}))
 
 
-def _end_skin(work: Work, body: RigState, limb: RigLimb, path: LimbPath) -> Floats | None:
+def _end_skin(work: Work, body: RigState, limb: RigLimb, path: LimbPath) -> Floats:
     """(P, F, 3) of a hand or a foot on its path, whether or not the limb reaches that."""
-    if (patch := work.pair.target.patches.get(Region(limb.control))) is None:
-        return None
-    state = body.with_fk(body.fk | path.controls)
-    skin = patch.coordinates(state.with_digits(fingers=not limb.sole)).swapaxes(1, 2)
+    patches, state = [work.pair.target.patches[Region(limb.control)]], body.with_fk(body.fk | path.controls)
+    if work.route and work.route.solids:  # an edge may come between the points that a floor would meet
+        patches.append(work.route.solids.patches[limb.bones.end])
+    skin = np.concatenate([patch.coordinates(state.with_digits(not limb.sole)) for patch in patches]).swapaxes(1, 2)
     return skin + carrying.joint_at(limb, path.controls) - state.end_of(limb)
 
 
@@ -180,8 +168,9 @@ def _over_ground(work: Work, route: WorldRoute, body: RigState, limb: RigLimb, p
     """On it during a footing, and clear of it in between."""
     size, fps, place = body.rig.size, work.fps, path.controls.positions[limb.control]
     is_low = path.down.any() or (place[:, 2] - route.level).min() < LOW_HAND * size
-    if not (route.ground and is_low) or (skin := _end_skin(work, body, limb, path)) is None:
+    if not (route.ground and is_low and Region(limb.control) in work.pair.target.patches):
         return path
+    skin = _end_skin(work, body, limb, path)
     flat_height = work.pair.target.patches[Region(limb.control)].lowest_height(work.target.with_digits(not limb.sole))
     room = np.maximum(flat_height - path.flat_level, 0)
     # It may be ahead of the body, over higher steps.
@@ -194,10 +183,8 @@ def _over_ground(work: Work, route: WorldRoute, body: RigState, limb: RigLimb, p
     settling = np.where(np.isfinite(gaps), np.clip(room - gaps, -MOST_SETTLING, MOST_SETTLING), 0)
     settling = curves.fit_curve(settling, 1 + 30.0 * standing, 0.0, (3 * SETTLE_SECONDS) ** 2, fps)[:, None] * Z
     free = curves.runs(path.down == 0)
-    lift = swings.over_edges(
-        route.ground, skin + settling, place, ceilings, np.minimum(room, swings.SWING_ROOM), free, fps
-    )
-    return _moved(limb, path, settling + lift)
+    lift = swings.over_edges(route.ground, skin + settling, ceilings, np.minimum(room, swings.SWING_ROOM), free, fps)
+    return _moved(limb, path, settling + lift[:, None] * Z)
 
 
 def _solved(work: Work, route: WorldRoute, body: RigState, paths: Paths, restings: list[Resting]) -> Work:
@@ -209,7 +196,7 @@ def _solved(work: Work, route: WorldRoute, body: RigState, paths: Paths, resting
     posed = RigState(body.rig, fk, reaches)
     floors = floors_under(route, posed, work.target, patches, work.contacts, keys)
 
-    goals, floor = {}, dict(work.contacts.floor)
+    goals, floor, pose = {}, dict(work.contacts.floor), posed.with_digits()
     for part, contact in work.contacts.floor.items():
         if part not in reaches and (own := [each for region, each in floors.items() if region.part is part]):
             height = np.max(own, 0) + np.maximum(contact.height - route.source_level, 0)
@@ -228,10 +215,8 @@ def _solved(work: Work, route: WorldRoute, body: RigState, paths: Paths, resting
             contact = floor[limb.control]
             planted, resting = contact.planted * path.down, contact.resting * path.down
             still = contact.still * np.minimum(path.down[1:], path.down[:-1])
-            height = floors[Region(limb.control)] + np.maximum(contact.height - path.flat_level, 0)
-            if route.ground is None:
-                height = contact.height + joints[limb][:, 2] - work.target.end_of(limb)[:, 2]
-            else:  # a foot on a rung is as high as its mark says
+            height = patches[Region(limb.control)].lowest_height(pose) + (joints[limb] - posed.end_of(limb))[:, 2]
+            if route.ground:  # a foot on a rung is as high as its mark says
                 resting = resting * ~np.isnan(path.ground_level)
             floor[limb.control] = replace(contact, planted=planted, resting=resting, still=still, height=height)
 
@@ -252,6 +237,6 @@ def _limb_goal(posed: RigState, limb: RigLimb, path: LimbPath, joint: Floats, fp
     root, count = limb_root(posed.trunk, limb), len(posed)
     reach = sum(limb.lengths) + (OVERREACH if limb.sole else np.inf)
     place = root + (joint - root) * np.minimum(reach / np.maximum(length(joint - root), 1e-9), 1)[:, None]
-    held = np.maximum(ramp(curves.smooth(path.down, SETTLE_SECONDS / 2, fps), 0, 0.7), PASSING * path.bound)
+    held = np.maximum(path.planted(fps), PASSING * path.bound)
     zeros = np.zeros(count)
     return ContactGoal(limb.bones.end, place, np.tile(held[:, None], 3), zeros, zeros, zeros)

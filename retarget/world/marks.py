@@ -2,9 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from ...character import RetargetError
 from ...character.wording import advice
 from ...geometry import curves
 from ...geometry.vectors import Bools, Floats, Ints, Z, length
@@ -15,13 +17,15 @@ from ...rig_template.state import RigState
 from ..contacts.detection import Contacts
 from ..quality.expectations import FIRMLY, Curve, Expectations, curves_of
 from .carrying import joint_at
-from .ground.floors import floors_under
-from .ground.levels import HIGHEST_CLIMB, HIGHEST_STEP
+from .ground.headroom import lack_of_room
 from .paths import LimbPath
 from .route import WorldRoute
 from .seats.sitting import Resting, skin_of
+from .solids.intrusions import Solids
 
 TOLD_MISS = 3.0  # centimetres
+DEEPEST = 6.0  # centimetres: a result that is deeper in the world is not written
+ROUND_A_RUNG = 10.0  # leg lengths, and so any depth: a hand that holds on where the take does is left there
 MOST_TIMES = 3  # that a warning lists
 BRIEF_GAP = 0.5  # seconds: times that are nearer are told as one
 
@@ -39,11 +43,26 @@ class WorldMarks:
     def holds_hands(self) -> bool:
         return any(path.marked.any() for limb, path in self.paths.items() if not limb.sole)
 
+    @cached_property
+    def sunk(self) -> dict[int, Floats]:
+        """(F,) by bone: how deep its skin may be in the world, from above."""
+        assert self.route.solids
+        sunk = self.route.solids.sunk_in(self.flat.with_digits(), self.route.source_level)
+        for arm in (each for each in self.flat.rig.arms if each.bones.end in sunk):
+            sunk[arm.bones.end] += ROUND_A_RUNG * self.paths[arm].marked
+        return sunk
+
     def expected(self, state: RigState, patches: Patches, contacts: Contacts, keys: Ints) -> Expectations:
         """For the report. `state` is the target as the last stage has left it."""
         route, count = self.route, len(state)
-        floors = floors_under(route, state, self.flat, patches, contacts, keys) if route.ground else contacts.deepest
-        expected: Expectations = {(Curve.FLOOR, region): floor for region, floor in floors.items()}
+        expected: Expectations = {(Curve.FLOOR, region): floor for region, floor in contacts.deepest.items()}
+        if route.solids:
+            depths = self._depths(route.solids, state, keys)
+            pose = state.with_digits()
+            for region, patch in patches.items():  # a floor that the patch is as deep under as it is in the world
+                own = patch.lowest_height(pose) + depths.get(patch.bone, 0)
+                expected[Curve.FLOOR, region] = own if route.ground else np.maximum(own, contacts.deepest[region])
+            expected[Curve.BLOCKED, None] = 1.0 * _is_blocked(route, state, patches, depths)
         expected[Curve.ADAPTED, None] = np.ones(count)
         for limb, path in self.paths.items():
             joint, down = joint_at(limb, path.controls), path.down * path.marked
@@ -57,24 +76,45 @@ class WorldMarks:
                 expected[curve, part] = np.maximum(values, expected.get((curve, part), 0))
             for curve, applies in ((Curve.UNSEATED, not resting.is_found), (Curve.ASKEW, resting.is_askew)):
                 expected[curve, None] = np.maximum(held * applies, expected.get((curve, None), 0))
-        expected[Curve.BLOCKED, None] = _blocked(route, state) if route.ground else np.zeros(count)
         return expected
 
-
-def _blocked(route: WorldRoute, state: RigState) -> Floats:
-    """(F,) 1 where the legs go through something that is too high to step on."""
-    assert route.ground
-    size, hips = state.rig.size, state.fk.positions["hips"]
-    knees = np.mean([state.pose.positions[leg.bones.lower] for leg in state.rig.legs], 0)
-    ceilings = np.minimum(hips[:, 2], route.level + HIGHEST_CLIMB * size)
-    over = route.ground.top(knees, ceilings) - np.maximum(route.level + HIGHEST_STEP * size, knees[:, 2])
-    return 1.0 * (over > 0)
+    def _depths(self, solids: Solids, state: RigState, keys: Ints) -> dict[int, Floats]:
+        """(F,) of the skin of each bone that is ever in the world."""
+        sunk = {bone: depth[keys] for bone, depth in self.sunk.items()}
+        return {
+            bone: np.interp(np.arange(len(state)), keys, solids.depths(out))
+            for bone, out in solids.intrusions(state.on_frames(keys).with_digits(), sunk).items()
+        }
 
 
-def world_warnings(route: WorldRoute | None, rig: Rig, expected: Expectations, fps: float) -> Iterator[str]:
+def _is_blocked(route: WorldRoute, state: RigState, patches: Patches, depths: dict[int, Floats]) -> Bools:
+    """(F,) whether more than an arm goes through the world."""
+    rig, pose = state.rig, state.pose
+    arms = {bone for bone, limb in rig.limb_of.items() if not limb.sole}
+    deep = [each for bone, each in depths.items() if bone not in arms]
+    through = np.zeros(len(state), bool)
+    if route.ground:
+        deep.append(lack_of_room(pose, patches, route.ground))
+        for bone in (rig.roles.hips, rig.roles.head):
+            path = pose.positions[bone][:, None]
+            before = np.concatenate([path[:1], path[:-1]])
+            through |= route.ground.walls.behind(before, path, path[:, 0, [2, 2]])[0][:, 0] > 0
+    return np.any([through, *(each > DEEPEST * rig.centimetre for each in deep)], 0)
+
+
+def refuse_if_blocked(route: WorldRoute, rig: Rig, expected: Expectations, fps: float) -> None:
     """Of the frames that are kept."""
-    if route is None:
-        return
+    if (blocked := expected.get((Curve.BLOCKED, None), np.zeros(1)) > 0).any():
+        meshes = " or ".join(f"'{each.name}'" for each in (route.ground, route.seat) if each)
+        raise RetargetError(
+            f"'{rig.character.name}' would go through a part of {meshes} that it can neither step over nor duck under "
+            f"{_times(blocked, fps)}"
+            + advice("move or turn the target so that its path goes past it", "leave that part out of the mesh")
+        )
+
+
+def world_warnings(route: WorldRoute, rig: Rig, expected: Expectations, fps: float) -> Iterator[str]:
+    """Of the frames that are kept."""
     name, misses = rig.character.name, curves_of(expected, Curve.OFF_MARK)
     for parts, told in (
         (FEET, f"The legs of '{name}' are too short for {'the stride' if route.keeps_place else 'the ground'}"),
@@ -93,13 +133,6 @@ def world_warnings(route: WorldRoute | None, rig: Rig, expected: Expectations, f
         )
     if route.seat and (askew := expected.get((Curve.ASKEW, None), np.zeros(1))).any():
         yield f"'{route.seat.name}' faces another way than the source sits {_times(askew > 0, fps)}: turn it."
-    if route.ground is None:
-        return
-    if (blocked := expected.get((Curve.BLOCKED, None), np.zeros(1))).any():
-        yield (
-            f"'{name}' goes through a part of '{route.ground.name}' that is too high to step on "
-            f"{_times(blocked > 0, fps)}: move the one or the other."
-        )
 
 
 def _times(flags: Bools, fps: float) -> str:

@@ -16,6 +16,7 @@ from .stances import LimbFooting
 FOOT_AWAY, HAND_AWAY = (0.3, 0.7), (0.0, 0.45)  # seconds from a footing, over which it comes to go with the body
 STAIR_RISE = (0.06, 0.14)  # leg lengths: after a step this high or low, a foot lands flat and not on its heel
 OWN_SLOPE = (0.02, 0.06)  # leg lengths by which the source's ground differs from one footing to the next
+PLANTING_SECONDS = 0.015
 FLAT_PHASE = (0.25, 0.55)  # of a stance: when a walker's foot is flat
 
 
@@ -30,6 +31,10 @@ class LimbPath:
     normals: Floats  # (F, 3) of what it is on
     flat_level: Floats  # (F,) of what it was on in the flat solve
     ground_level: Floats  # (F,) the higher of the footings before and after; NaN if neither is on the ground
+
+    def planted(self, fps: float) -> Floats:
+        """(F,) 1 during a footing, and fading within a frame or two of it."""
+        return ramp(curves.smooth(self.down, PLANTING_SECONDS, fps), 0, 0.7)
 
 
 def limb_path(

@@ -20,6 +20,9 @@ from .ground.terrain import Terrain, level_terrain, terrain_of
 from .placing import stretch_of
 from .seats.rests import find_rests
 from .seats.surfaces import nearest_seat, rearmost, seat_extent
+from .solids.intrusions import Solids
+from .solids.skin_points import skin_points
+from .solids.volume import Volume
 
 PATH_SECONDS = 0.2  # over which the path of the feet is steadied
 BARELY_MOVING = 0.2  # leg lengths a second
@@ -45,6 +48,7 @@ class WorldRoute:
     ground: Terrain | None = None
     seat: Terrain | None = None
     seat_height: float = 0.0
+    solids: Solids | None = None  # if it was given a mesh
 
     def __getitem__(self, frames: slice | Ints) -> "WorldRoute":
         return replace(
@@ -103,11 +107,13 @@ def find_route(
     if route.seat and not route.keeps_place:
         route.shift[:, :2] = _detour(route.seat, pose, path, pair.target, fps)
         path = path + route.shift[:, :2]
-    if not (world.scenery.ground or world.flatten):
-        return route
-
     box = np.array([path.min(0), path.max(0)]) + np.array([[-1], [1]]) * BESIDE_PATH * rig.size * max(stretch, 1)
     ground = terrain_of(world.scenery.ground, rig.root, box) if world.scenery.ground else None
+    if meshes := tuple(filter(None, (ground, route.seat))):
+        route = replace(route, solids=Solids(Volume(meshes, rig.size), skin_points(rig)))
+    if not (ground or world.flatten):
+        return route
+
     route = replace(route, ground=ground or level_terrain(route.floor))
     for shot in shots:
         own, first = pose[shot], int(np.clip(start - shot.start, 0, shot.stop - shot.start - 1))

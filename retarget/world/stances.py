@@ -95,7 +95,7 @@ def find_footings(
             if leaning[run].all() and not gripping[run].any():  # the flat solve has not held it
                 shift += own[run].mean(0) - own[run]
             footings.append(LimbFooting(limb, run, shift, level, on_ground, is_mark, slides))
-    return sorted(footings, key=lambda footing: footing.frames.start)
+    return sorted(footings, key=lambda footing: (footing.frames.start, footing.frames.stop))
 
 
 def _gliding(contacts: Contacts, route: WorldRoute, size: float, fps: float) -> dict[Part, Bools]:

@@ -12,29 +12,32 @@ from ....geometry import curves
 from ....geometry import quaternions as quat
 from ....geometry.vectors import Bools, Floats, Ints, Y, Z, dot, length, ramp, unit
 from ....rig_template.patches import Patches, Region
+from ....rig_template.pose import Pose
 from ....rig_template.rig import Rig, RigLimb
 from ....rig_template.state import RigState
 from ....torso_proxy.body import rest_pose
 from ..route import WorldRoute
+from ..solids.volume import Volume
 from ..stances import LimbFooting
-from .levels import HIGHEST_STEP, STEEPEST
+from .levels import HIGHEST_CLIMB, HIGHEST_STEP, STEEPEST
 
 # Lengths are in leg lengths. The costs are beside that of a foot with nothing under it, which is 1.
 NUDGES = np.array(
-    [(along, 0.0) for along in np.arange(-28, 29) * 0.0125]
+    [(along, 0.0) for along in np.arange(-36, 37) * 0.0125]
     + [(along, aside) for along in np.arange(-4, 5) * 0.08 for aside in (-0.18, -0.09, 0.09, 0.18)]
 )
-NO_NUDGE = 28  # the nudge that is none
+NO_NUDGE = 36  # the nudge that is none
 NUDGE_COST, MARK_NUDGE_COST, ASIDE_COST = 0.25, 1.0, 6.0  # for each squared length
 STRIDE_COST = 0.5  # the same, for the change from one foot's nudge to the next one's
 USUAL_RISE, RISE_COST = 0.3, 3.0  # of a step; and for the square of what is over that
 SKIPPING, SKIP_COST = 1.6, 0.3  # a tall step that climbs so many times what the route does has left out a tread
-RISER_ROOM, RISER_COSTS = np.array([(0, 0.3), (0.02, 0.04), (0.05, 0.02), (0.1, 0.02)]).T  # before or behind a foot
-RISER_HEIGHT = 0.12  # skin that is lower may meet one
+RISER_ROOM, RISER_COSTS = np.array([(0, 1.5), (0.02, 0.04), (0.05, 0.02), (0.1, 0.02)]).T  # before or behind a foot
+RISER_BANDS = np.array([0.05, 0.12, 0.2, 0.3, 0.4])  # the heights between which the skin is tried against one
 SOLE_GAP = (0.008, 0.04)  # the gap under a point of the sole
 DEEPEST_DROP = 0.9  # body sizes under the route: what is lower is the floor beside a bridge, or under an open stair
 RUNG_NEARBY = 0.15  # body sizes: a surface this near to a rung's height is that rung
 SOLE_RIM, PALM_RADIUS, SOLE_HEIGHT = 0.006, 0.07, 0.05
+TALLEST_STEP, BRIEFEST_LEAP = 0.66, 0.25  # up or down, unless the feet are in the air for so many seconds
 LEVEL_SOLE = np.cos(np.radians(35))
 SLIDE_SECONDS = 0.06
 
@@ -61,11 +64,7 @@ def land(
     soles = {leg: _sole_box(state.rig, leg, patches) for leg in state.rig.legs}
     landed = {each: _slid(each, state, soles, route, fps) for each in footings if each.on_ground and each.slides}
     still = [each for each in footings if not each.slides and (each.on_ground or each.limb.sole)]
-    skins = {
-        leg: patches[Region(leg.control)].coordinates(state.with_digits(fingers=False))
-        for leg in state.rig.legs
-        if Region(leg.control) in patches
-    }
+    skins = {leg: _lower_leg(state.with_digits(fingers=False), leg, patches) for leg in state.rig.legs}
     choices = [found for each in still if (found := _choices(each, state, soles, skins.get(each.limb), route))]
     levels = route.source_level + route.shift[:, 2]
     for are_feet in (True, False):
@@ -74,7 +73,9 @@ def land(
             planes, places = choice.planes, state.controls.positions[choice.footing.limb.control]
             planes = Planes(planes.heights[number], planes.slopes[number], planes.costs[number])
             landed[choice.footing] = _put_on(choice.footing, places, choice.middle, choice.nudges[number], planes)
-    return [landed.get(each, each) for each in footings]
+    footings = [landed.get(each, each) for each in footings]
+    _refuse_tall_steps([each for each in footings if each.limb.sole and each.on_ground], state, route, fps)
+    return footings
 
 
 def fit_planes(offsets: Floats, heights: Floats) -> Planes:
@@ -108,14 +109,17 @@ def tilt_of(slopes: Floats) -> Floats:
 
 def _sole_box(rig: Rig, leg: RigLimb, patches: Patches) -> Floats:
     """(S, 3) points that cover a sole, in the frame of the foot's control."""
-    assert leg.sole
-    points = np.array([leg.sole.heel, leg.sole.ball, leg.sole.left, leg.sole.right])
-    if patch := patches.get(Region(leg.control)):
-        skin = patch.coordinates(rest_pose(rig))[..., 0] - rig.rest[leg.bones.end]
-        points = quat.unrotate(rig.frames[leg.bones.end], skin) + leg.joint_from_control
-        points = points[points[:, 2] < points[:, 2].min() + 2 * SOLE_HEIGHT]
+    skin = _lower_leg(rest_pose(rig), leg, patches)[..., 0] - rig.rest[leg.bones.end]
+    points = quat.unrotate(rig.frames[leg.bones.end], skin) + leg.joint_from_control
+    points = points[points[:, 2] < points[:, 2].min() + 2 * SOLE_HEIGHT]
     low, high = points.min(0) - SOLE_RIM, points.max(0) + SOLE_RIM
     return np.array([(x, y, 0) for y in np.linspace(low[1], high[1], 7) for x in np.linspace(low[0], high[0], 3)])
+
+
+def _lower_leg(pose: Pose, leg: RigLimb, patches: Patches) -> Floats:
+    """(P, 3, F) the skin of the foot and of the shin's lower half, which may be a boot."""
+    regions = Region(leg.control), Region(None, leg.control)
+    return np.concatenate([patches[region].coordinates(pose) for region in regions if region in patches])
 
 
 def _outline(limb: RigLimb, state: RigState, soles: dict[RigLimb, Floats], frames: Ints) -> Floats:
@@ -126,16 +130,25 @@ def _outline(limb: RigLimb, state: RigState, soles: dict[RigLimb, Floats], frame
     return place[:, None] + PALM_RADIUS * np.array([(x, y, 0) for y in (-1, 0, 1) for x in (-1, 0, 1)])
 
 
-def _ground_at(route: WorldRoute, points: Floats, level: Floats | float, above: float, below: float) -> Floats:
+def _ground_under(footing: LimbFooting, points: Floats, frames: Ints | int, route: WorldRoute, size: float) -> Floats:
+    """(N, S) the heights of what it could be on at (N, S, 2) points, on one frame or on one each; or else -inf."""
     assert route.ground
+    own, level = footing.level + footing.shift[0, 2], np.reshape(route.level[frames], (-1, 1))
+    above, below = HIGHEST_STEP * size, DEEPEST_DROP * size
+    if not footing.on_ground:
+        level, above, below = np.full(level.shape, own), RUNG_NEARBY * size, RUNG_NEARBY * size
+    elif not footing.limb.sole:  # it may be far from the feet, which the route follows
+        level = np.maximum(level, own)
     tops = route.ground.top(points, level + above)
+    if footing.on_ground and (lost := np.isinf(tops).all(1, keepdims=True)).any():
+        tops = np.where(lost, route.ground.top(points, level + HIGHEST_CLIMB * size), tops)
     return np.where(tops > level - below, tops, -np.inf)
 
 
 def _choices(
     footing: LimbFooting, state: RigState, soles: dict[RigLimb, Floats], skin: Floats | None, route: WorldRoute
 ) -> _Choices | None:
-    """`skin` is the (P, 3, F) of a foot."""
+    """`skin` is the (P, 3, F) of a lower leg."""
     frames, size = footing.frames, state.rig.size
     inset = (frames.stop - frames.start) // 6
     outlines = _outline(footing.limb, state, soles, np.array([frames.start + inset, frames.stop - 1 - inset]))
@@ -145,34 +158,35 @@ def _choices(
     nudges = NUDGES[:, :1] * ahead + NUDGES[:, 1:] * [-ahead[1], ahead[0]]
     pivots = length(outlines[1] - outlines[0]).max() > 2 * SOLE_RIM
     sole = (outlines.reshape(-1, 3) if pivots else outlines.mean(0))[:, :2]
-    if skin is not None:  # as it rolls, it reaches farther than its sole does
-        low = skin[..., frames].swapaxes(1, 2)
-        reach = dot(low[low[..., 2] < low[..., 2].min() + RISER_HEIGHT, :2] - middle[:2], ahead)
-        toes, heel = middle[:2] + np.outer([reach.max(), reach.min()], ahead)
-    around = np.concatenate([toes + RISER_ROOM[:, None] * ahead, heel - RISER_ROOM[:, None] * ahead])
-    offsets = np.concatenate([sole, around]) - middle[:2]
-    points = middle[:2] + footing.shift[0, :2] + nudges[:, None] + offsets
+    offsets = sole - middle[:2]
+    middles = middle[:2] + footing.shift[0, :2] + nudges
+    points = middles[:, None] + offsets
 
-    if footing.on_ground:
-        level = route.level[footing.middle]
-        if not footing.limb.sole:  # it may be far from the feet, which the route follows
-            level = max(level, footing.level + footing.shift[0, 2])
-        heights = _ground_at(route, points, level, HIGHEST_STEP * size, DEEPEST_DROP * size)
-    else:
-        level = footing.level + footing.shift[0, 2]
-        heights = _ground_at(route, points, level, RUNG_NEARBY * size, RUNG_NEARBY * size)
-    planes = fit_planes(np.broadcast_to(offsets[: len(sole)], (len(nudges), *sole.shape)), heights[:, : len(sole)])
+    heights = _ground_under(footing, points, footing.middle, route, size)
+    planes = fit_planes(np.broadcast_to(offsets, points.shape), heights)
     found = np.isfinite(planes.heights)
     if not (found.any() if footing.on_ground else found[NO_NUDGE]):
         if footing.on_ground:
             _refuse_if_it_matters(route, state.rig, middle[None, :2] + footing.shift[0, :2], np.array([footing.middle]))
         return None
 
-    plane = np.where(found, planes.heights, 0)[:, None] + dot(offsets[len(sole) :], planes.slopes[:, None])
-    risers = ramp(np.maximum(heights[:, len(sole) :] - plane, 0), SOLE_GAP[1], 2 * SOLE_GAP[1])
-    moved = (MARK_NUDGE_COST if footing.is_mark else NUDGE_COST) * (NUDGES[:, 0] ** 2 + ASIDE_COST * NUDGES[:, 1] ** 2)
-    costs = planes.costs + dot(risers, np.tile(RISER_COSTS, 2)) + moved
-    return _Choices(footing, middle, nudges[found], Planes(planes.heights[found], planes.slopes[found], costs[found]))
+    planes, nudges, middles = Planes(*(each[found] for each in planes)), nudges[found], middles[found]
+    moved = dot(NUDGES[found] ** 2, np.array([1, ASIDE_COST])) * (MARK_NUDGE_COST if footing.is_mark else NUDGE_COST)
+    costs = planes.costs + moved
+    if route.solids:
+        outline = outlines if skin is None else skin[..., frames].swapaxes(1, 2)
+        costs += _riser_costs(route.solids.volume, middles, planes, outline.reshape(-1, 3) - middle, ahead)
+    return _Choices(footing, middle, nudges, planes._replace(costs=costs))
+
+
+def _riser_costs(volume: Volume, middles: Floats, planes: Planes, skin: Floats, ahead: Floats) -> Floats:
+    """(C,) of soles with these (C, 2) middles, for what is just before or behind the (N, 3) skin of a stance."""
+    along, over = dot(skin[:, :2], ahead), skin[:, 2] - skin[:, 2].min()
+    reaches = np.array([(along[low].max(), along[low].min()) for low in over < RISER_BANDS[1:, None]])
+    offsets = (reaches[..., None] + [[1], [-1]] * RISER_ROOM).reshape(len(reaches), -1, 1) * ahead
+    heights = planes.heights[:, None, None] + dot(offsets, planes.slopes[:, None, None]) + RISER_BANDS[:-1, None]
+    points = np.concatenate([middles[:, None, None] + offsets, heights[..., None]], -1)
+    return volume.contains(points, heights + HIGHEST_CLIMB * volume.size).any(1) @ np.tile(RISER_COSTS, 2)
 
 
 def _cheapest(choices: list[_Choices], levels: Floats) -> list[int]:
@@ -214,7 +228,7 @@ def _slid(
     frames, size = np.arange(footing.frames.start, footing.frames.stop), state.rig.size
     outlines = _outline(footing.limb, state, soles, frames)[..., :2]
     middles, points = outlines.mean(1), outlines + footing.shift[:, None, :2]
-    heights = _ground_at(route, points, route.level[frames, None], HIGHEST_STEP * size, DEEPEST_DROP * size)
+    heights = _ground_under(footing, points, frames, route, size)
     planes = fit_planes(outlines - middles[:, None], heights)
     found: Bools = np.isfinite(planes.heights)
     _refuse_if_it_matters(route, state.rig, points[~found, 0], frames[~found])
@@ -223,6 +237,24 @@ def _slid(
     middles = np.column_stack([middles, np.full(len(frames), footing.level)])
     places = state.controls.positions[footing.limb.control]
     return _put_on(footing, places, middles, np.zeros(2), Planes(heights, slopes, planes.costs))
+
+
+def _refuse_tall_steps(steps: list[LimbFooting], state: RigState, route: WorldRoute, fps: float) -> None:
+    """One that the clip itself takes is not too tall."""
+    assert route.ground
+    rig = state.rig
+    for before, after in pairwise(steps):
+        rise, seconds = abs(after.ground_level - before.ground_level), route.seconds[after.frames.start]
+        is_leap = after.frames.start - before.frames.stop > BRIEFEST_LEAP * fps
+        if rise > TALLEST_STEP + route.stretch * abs(after.level - before.level) and not (is_leap or np.isnan(seconds)):
+            raise RetargetError(
+                f"'{route.ground.name}' has a step of {rise * rig.root.scale:.2g} at {seconds:.1f} s, which is too "
+                f"high for '{rig.character.name}', whose leg is {rig.root.scale:.2g} long"
+                + advice(
+                    f"make it lower than {TALLEST_STEP * rig.root.scale:.2g}",
+                    "move or turn the target so that its path goes past it",
+                )
+            )
 
 
 def _refuse_if_it_matters(route: WorldRoute, rig: Rig, places: Floats, frames: Ints) -> None:

@@ -146,7 +146,8 @@ def shortened(trail: Trail, levels: Floats, steps: Floats, start: int) -> Floats
         station = int((along - lag) * rate)
         rise, allowed = grades[station] * steps[frame], RISE_A_STEP
         if (riser := risers[station]) and most[int(along * rate)] > ROOM_TO_LAG:  # a whole number of treads
-            allowed = riser * max(1, int(min(rise, np.interp(steps[frame], *STAIR_STEP)) / riser + ALMOST_A_TREAD))
+            treads = int(min(rise, np.interp(steps[frame], *STAIR_STEP)) / riser + ALMOST_A_TREAD)
+            allowed = riser * (max(1, treads) if riser < RISE_A_STEP else 0.5)  # or as a toddler, both feet on each
         pace = np.clip(allowed / max(rise, 1e-9), SHORTEST_STRIDE, 1 + CATCH_UP)
         lags[frame] = lag = np.clip(lag + (1 - pace) * (along - trail.along[frame - 1]), 0, most[int(along * rate)])
     return trail.along - lags

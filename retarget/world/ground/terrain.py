@@ -1,20 +1,23 @@
 """Which surfaces of a mesh lie over and under a point."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ....geometry.vectors import Bools, Floats, Ints
 from ....rig_template.rig import Root
 from ..scenery import WorldMesh
+from .walls import Walls
 
-UPRIGHT_FACE = 1e-4  # a triangle whose shadow is thinner than this share of its size is a wall
+UPRIGHT_FACE = 1e-4  # a triangle whose shadow is thinner than this share of its size has no height
 SMALLEST_CELL = 2.0**-10  # leg lengths
 MOST_CELLS = 1e6  # that the triangles are first spread over, in all
 ON_EDGE = 1e-6  # of a triangle: so that no point falls between two
 POINTS_AT_ONCE = 8000
 WAYS_OUT = (0.004, 0.012, 0.03, 0.07)  # leg lengths
 LEVEL_WAYS = np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.arange(6) * np.pi / 3 + np.pi / 2])
+BANDS = 62  # of height, with a bit for each
 ENDLESS = 1e6  # leg lengths
 ROW = 2**32  # a cell's key is its column times this, plus its row
 
@@ -26,6 +29,26 @@ class _CellGrid:
     starts: Ints  # of each one's triangles
     counts: Ints
     triangles: Ints
+    peaks: Floats  # the highest corner of each one's triangles
+    bands: Ints  # those that each one's triangles reach into
+
+    def candidates(self, x: Floats, y: Floats, lowest: Floats, bands: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a point and a triangle in its cell, if that has any over the point's `lowest` and in its `bands`."""
+        keys = np.floor(x / self.size).astype(np.int64) * ROW + np.floor(y / self.size).astype(np.int64)
+        cells = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
+        some = np.flatnonzero(
+            (self.keys[cells] == keys) & (self.peaks[cells] > lowest) & (self.bands[cells] & bands > 0)
+        )
+        which, number = _spread(self.counts[cells[some]])
+        return some[which], self.triangles[self.starts[cells[some]][which] + number]
+
+
+class Hits(NamedTuple):
+    """One row for each."""
+
+    which: Ints  # of the points
+    heights: Floats
+    faces_up: Bools
 
 
 class Terrain:
@@ -43,12 +66,16 @@ class Terrain:
         area = (x[1] - x[0]) * (y[2] - y[0]) - (x[2] - x[0]) * (y[1] - y[0])
         extent = (high - low).max(0)
         lying = np.abs(area) > UPRIGHT_FACE * extent * np.maximum(np.ptp(z, axis=0), ON_EDGE * extent)
+        self.walls = Walls(vertices, triangles)
         x, y, z, low, high, area, extent = (each[..., lying] for each in (x, y, z, low, high, area, extent))
         # The shares of the second and the third corner in a point, and its height, each as a x + b y + c.
         slopes = np.array([[y[2] - y[0], x[0] - x[2]], [y[0] - y[1], x[1] - x[0]]]) / area
         self._shares = np.concatenate([slopes, -slopes[:, :1] * x[0] - slopes[:, 1:] * y[0]], 1)
         self._heights = self._shares[0] * (z[1] - z[0]) + self._shares[1] * (z[2] - z[0])
         self._heights[2] += z[0]
+        self._peaks, self._faces_up = z.max(0), area > 0
+        self._span = (z.min() - ON_EDGE, z.max() + ON_EDGE) if z.size else (0.0, 1.0)
+        self._own_bands = self._bands(z.min(0) - ON_EDGE, z.max(0) + ON_EDGE)
         self.middles = np.column_stack([x.mean(0), y.mean(0), z.mean(0)])  # of the faces that are no walls
 
         each = np.clip(MOST_CELLS / max(len(area), 1), 1, 1024)
@@ -61,9 +88,8 @@ class Terrain:
         """(...) the highest surface under the `ceiling` at (..., 2 or 3) points, or -inf where there is none."""
         ceiling = np.broadcast_to(ceiling, points.shape[:-1]).ravel()
         tops = np.full(len(ceiling), -np.inf)
-        which, heights = self.hits(points.reshape(-1, points.shape[-1]))
-        under = heights <= ceiling[which]
-        np.maximum.at(tops, which[under], heights[under])
+        which, heights, _ = self.hits(points.reshape(-1, points.shape[-1]), highest=ceiling)
+        np.maximum.at(tops, which, heights)
         return tops.reshape(points.shape[:-1])
 
     def gaps(self, points: Floats, ceiling: Floats | float) -> Floats:
@@ -79,25 +105,36 @@ class Terrain:
 
     def layers(self, points: Floats) -> list[Floats]:
         """For each of (N, 2 or 3) points, the heights of all the surfaces there, from the lowest up."""
-        which, heights = self.hits(points)
+        which, heights, _ = self.hits(points)
         order = np.lexsort((heights, which))
         return np.split(heights[order], np.searchsorted(which[order], np.arange(1, len(points))))
 
-    def hits(self, points: Floats) -> tuple[Ints, Floats]:
-        """For each place where the vertical through one of the points meets a face: which point, and how high."""
-        found, heights = [np.zeros(0, np.int64)], [np.zeros(0)]
-        for start in range(0, len(points), POINTS_AT_ONCE):
-            x, y = np.ascontiguousarray(points[start : start + POINTS_AT_ONCE, :2].T)
+    def hits(self, points: Floats, lowest: Floats | float = -np.inf, highest: Floats | float = np.inf) -> Hits:
+        """Where the vertical through each of (N, 2 or 3) points meets a face, between these heights."""
+        lowest, highest = np.broadcast_arrays(lowest, highest, points[:, 0])[:2]
+        found = [Hits(np.zeros(0, np.int64), np.zeros(0), np.zeros(0, bool))]
+        under_the_peak = np.flatnonzero(lowest < self._span[1])
+        for start in range(0, len(under_the_peak), POINTS_AT_ONCE):
+            own = under_the_peak[start : start + POINTS_AT_ONCE]
+            x, y, low, high = points[own, 0], points[own, 1], lowest[own], highest[own]
+            bands = self._bands(low, high)
             for grid in self._grids:
-                keys = np.floor(x / grid.size).astype(np.int64) * ROW + np.floor(y / grid.size).astype(np.int64)
-                cells = np.minimum(np.searchsorted(grid.keys, keys), len(grid.keys) - 1)
-                which, number = _spread(grid.counts[cells] * (grid.keys[cells] == keys))
-                triangles, at = grid.triangles[grid.starts[cells][which] + number], (x[which], y[which])
-                second, third = (_linear(each, triangles, *at) for each in self._shares)
-                inside = np.flatnonzero((np.minimum(second, third) > -ON_EDGE) & (second + third < 1 + ON_EDGE))
-                found.append(start + which[inside])
-                heights.append(_linear(self._heights, triangles[inside], at[0][inside], at[1][inside]))
-        return np.concatenate(found), np.concatenate(heights)
+                which, triangles = grid.candidates(x, y, low, bands)
+                second, third, heights = (
+                    _linear(each, triangles, x[which], y[which]) for each in (*self._shares, self._heights)
+                )
+                met = (np.minimum(second, third) > -ON_EDGE) & (second + third < 1 + ON_EDGE)
+                met &= (heights > low[which]) & (heights <= high[which])
+                found.append(Hits(own[which[met]], heights[met], self._faces_up[triangles[met]]))
+        return Hits(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _bands(self, low: Floats, high: Floats) -> Ints:
+        """A bit for each band of height from the one to the other."""
+        bottom, top = self._span
+        first, last = (
+            np.clip(BANDS * (each - bottom) / (top - bottom), 0, BANDS - 1).astype(np.int64) for each in (low, high)
+        )
+        return (2 << last) - (1 << first)
 
     def _grid(self, size: float, triangles: Ints, low: Floats, high: Floats) -> _CellGrid:
         first, last = (np.floor(corner[:, triangles] / size).astype(np.int64) for corner in (low, high))
@@ -110,7 +147,17 @@ class Terrain:
         order = np.argsort(keys)
         keys = keys[order]
         starts = np.append(0, np.flatnonzero(np.diff(keys)) + 1)
-        return _CellGrid(size, keys[starts], starts, np.diff(starts, append=len(keys)), triangles[met][order])
+        triangles, counts = triangles[met][order], np.diff(starts, append=len(keys))
+        peaks = np.maximum.reduceat(self._peaks[triangles], starts)
+        return _CellGrid(
+            size,
+            keys[starts],
+            starts,
+            counts,
+            triangles,
+            peaks,
+            np.bitwise_or.reduceat(self._own_bands[triangles], starts),
+        )
 
     def _reaches(self, triangles: Ints, middles: Floats, half: float) -> Bools:
         """Whether no edge of each triangle leaves its square wholly outside."""

@@ -20,6 +20,7 @@ HANGING_HAND = 0.35  # over the head
 SITTING_THIGH = np.sin(np.radians(48))  # how steeply thighs may point down or up
 SITTING_TRUNK = np.cos(np.radians(60))
 OFF_BALANCE = 0.16  # from the ankles and toes to under the centre of mass
+BEHIND_THE_HEELS = 0.09  # the same for one who stands, whose weight is never outside the skin of the feet
 ON_THE_HEELS, EVEN_THIGHS = -0.03, 0.3  # the same for a squat that may be a sitting; and how alike its thighs are
 FOOT_AHEAD = 0.2  # leg lengths from an ankle to its toes
 LEANING_HAND_SPEED = 0.08
@@ -67,11 +68,12 @@ def find_rests(pose: Pose, fps: float, must_sit: bool = False) -> list[Rest]:
         even = np.ptp(thighs[..., 2], axis=0) < EVEN_THIGHS
         seats = lasting(free & folded & even & standing & (overhang > ON_THE_HEELS))
     rests = [Rest(Part.SEAT, run, unit(thighs[:, run, :2].mean((0, 1)))) for run in seats]
+    leaning = free & (overhang > BEHIND_THE_HEELS)
     for run in seats:
-        tipping[run] = False
+        leaning[run] = False
     feet = np.max([length(curves.velocity(curves.smooth(each, SETTLED_BLUR, fps), fps)) for each in ankles], 0)
     for run in lasting(
-        tipping & standing & upright & (feet < SETTLED_SPEED[0]) & (thighs[..., 2].min(0) < -SITTING_THIGH)
+        leaning & standing & upright & (feet < SETTLED_SPEED[0]) & (thighs[..., 2].min(0) < -SITTING_THIGH)
     ):
         rests += _leaning(pose, run, unit(ways[run].mean(0)), fps)
     return rests

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -15,14 +16,26 @@ from ....solver.residuals import EACH_AXIS, Probe, Residual
 from ...contacts.holding import FIRM, FIRM_FORCE, RESTING, RESTING_FORCE
 from ..route import WorldRoute
 from .rests import Rest
-from .surfaces import ON_THE_SEAT, SEAT_UNEVENNESS, nearest_seat, rearmost, seat_extent, seat_facing
+from .surfaces import ON_THE_SEAT, nearest_seat, rearmost, seat_extent, seat_facing, tops_under
 
 UNDER_PELVIS = 0.35  # of the thigh's length, where nothing tells how deep the seat is
 SITTING_DOWN = 0.45  # body sizes from its seat at which the body starts to make for it
 LONGEST_APPROACH, QUICKEST_APPROACH = 1.5, 0.35  # seconds
-SEAT_NEARBY = 0.6  # body sizes: how far the body moves to a seat that it was not led to
+SEAT_NEARBY = 0.6  # body sizes: how far the body moves to a seat or a wall that it was not led to
 MOST_ASKEW = np.radians(40)
 HOLD_SECONDS = 0.05
+
+
+class RestSetting(NamedTuple):
+    """What the rests of one window are planned from, over its F frames."""
+
+    source: Pose
+    source_patches: Patches
+    pose: Pose  # the target's, on its flat floor
+    patches: Patches
+    route: WorldRoute
+    base: Floats  # (F, 3) the shift that the target would have if it rested on nothing
+    fps: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +49,7 @@ class Resting:
     place: Floats  # (F, 3) of the hips' pivot
     limits: Floats  # (P, F) for each point of the part's skin, how far it may go along `press`; inf if it is free
     press: Floats  # (3,) the way that the skin presses
-    scoot: Floats  # (2,) by which it sits elsewhere than the clip would have it, so as to fit the seat
+    scoot: Floats  # (2,) by which it sits elsewhere than the clip would have it, so as to meet the seat or the wall
     is_found: bool = True  # else a seat was given, and there is none here
     is_askew: bool = False  # its seat faces another way
 
@@ -64,17 +77,14 @@ def hips_of(pose: Pose) -> Floats:
     return pose.carry(pose.rig.roles.hips, pose.rig.hips_pivot)
 
 
-def plan_sitting(
-    rest: Rest,
-    source: Pose,
-    source_patches: Patches,
-    pose: Pose,
-    patches: Patches,
-    route: WorldRoute,
-    base: Floats,
-    fps: float,
-) -> Resting:
-    """`pose` is the target's on its flat floor, and `base` the (F, 3) shift that it would have without a seat."""
+def plan_rests(rests: list[Rest], setting: RestSetting) -> list[Resting]:
+    """Of the seat and the back. A hand that leans is a footing."""
+    plans = {Part.SEAT: _plan_sitting, Part.BACK: _plan_leaning}
+    return [plans[rest.part](rest, setting) for rest in rests if rest.part in plans]
+
+
+def _plan_sitting(rest: Rest, setting: RestSetting) -> Resting:
+    source, source_patches, pose, patches, route, base, fps = setting
     frames, way, rig = rest.frames, np.append(rest.way, 0), pose.rig
     hips, skin, thigh = hips_of(pose), skin_of(pose, patches, Part.SEAT), rig.legs[0].lengths[0]
     own = _as_the_source(hips, hips_of(source), frames) + base[frames].mean(0)
@@ -91,6 +101,8 @@ def plan_sitting(
     ahead = dot(skin - hips, way)
     terrain = route.seat or (None if route.seat_height else route.ground)
     found = nearest_seat(terrain, middle[:2], floor, rig.size, SEAT_NEARBY * rig.size) if terrain else None
+    if found is not None and not route.seat and abs(found[2] - heights[frames].mean()) > SEAT_NEARBY * rig.size:
+        found = None  # the source sits far over this part of the ground
     scoot, limits = np.zeros(3), np.where(ahead < UNDER_PELVIS * thigh, -heights, np.inf)
     facing = seat_facing(route.seat, found, rig.size) if route.seat and found is not None else None
     is_askew = facing is not None and bool(facing @ rest.way < np.cos(MOST_ASKEW))
@@ -101,8 +113,8 @@ def plan_sitting(
         if route.keeps_place:
             forwards = max(forwards, min(float(dot(middle - found, way)), extent.front - 2 * ON_THE_SEAT[1] * thigh))
         scoot = (found + forwards * way + extent.sideways * np.cross(Z, way) - middle) * [1, 1, 0]
-        tops = terrain.top(skin[:, frames] + (own + scoot - hips)[frames], height + 2 * SEAT_UNEVENNESS * rig.size)
-        on_it = tops > height - 2 * SEAT_UNEVENNESS * rig.size
+        tops = tops_under(terrain, skin[:, frames] + (own + scoot - hips)[frames], height, rig.size)
+        on_it = np.isfinite(tops)
         limits[:, frames] = np.where(on_it.any(0), np.where(on_it, -tops, np.inf), -height)
 
     shift = own + scoot - hips
@@ -114,26 +126,26 @@ def plan_sitting(
     )
 
 
-def plan_leaning(
-    rest: Rest,
-    source: Pose,
-    source_patches: Patches,
-    pose: Pose,
-    patches: Patches,
-    route: WorldRoute,
-    base: Floats,
-    fps: float,
-) -> Resting:
-    """The back stays on an upright plane."""
+def _plan_leaning(rest: Rest, setting: RestSetting) -> Resting:
+    """The back stays on an upright plane, which is a wall of the ground if one is near."""
+    source, source_patches, pose, patches, route, base, fps = setting
     frames, way = rest.frames, np.append(rest.way, 0)
     reach = dot(skin_of(pose, patches, Part.BACK), way)
     wall = float(np.median(reach.max(0)[frames]) + dot(base[frames], way).mean())
     if route.keeps_place:
         wall = route.stretch * float(np.median(dot(skin_of(source, source_patches, Part.BACK), way).max(0)[frames]))
     push = (wall - reach.max(0) - dot(base, way))[frames].mean()
-    shift = base + push / 2 * way  # the hips are about half way from the feet
+    shift, scoot = base + push / 2 * way, np.zeros(3)  # the hips are about half way from the feet
+    if route.ground:
+        ankles = np.mean([pose.positions[leg.end] for leg in pose.rig.roles.legs], 0)
+        start = (ankles * [1, 1, 0] + pose.positions[pose.rig.roles.chest] * Z + base)[frames].mean(0)
+        far = start + (wall - start @ way + SEAT_NEARBY * pose.rig.size) * way
+        [[depth]], [[normal]] = route.ground.walls.behind(start[None, None], far[None, None], start[None, [2, 2]])
+        if depth:
+            scoot = (far @ way + depth / (normal @ way) - wall) * way
     held, near = _weights(hips_of(source) / source.rig.size, frames, fps)
-    return Resting(rest, held, near, shift, hips_of(pose) + shift, np.full(reach.shape, wall), way, np.zeros(2))
+    shift, limits = shift + scoot, np.full(reach.shape, wall + scoot @ way)
+    return Resting(rest, held, near, shift, hips_of(pose) + shift, limits, way, scoot[:2])
 
 
 def keep_resting(state: DisplacedState, patches: Patches, resting: Resting) -> Iterator[Residual]:

@@ -75,6 +75,18 @@ def seat_extent(terrain: Terrain, point: Floats, way: Floats, size: float) -> Se
     return SeatExtent(front, -back if has_backrest else -np.inf, sideways)
 
 
+def tops_under(terrain: Terrain, points: Floats, height: float, size: float) -> Floats:
+    """(...) of a seat at about that height, at (..., 3) points; -inf beside it. A gap between slats counts as seat."""
+    reach, margin = SLAT_GAP * SEAT_CELL * size / 2, 2 * SEAT_UNEVENNESS * size
+    own, *beside = (
+        terrain.top(points[..., :2] + offset, height + margin)
+        for offset in reach * np.array([(0, 0), (1, 0), (-1, 0), (0, 1), (0, -1)])
+    )
+    bridged = np.maximum(np.minimum(*beside[:2]), np.minimum(*beside[2:]))
+    tops = np.where(own > height - margin, own, bridged)
+    return np.where(tops > height - margin, tops, -np.inf)
+
+
 def rearmost(extent: SeatExtent, rig: Rig, hips_height: float, behind: float) -> float:
     """How far forwards the hips have to be, with so much skin `behind` them.
 

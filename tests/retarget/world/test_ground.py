@@ -15,7 +15,7 @@ from rigspace.geometry.vectors import Z
 from rigspace.retarget import Options, Pin, WorldMesh, retarget
 from rigspace.retarget.world.ground.terrain import Terrain
 
-from support.measures import part, placed
+from support.measures import part, placed, skinned
 from support.worlds import depth_in, feet_of, heights_over, profile
 
 BUILD = sized("Smaller", 0.95)
@@ -113,9 +113,41 @@ def test_a_ground_that_ends_under_the_path_is_refused():
         walked(profile([(-1, 0), (1, 0)], "Short"))
 
 
-def test_what_cannot_be_walked_on_is_said():
-    [warning] = walked(blocks("Set", [FLOOR, ((-1, 1), (-2, -0.3), (0, 0.7))]), motion=WALK[:20]).warnings
-    assert "too high to step on" in warning
+@pytest.mark.parametrize(
+    "block",
+    [((-1, 1), (-2, -0.3), (0, 0.7)), ((-1, 1), (-0.41, -0.4), (0, 3)), ((-1, 1), (-2, -0.3), (1, 1.1))],
+    ids=["a block", "a wall", "a shelf"],
+)
+def test_what_cannot_be_got_past_is_refused(block):
+    with pytest.raises(RetargetError, match="neither step over nor duck under"):
+        walked(blocks("Set", [FLOOR, block]), motion=WALK[:20])
+
+
+def test_a_step_that_is_too_high_for_the_legs_is_refused():
+    with pytest.raises(RetargetError, match=r"'Stairs' has a step of 0\.6 at .* too high for 'Smaller'"):
+        walked(stairs(0.9, -0.6, start=0.4), motion=WALK[:40])
+
+
+def test_the_head_ducks_under_a_beam_and_an_arm_keeps_out_of_a_wall():
+    beam, wall = ((-1, 1), (-1.1, -0.7), (1.45, 1.6)), ((0.2, 1), (-3, 1), (0, 3))
+    motion, ground = WALK[:36], blocks("Set", [FLOOR, beam, wall])
+    flat, result = (skinned(TARGET, walked(each, motion=motion).motion) for each in (None, ground))
+    assert min(depth_in(blocks("Each", [each]), flat) for each in (beam, wall)) > 0.04
+    assert depth_in(ground, result) < 0.01
+
+
+def test_a_toddler_with_large_feet_takes_stairs_without_sinking_or_jolting():
+    build = sized("Toddler", 0.42, foot_size=0.24, girth=0.8)
+    target, ground = mannequin(build), stairs(0.28, -0.175, start=0.3)
+    result = retarget(SOURCE, WALK, target, QUICK, ground=ground)
+    assert depth_in(ground, skinned(target, result.motion)) < 0.01
+    assert hips_of(result)[0, 2] - hips_of(result)[-1, 2] > 0.175
+    assert not any(result.report()[name].flagged for name in ("floor_depth", "jolt"))
+
+
+def test_a_climb_on_twos_does_not_count_as_jolting():
+    stepped = WALK[np.arange(40) // 2 * 2]
+    assert not walked(GROUNDS["up"], motion=stepped).report()["jolt"].flagged
 
 
 @pytest.mark.parametrize(

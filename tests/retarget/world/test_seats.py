@@ -9,7 +9,7 @@ from rigspace.character import Motion, RetargetError
 from rigspace.demo import clips
 from rigspace.demo.builds import AVERAGE, SHORT_WIDE
 from rigspace.demo.mannequins import mannequin
-from rigspace.demo.world import CHILD, GIANT, chair, sit
+from rigspace.demo.world import CHILD, GIANT, blocks, chair, sit
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import X, Z
 from rigspace.retarget import Options, retarget
@@ -40,7 +40,7 @@ def test_a_child_and_a_giant_sit_on_one_chair(build, reaches):
     over = np.where(skin[..., 1] < 1.24, heights_over(seat, skin, 0.1), np.inf)  # before the backrest
     over[skin[..., 2] < 0.3] = np.inf  # and not under the seat
     assert np.abs(over[SEATED].min(1)).max() < 0.01  # metres
-    assert depth_in(seat, skin[SEATED]) < 0.01 and depth_in(seat, skin) < 0.025  # flesh gives as it slides on
+    assert depth_in(seat, skin) < 0.01
     soles = feet_of(target, build, result.motion[SEATED])[..., 2].min(-1)
     assert np.abs(soles).max() < 0.005 if reaches else soles.min() > 0.1
     hand, thigh = (part(target, build, result.motion[-1:], role)[0] for role in ("hand.L", "thigh.L"))
@@ -113,6 +113,20 @@ def test_a_back_leans_on_the_wall_of_the_take():
         for skin in (skinned(SOURCE, leaning)[7], skinned(mannequin(GIANT), result.motion)[7])
     )
     assert result.contacts["back"].min() == 1 and abs(back - wall) < 0.02
+
+
+def test_a_slight_lean_finds_the_wall_of_the_ground():
+    _, leaning = placed(SOURCE, clips.squat(AVERAGE)[np.zeros(15, int)], quat.about(X, -0.15))
+    room = blocks("Room", [((-2, 2), (-2, 2), (-0.1, 0)), ((-2, 2), (0.5, 0.6), (0, 3))])
+    result = retarget(SOURCE, leaning, SOURCE, Options(body=False), ground=room)
+    assert result.contacts["back"].min() == 1 and abs(skinned(SOURCE, result.motion)[..., 1].max() - 0.5) < 0.01
+
+
+def test_one_who_stands_where_a_sofa_is_steps_before_it():
+    sofa, target = blocks("Sofa", [((-1, 1), (0.0, 0.8), (0, 0.45))]), mannequin(CHILD)
+    result = retarget(SOURCE, SIT, target, Options(keep_place=True, body=False), seat=sofa)
+    assert depth_in(sofa, skinned(SOURCE, SIT[:1])) > 0.03
+    assert depth_in(sofa, skinned(target, result.motion)) < 0.01 and not result.report()["slide"].flagged
 
 
 def test_hands_that_lean_stay_where_the_take_has_them():

@@ -1,0 +1,161 @@
+"""The smoothest motion that keeps its contacts and stays out of the world.
+
+Each time that skin is found inside, it is given a plane to stay before. The planes add up, so a part that has been
+moved out does not fall back in.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from ....geometry import curves
+from ....geometry import quaternions as quat
+from ....geometry.vectors import Floats, Ints, dot
+from ....rig_template.parts import FEET, HANDS, Part
+from ....rig_template.pose import Pose
+from ....rig_template.state import RigState
+from ....solver.displacement import STRAIGHT, DisplacedState, displace
+from ....solver.freedoms import (
+    MOVE_HIPS,
+    TURN_HIPS,
+    TURN_NECK,
+    TURN_SPINE,
+    Cost,
+    Displacement,
+    bend_of,
+    swing_of,
+    turn_of,
+)
+from ....solver.gauss_newton import solve_displacement
+from ....solver.residuals import EACH_AXIS, Probe, Residual, keep_out
+from ...contacts.holding import FIRM, FIRM_FORCE, RESTING, RESTING_FORCE
+from ...progress import complete
+from .intrusions import Solids
+
+HIPS_MOVE = Cost(8.0, 0.14)  # for a body size
+TRUNK_TURNS = {TURN_HIPS: Cost(16.0, 0.12), TURN_SPINE: Cost(8.0, 0.12), TURN_NECK: Cost(4, 0.12)}
+LIMB_SWING, LIMB_BEND, TURN_END = Cost(1.0, 0.1), Cost(0.25, 0.1), Cost(0.15, 0.08)
+ON_ITS_PATH = (20.0, 2.0)  # the stiffness and the most force with which a free foot keeps to its path
+SOLID = (6e3, 30.0)  # the same, with which the world keeps skin out
+LEFT_INSIDE = (0.001, 0.006)  # body sizes beyond the give: of what is free, and of what would slide if it were moved
+PLANE_ROOM = 0.004  # body sizes
+PLANE_PASSES, DAMPINGS = 5, (0.1, 0.5)
+STAYS_PUT = 0.9  # how firmly such a hand or foot is held
+LASTING_SECONDS = 0.5
+NEARLY = 0.95  # of the way to straight or folded
+
+
+@dataclass(frozen=True, eq=False)
+class _Plane:
+    """On K keys."""
+
+    bone: int
+    points: Floats  # (K, 3) of the skin, from the bone's joint and as the bone rests
+    normals: Floats  # (K, 3)
+    offsets: Floats  # (K,) -inf where there is no plane
+
+
+def cleared(
+    state: RigState,
+    solids: Solids,
+    sunk: dict[int, Floats],
+    held: dict[Part, Floats],
+    keys: Ints,
+    fps: float,
+    smooth: RigState | None = None,
+) -> RigState:
+    """Parts stay where the `state` has them, as far as they are `held`, from 0 to 1 on each frame.
+
+    Given a `smooth` state, the limbs also lose what they can of the jolts that it does not have.
+    """
+    # The solve takes all keys for evenly spaced, and its displacement is large: a near last one would be a jolt.
+    last, keys = keys[-1], keys[:-1] if np.diff(keys[-3:], 2).any() else keys
+    rig, meant = state.rig, state.on_frames(keys).pose
+    start = _like(smooth, state, fps) if smooth else state
+    displacement, planes = _between(start, state), list[_Plane]()
+    held = {part: weights[keys] for part, weights in held.items() if weights.any()}
+    freedoms = TRUNK_TURNS | {MOVE_HIPS: Cost(HIPS_MOVE.weight / rig.size**2, HIPS_MOVE.seconds)}
+    for limb in rig.limbs:
+        freedoms |= {swing_of(limb): LIMB_SWING, bend_of(limb): LIMB_BEND, turn_of(limb.control): TURN_END}
+
+    def residuals(moved: DisplacedState) -> Iterator[Residual]:
+        yield from _keep_held(moved, meant, held)
+        for plane in planes:
+            yield _keep_before(moved.pose, plane)
+
+    for number in range(PLANE_PASSES):
+        found = list(_planes(state, solids, sunk, held, keys))
+        if not found and (number or not smooth):
+            break
+        planes += found
+        displacement = complete(solve_displacement(start, freedoms, residuals, keys, fps, displacement, DAMPINGS))
+        state = displace(start, {dof: _run_on(values, keys[-1], last) for dof, values in displacement.items()})
+    return state
+
+
+def _like(smooth: RigState, state: RigState, fps: float) -> RigState:
+    """The `state`, with limbs that differ from the `smooth` ones only in what lasts, such as a crouch."""
+    start = state.with_reaches(smooth.reaches)
+    changes = _between(start, state)
+    return displace(start, {dof: curves.smooth(each, LASTING_SECONDS, fps) for dof, each in changes.items()})
+
+
+def _run_on(values: Floats, last_key: int, last: int) -> Floats:
+    """(F, N) going on from the last key to the last frame at the speed that they have there."""
+    beyond = np.clip(np.arange(len(values)), last_key, last) - last_key
+    return values + beyond[:, None] * (values[last_key] - values[last_key - 1])
+
+
+def _between(start: RigState, end: RigState) -> Displacement:
+    """What takes the limbs of the one to those of the other."""
+    displacement = {}
+    for limb in start.rig.limbs:
+        own, other = start.reaches[limb.control], end.reaches[limb.control]
+        room = np.maximum(np.where(other.bend < own.bend, own.bend, np.pi - own.bend), STRAIGHT)
+        displacement[swing_of(limb)] = quat.to_rotvec(quat.multiply(other.frame, quat.inverse(own.frame)))
+        shares = np.clip((other.bend - own.bend) / room, -NEARLY, NEARLY)
+        displacement[bend_of(limb)] = (room * np.arctanh(shares))[:, None]
+    return displacement
+
+
+def _planes(
+    state: RigState, solids: Solids, sunk: dict[int, Floats], held: dict[Part, Floats], keys: Ints
+) -> Iterator[_Plane]:
+    """A foot can cut a corner between two keys. So it is looked at on every frame, and both keys then move."""
+    rig, pose = state.rig, state.on_frames(keys).with_digits()
+    feet = {leg.bones.end for leg in rig.legs}
+    planted = {rig.joint_of[part]: weights > STAYS_PUT for part, weights in held.items() if part in FEET + HANDS}
+    for frames, bones in ((keys, solids.patches.keys() - feet), (np.arange(keys[0], keys[-1] + 1), feet)):
+        seen, padded = state.on_frames(frames).with_digits(fingers=bones != feet), np.pad(keys, 1, "edge")
+        for bone, out in solids.intrusions(seen, {bone: sunk[bone][frames] for bone in bones}).items():
+            depths = np.where(np.isfinite(out.depths), out.depths, 0)
+            beside = np.searchsorted(frames, [np.minimum(padded[:-2] + 1, keys), np.maximum(padded[2:], keys + 1)]).T
+            worst = np.array([start + depths[start:stop].argmax() for start, stop in beside])
+            if (counts := depths[worst] > np.where(planted.get(bone, False), *LEFT_INSIDE[::-1]) * rig.size).any():
+                points = quat.unrotate(seen.turns[bone], out.points - seen.positions[bone])[worst]
+                now = dot(pose.positions[bone] + quat.rotate(pose.turns[bone], points), out.ways[worst])
+                offsets = np.where(counts, now + depths[worst] + PLANE_ROOM * rig.size, -np.inf)
+                yield _Plane(bone, points, out.ways[worst], offsets)
+
+
+def _keep_before(pose: Pose, plane: _Plane) -> Residual:
+    points = pose.positions[plane.bone] + quat.rotate(pose.turns[plane.bone], plane.points)
+    gaps = np.minimum(dot(points, plane.normals) - plane.offsets, 1)
+    return keep_out(gaps, Probe(plane.bone, points, plane.normals), *SOLID)
+
+
+def _keep_held(state: DisplacedState, meant: Pose, held: dict[Part, Floats]) -> Iterator[Residual]:
+    for part, bone in state.rig.joint_of.items():
+        point = state.pose.positions[bone]
+        miss, probe = (point - meant.positions[bone]).T, Probe(bone, point, EACH_AXIS)
+        if part in FEET:
+            yield Residual(miss, probe, np.full(len(point), ON_ITS_PATH[0]), ON_ITS_PATH[1])
+        if part in held:
+            is_firm = part in (*FEET, *HANDS, Part.SEAT)
+            firmness, force = (FIRM, FIRM_FORCE) if is_firm else (RESTING, RESTING_FORCE)
+            stiffness = firmness * held[part] ** 4
+            yield Residual(miss, probe, stiffness, force)
+            if is_firm:
+                turn = TURN_HIPS if part is Part.SEAT else turn_of(part)
+                yield Residual(state.displacement[turn].T, {turn: EACH_AXIS}, stiffness / 10, FIRM_FORCE)
