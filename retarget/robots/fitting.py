@@ -40,6 +40,12 @@ class FittedRobot:
         return self.anatomy.robot
 
     @cached_property
+    def bearing_points(self) -> Floats:
+        """(C, 3, V) those of the bearers, repeated to one number."""
+        count = max(len(each.points) for each in self.bearers)
+        return np.array([np.resize(each.points, (count, 3)).T for each in self.bearers], np.float32)
+
+    @cached_property
     def moments(self) -> Floats:
         """(H + 1, 4) each link's centre of mass, with a 1 after it, times its share of the whole mass."""
         bodies, moments = self.robot.bodies, np.zeros((len(self.robot.hinges) + 1, 4))

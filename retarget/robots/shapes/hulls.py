@@ -40,8 +40,8 @@ class Hulls:
 
     @cached_property
     def offsets(self) -> Floats:
-        """(K, 3, V) of the corners from the centres. Single precision is enough for these, and faster."""
-        return (self.corners - self.centres[:, None]).swapaxes(1, 2).astype(np.float32, order="C")
+        """(3, V, K) of the corners from the centres. Single precision is enough for these, and faster."""
+        return (self.corners - self.centres[:, None]).T.astype(np.float32, order="C")
 
     @cached_property
     def capsules(self) -> tuple[Floats, Floats]:
@@ -60,6 +60,12 @@ class Outlines:
 
     links: Ints  # (L,)
     points: Floats  # (L, QUARTERS * IN_A_QUARTER, 3)
+
+    @cached_property
+    def boxes(self) -> tuple[Floats, Floats]:
+        """Around them: the (L, 3) centres, and the half sizes."""
+        low, high = self.points.min(1), self.points.max(1)
+        return (low + high) / 2, (high - low) / 2
 
     def of(self, link: int) -> Floats:
         """No points, for a link that has no shape."""

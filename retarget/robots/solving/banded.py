@@ -1,5 +1,7 @@
 """The normal equations of F frames of N coordinates, where a residual ties a frame to the next two at most."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.lib.stride_tricks import as_strided
 from scipy.linalg import solveh_banded
@@ -10,31 +12,42 @@ IMMOVABLE = 1e20
 IN_CACHE = 32  # frames
 
 
+class Rows(NamedTuple):
+    """R errors, each on one frame. Its slope along a coordinate that moves it is its wrench times that one's twist."""
+
+    frames: Ints
+    errors: Floats
+    wrenches: Floats  # (R, 6)
+    moves: Floats  # (R, N) 1 for a coordinate that moves it, and -1 for one that moves what it is measured from
+    weights: Floats
+
+
 class BandedSystem:
     """Each method adds a sum of weighted squared errors. A weight with no error only resists a change."""
 
-    def __init__(self, frames: int, count: int) -> None:
+    def __init__(self, twists: Floats) -> None:
+        """For the (F, 6, N) twists of the coordinates."""
+        frames, _, count = twists.shape
+        self._twists = twists
         self._gradient = np.zeros((frames, count))
         self._diagonals = np.zeros((3, frames, count))  # of a frame's own block, and of those with the next two
-        self._rows: list[Floats] = []  # (F, M, N + 1) slopes and then the error, each times the root of its weight
-        self._steps: list[tuple[Floats, Floats]] = []
+        self._dense: list[tuple[Floats, Floats]] = []  # errors and slopes, each times the root of its weight
+        self._rows: list[Rows] = []
+        self._steps: list[tuple[Rows, Rows]] = []
 
     def add(self, errors: Floats, slopes: Floats, weights: Floats) -> None:
         """(F, M) errors of single frames, with their (F, M, N) slopes."""
-        self._rows.append(_weighted(errors, slopes, weights))
+        roots = np.sqrt(weights)
+        self._dense.append((errors * roots, slopes * roots[..., None]))
 
-    def add_some(self, frames: Ints, errors: Floats, slopes: Floats, weights: Floats) -> None:
-        """(R,) errors on these rising frames, with their (R, N) slopes."""
-        places = np.arange(len(frames)) - np.searchsorted(frames, frames)
-        self._rows.append(np.zeros((len(self._gradient), places.max(initial=-1) + 1, slopes.shape[1] + 1)))
-        self._rows[-1][frames, places] = _weighted(errors, slopes, weights)
+    def add_rows(self, rows: Rows) -> None:
+        self._rows.append(rows)
 
-    def add_steps(self, errors: Floats, before: Floats, after: Floats, weights: Floats) -> None:
-        """(F - 1, M) errors that are something on the next frame, less something on this one. Each has its slopes."""
-        first, second = _weighted(errors, -before, weights), _weighted(errors, after, weights)
-        nothing = np.zeros((1, *first.shape[1:]))
-        self._rows += [first := np.concatenate([first, nothing]), np.concatenate([nothing, second])]
-        self._steps.append((first[..., :-1], np.concatenate([second, nothing])[..., :-1]))
+    def add_steps(self, rows: Rows, next_wrenches: Floats) -> None:
+        """Errors that are something on the next frame, less something on the rows' own."""
+        ends = rows._replace(wrenches=-rows.wrenches), rows._replace(frames=rows.frames + 1, wrenches=next_wrenches)
+        self._rows += ends
+        self._steps.append(ends)
 
     def add_differences(self, order: int, errors: Floats, weights: Floats) -> None:
         """(F - order, N) errors of the coordinates themselves, or of their first or second differences."""
@@ -51,13 +64,17 @@ class BandedSystem:
         band = np.zeros((frames, count, 2 * count + 1))
         frame, column, entry = band.strides
         columns, lower = as_strided(band, (frames, count, 2 * count), (frame, column - entry, entry)), np.tri(count).T
-        for piece in (slice(start, start + IN_CACHE) for start in range(0, frames, IN_CACHE)):
-            rows = np.concatenate([each[piece] for each in self._rows], 1)
-            products = rows[..., :-1].swapaxes(1, 2) @ rows
-            gradient[piece] += products[..., -1]
-            np.multiply(products[..., :-1], lower, out=columns[piece, :, :count])
-            for first, second in self._steps:
-                columns[piece, :, count:] += first[piece].swapaxes(1, 2) @ second[piece]
+        rows, twists = _ByFrame(self._rows, self._twists), self._twists
+        firsts = _ByFrame([first for first, _ in self._steps], twists)
+        seconds = _ByFrame([second for _, second in self._steps], twists)
+        for start in range(0, frames, IN_CACHE):
+            piece, step = slice(start, start + IN_CACHE), slice(start, min(start + IN_CACHE, frames - 1))
+            terms = [rows.on(piece), *((errors[piece], slopes[piece]) for errors, slopes in self._dense)]
+            errors, slopes = (np.concatenate(each, 1) for each in zip(*terms, strict=True))
+            gradient[piece] += (errors[:, None] @ slopes)[:, 0]
+            np.multiply(slopes.swapaxes(1, 2) @ slopes.copy(), lower, out=columns[piece, :, :count])
+            after = seconds.on(slice(step.start + 1, step.stop + 1))[1]
+            columns[step, :, count:] += firsts.on(step)[1].swapaxes(1, 2) @ after
         band[:, :, ::count] += np.moveaxis(self._diagonals, 0, -1)
         band[held, :, 0] = IMMOVABLE
         packed = band.reshape(frames * count, -1).T[: frames * count]
@@ -65,8 +82,24 @@ class BandedSystem:
         return change.reshape(frames, count) * ~held[:, None]
 
 
-def _weighted(errors: Floats, slopes: Floats, weights: Floats) -> Floats:
-    rows, roots = np.empty((*errors.shape, slopes.shape[-1] + 1)), np.sqrt(weights)
-    np.multiply(slopes, roots[..., None], out=rows[..., :-1])
-    rows[..., -1] = errors * roots
-    return rows
+class _ByFrame:
+    """Rows side by side on each frame. Their slopes are worked out for a few frames at a time, to stay in the cache."""
+
+    def __init__(self, rows: list[Rows], twists: Floats) -> None:
+        count, _, coordinates = twists.shape
+        empty = Rows(np.zeros(1, int), np.zeros(1), np.zeros((1, 6)), np.zeros((1, coordinates), np.int8), np.zeros(1))
+        frames, errors, wrenches, moves, weights = map(np.concatenate, zip(*rows, empty, strict=True))
+        frames = frames[:-1]
+        self._counts, self._twists, roots = np.bincount(frames, minlength=count), twists, np.sqrt(weights)
+        order = np.argsort(frames, kind="stable")
+        places = np.arange(len(frames)) - (np.cumsum(self._counts) - self._counts)[frames[order]]
+        self._numbers = np.full((count, self._counts.max()), len(frames))  # that of the empty row
+        self._numbers[frames[order], places] = order
+        self._errors, self._wrenches, self._moves = errors * roots, wrenches * roots[:, None], moves
+
+    def on(self, frames: slice) -> tuple[Floats, Floats]:
+        """(F, M) errors and their (F, M, N) slopes, each times the root of its weight."""
+        numbers = self._numbers[frames, : self._counts[frames].max(initial=0)]
+        slopes = self._wrenches.take(numbers, 0) @ self._twists[frames]
+        slopes *= self._moves.take(numbers, 0)
+        return self._errors.take(numbers), slopes

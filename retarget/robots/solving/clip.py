@@ -139,11 +139,11 @@ def _solve_whole(problem: Problem, coordinates: Floats, posed_only: Floats, held
         unsettled = (curves.widen(moving * 1.0, UNSETTLED_SECONDS, fps) > 0) & ~held
         frames = np.flatnonzero(np.convolve(unsettled, np.ones(5))[2:-2])  # with two on each side, which stay
         own, known = problem[frames], normals[frames]
-        system, (posed, wanted) = _pose_system(own, coordinates[frames], firmness, damping[frames])
+        system, posed = _pose_system(own, coordinates[frames], firmness, damping[frames])
         near = collisions.near(
             posed.transforms, limit_terms.LOOKING_AHEAD * collisions.size, known, number < SWEPT_STEPS
         )
-        is_sunk = _add_surroundings(system, own, posed, wanted, near, firmness)
+        is_sunk = _add_surroundings(system, own, posed, near, firmness)
         _add_smoothness(system, coordinates[frames] - posed_only[frames], fps)
         change = np.zeros(coordinates.shape)
         change[frames] = _limited(system.solve(~unsettled[frames]), fps)
@@ -194,11 +194,11 @@ def _breaks_limits(problem: Problem, coordinates: Floats) -> Bools:
 
 def _pose_system(
     problem: Problem, coordinates: Floats, firmness: float, damping: Floats
-) -> tuple[BandedSystem, tuple[PosedRobot, Floats]]:
+) -> tuple[BandedSystem, PosedRobot]:
     fitted, fps, anatomy = problem.fitted, problem.fps, problem.fitted.anatomy
-    system, posed = BandedSystem(*coordinates.shape), PosedRobot(fitted, problem.goals, coordinates)
-    wanted = problem.goals.transforms(fitted)
-    add_pose(system, fitted, posed, wanted)
+    posed = PosedRobot(fitted, problem.goals, coordinates)
+    system = BandedSystem(posed.twists)
+    add_pose(system, fitted, posed)
     limit_terms.add_ranges(system, posed, problem.ranges, firmness)
     limit_terms.add_speeds(system, posed, problem.speeds, problem.usual_speeds[:-1], fps, firmness)
     limit_terms.add_linkages(system, fitted, posed)
@@ -206,15 +206,16 @@ def _pose_system(
     system.add_differences(0, coordinates - rest, np.array(REST_WEIGHT))
     system.add_differences(0, np.zeros(coordinates.shape), damping[:, None])
     system.add_differences(2, np.diff(coordinates, 2, axis=0), np.array((SMOOTH_ANGLES * fps) ** 4))
-    return system, (posed, wanted)
+    return system, posed
 
 
 def _add_surroundings(
-    system: BandedSystem, problem: Problem, posed: PosedRobot, wanted: Floats, near: Gaps, firmness: float
+    system: BandedSystem, problem: Problem, posed: PosedRobot, near: Gaps, firmness: float
 ) -> Bools:
     """Returns the frames on which the robot is in the floor."""
     fitted = problem.fitted
-    contact_terms.add_contacts(system, fitted, posed, problem.goals, wanted, problem.fps, firmness)
+    contact_terms.add_contacts(system, fitted, posed, problem.fps, firmness)
+    contact_terms.add_flatness(system, fitted, posed, firmness)
     contact_terms.add_balance(system, fitted, posed, problem.balance, problem.offsets, firmness)
     limit_terms.add_collisions(system, fitted, posed, near, firmness)
     return limit_terms.add_floor(system, fitted, posed, problem.floor, firmness)

@@ -2,15 +2,13 @@
 
 import numpy as np
 
-from ....geometry import quaternions as quat
-from ....geometry.vectors import Floats, Z, cross, dot
+from ....geometry.vectors import Floats, X, Y, Z, cross
 from ....rig_template.parts import FEET, HANDS
 from ..balance import Balance
-from ..fitting import Bearer, FittedRobot
-from ..goals import RobotGoals
-from ..kinematics import heights_of, moved, turned
-from .banded import BandedSystem
-from .posed import PosedRobot
+from ..fitting import FittedRobot
+from ..kinematics import moved, turned
+from .banded import BandedSystem, Rows
+from .posed import PosedRobot, pushing, turning
 
 # Of a foot. Speeds are in leg lengths and radians a second.
 HEIGHT_WEIGHT, SLIDE_WEIGHT, SWIVEL_WEIGHT, FLAT_WEIGHT = 1e4, 300.0, 3.0, 1000.0
@@ -22,73 +20,62 @@ SWIVELLING = 1.0  # radians a second: a planted foot that turns more slowly than
 MOVING_BALANCE, STANDING_BALANCE = 10.0, 1000.0
 
 
-def add_contacts(
-    system: BandedSystem,
-    fitted: FittedRobot,
-    posed: PosedRobot,
-    goals: RobotGoals,
-    wanted: Floats,
-    fps: float,
-    firmness: float,
-) -> None:
-    """`wanted` are the (F, S, 4, 4) transforms of the segments, and `firmness` the share of each weight to use."""
-    size, placed, stepped = fitted.anatomy.leg_length, [], []
-    for number, bearer in enumerate(fitted.bearers):
-        if not (planted := goals.planted[:, number] ** 3).any():
-            continue
-        planted *= firmness * (1 if bearer.part in FEET else HAND_FIRMNESS if bearer.part in HANDS else OTHER_FIRMNESS)
-        own, link = posed.transforms[:, bearer.link], np.array([bearer.link])
-        heights = heights_of(own, bearer.points)
-        lowest = heights.min(1)
-        touching = np.exp((lowest[:, None] - heights) / (TOUCHING_DEPTH * size))
-        point = moved(own, touching @ bearer.points / touching.sum(1, keepdims=True))
-        slopes = posed.point_slopes(link, point[:, None])[:, 0, 2:] / size
-        placed.append(((lowest - goals.heights[:, number])[:, None] / size, slopes, HEIGHT_WEIGHT * planted[:, None]))
-        if len(goals) > 1:
-            holding = np.minimum(planted[1:], planted[:-1]) * goals.joined[:-1]
-            pivot = _pivots(bearer, wanted[:, bearer.segment], touching, PIVOTING_SPEED * size / fps)
-            before, after = moved(own[:-1], pivot), moved(own[1:], pivot)
-            ends = [
-                posed.point_slopes(link, ends[:, None], frames)[:, 0, :2] / size
-                for ends, frames in ((before, slice(-1)), (after, slice(1, None)))
-            ]
-            stepped.append(
-                ((after - before)[:, :2] / size, *ends, (SLIDE_WEIGHT * fps**2 * holding)[:, None].repeat(2, 1))
-            )
-        if bearer.part in FEET:
-            placed.append(_flatness(fitted, posed, number, firmness * goals.flat[:, number] ** 3))
-            if len(goals) > 1:
-                stepped.append(_swivel(posed, bearer, goals, fps, SWIVEL_WEIGHT * fps**2 * holding))
-    if placed:
-        system.add(*map(np.hstack, zip(*placed, strict=True)))
-    if stepped:
-        system.add_steps(*map(np.hstack, zip(*stepped, strict=True)))
+def add_contacts(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, fps: float, firmness: float) -> None:
+    """`firmness` is the share of each weight to use."""
+    size, goals = fitted.anatomy.leg_length, posed.goals
+    shares = [1 if each.part in FEET else HAND_FIRMNESS if each.part in HANDS else OTHER_FIRMNESS for each in fitted.bearers]
+    bearers, frames = np.nonzero(goals.planted.T)
+    planted = firmness * np.array(shares)[bearers] * goals.planted[frames, bearers] ** 3
+    links, segments = np.array([(each.link, each.segment) for each in fitted.bearers])[bearers].T
+    own, points, moves = posed.transforms[frames, links], fitted.bearing_points[bearers], posed.moves[links]
+
+    heights = (own[:, 2:3, :3].astype(np.float32) @ points)[:, 0]
+    lowest = heights.min(1)
+    touching = np.exp(np.maximum((lowest[:, None] - heights) / (TOUCHING_DEPTH * size), -30))
+    errors = (lowest + own[:, 2, 3] - goals.heights[frames, bearers]) / size
+    wrenches = pushing(moved(own, _mean(points, touching)), Z) / size
+    system.add_rows(Rows(frames, errors, wrenches, moves, HEIGHT_WEIGHT * planted))
+
+    # In each step one point stays put: one that touches, and that its goal keeps still.
+    now = np.flatnonzero((np.diff(bearers) == 0) & (np.diff(frames) == 1) & (goals.joined[frames[:-1]] > 0))
+    wanted, holding = posed.wanted[frames, segments], fps**2 * np.minimum(planted[now], planted[now + 1])
+    steps = ((wanted[now + 1, :2] - wanted[now, :2]) * fps / (PIVOTING_SPEED * size)).astype(np.float32)
+    speeds = (steps[..., :3] @ points[now] + steps[..., 3:]) ** 2
+    pivots = _mean(points[now], (touching[now] + touching[now + 1]) / (1 + speeds[:, 0] + speeds[:, 1]))
+    before, after = moved(own[now], pivots), moved(own[now + 1], pivots)
+    for axis in (X, Y):
+        errors, wrenches = (after - before) @ axis / size, pushing(before, axis) / size
+        rows = Rows(frames[now], errors, wrenches, moves[now], SLIDE_WEIGHT * holding)
+        system.add_steps(rows, pushing(after, axis) / size)
+
+    # A planted foot turns about the vertical only if the source's clearly does.
+    now, holding = now[bearers[now] < 2], holding[bearers[now] < 2]
+    turns, goal = (_swivels(each[now], each[now + 1]) for each in (own, wanted))
+    goal /= 1 + (SWIVELLING / np.maximum(np.abs(goal) * fps, 1e-9)) ** 4
+    wrenches = turning(np.tile(Z, (len(now), 1)))
+    system.add_steps(Rows(frames[now], turns - goal, wrenches, moves[now], SWIVEL_WEIGHT * holding), wrenches)
 
 
-def _pivots(bearer: Bearer, wanted: Floats, touching: Floats, slow: float) -> Floats:
-    """(F - 1, 3) the point of the part that stays put in each step: one that touches, and that its goal keeps still."""
-    steps = np.diff(wanted[:, :2], axis=0) @ np.column_stack([bearer.points, np.ones(len(bearer.points))]).T
-    shares = (touching[1:] + touching[:-1]) / (1 + (steps**2).sum(1) / slow**2)
-    return shares @ bearer.points / shares.sum(1, keepdims=True)
+def _mean(points: Floats, weights: Floats) -> Floats:
+    """(R, 3) of (R, 3, V) points."""
+    return (points @ weights[..., None])[..., 0] / weights.sum(1, keepdims=True)
 
 
-def _flatness(fitted: FittedRobot, posed: PosedRobot, side: int, flat: Floats) -> tuple[Floats, Floats, Floats]:
-    """The heights of the ends of the sole's two axes: its roll, and its pitch."""
-    leg = fitted.anatomy.legs[side]
-    links, axes = np.array([leg.end.link] * 2), leg.end.frame.T[:2]
-    directions = turned(posed.transforms[:, links], axes)
-    is_hinged = (np.abs(fitted.robot.hinges.axes[list(leg.end_hinges)] @ axes[::-1].T) > 0.5).any(0)
-    weights = np.where(is_hinged, FLAT_WEIGHT, UNHINGED_TILT) * flat[:, None]
-    return directions[..., 2], posed.spin_slopes(links, cross(directions, Z)), weights
+def _swivels(before: Floats, after: Floats) -> Floats:
+    """(R,) the angles about the vertical from some transforms to others."""
+    turns = after[:, :2, :3] @ before[:, :2, :3].swapaxes(1, 2)
+    return np.arctan2(turns[:, 1, 0] - turns[:, 0, 1], turns[:, 0, 0] + turns[:, 1, 1])
 
 
-def _swivel(posed: PosedRobot, foot: Bearer, goals: RobotGoals, fps: float, weights: Floats) -> tuple[Floats, ...]:
-    """A planted foot turns about the vertical only if the source's clearly does."""
-    own, wanted = quat.from_matrix(posed.transforms[:, foot.link, :3, :3]), goals.rotations[:, foot.segment]
-    turns, goal = (dot(quat.to_rotvec(quat.multiply(each[1:], quat.inverse(each[:-1]))), Z) for each in (own, wanted))
-    goal *= 1 / (1 + (SWIVELLING / np.maximum(np.abs(goal) * fps, 1e-9)) ** 4)
-    slopes = posed.twists[:, 2:3] * posed.moves[foot.link]
-    return (turns - goal)[:, None], slopes[:-1], slopes[1:], weights[:, None]
+def add_flatness(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, firmness: float) -> None:
+    """The heights of the ends of each sole's two axes: its roll, and its pitch."""
+    for leg, flat in zip(fitted.anatomy.legs, posed.goals.flat.T, strict=True):
+        frames, axes = np.flatnonzero(flat), leg.end.frame.T[:2]
+        directions = turned(posed.transforms[frames, leg.end.link, None], axes).reshape(-1, 3)
+        is_hinged = (np.abs(fitted.robot.hinges.axes[list(leg.end_hinges)] @ axes[::-1].T) > 0.5).any(0)
+        weights = firmness * np.outer(flat[frames] ** 3, np.where(is_hinged, FLAT_WEIGHT, UNHINGED_TILT)).ravel()
+        moves = np.tile(posed.moves[leg.end.link], (len(weights), 1))
+        system.add_rows(Rows(frames.repeat(2), directions[:, 2], turning(cross(directions, Z)), moves, weights))
 
 
 def add_balance(
@@ -97,7 +84,8 @@ def add_balance(
     """The centre of mass keeps its (F, 2) place over the feet, so the body makes up for what a limb cannot do."""
     size, legs = fitted.anatomy.leg_length, fitted.anatomy.legs
     moments = np.einsum("flij,lj->fil", posed.transforms[:, :, :3], fitted.moments)
-    carried, masses = moments @ posed.moves, fitted.moments[:, 3] @ posed.moves
+    carried = (moments.reshape(-1, len(posed.moves)) @ posed.moves).reshape(len(moments), 3, -1)
+    masses = fitted.moments[:, 3] @ posed.moves
     slopes = np.cross(posed.twists[:, :3], carried, axis=1) + posed.twists[:, 3:] * masses
     links = np.array([leg.end.link for leg in legs])
     ankles = moved(posed.transforms[:, links], np.array([leg.end.pivot for leg in legs]))

@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from ....geometry.vectors import Bools, Floats, Z, ramp
+from ....geometry.vectors import Bools, Floats, Z, dot, ramp
 from ..fitting import FittedRobot
-from ..kinematics import heights_of, moved
+from ..kinematics import moved
 from ..shapes.collisions import Gaps
 from ..shapes.hulls import IN_A_QUARTER, QUARTERS
-from .banded import BandedSystem
-from .posed import ROOT_COORDINATES, PosedRobot
+from .banded import BandedSystem, Rows
+from .posed import ROOT_COORDINATES, PosedRobot, pushing
 
 RANGE_WEIGHT, SPEED_WEIGHT, LINKAGE_WEIGHT = 1e5, 1e5, 1e5
 FLOOR_WEIGHT, COLLISION_WEIGHT = 1e5, 5e4
@@ -48,35 +48,31 @@ def add_speeds(
 
 def add_floor(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, floor: float, firmness: float) -> Bools:
     """Returns the frames on which it is in the floor."""
-    outlines, size, found = fitted.outlines, fitted.anatomy.leg_length, []
-    feet = [leg.end.link for leg in fitted.anatomy.legs]
-    for link, points in zip(outlines.links, outlines.points, strict=True):
-        own, level = posed.transforms[:, link], floor + FLOOR_CLEARANCE * size * (link not in feet)
-        heights = heights_of(own, points)
-        if heights.min() < level + LOOKING_AHEAD * size:
-            heights = heights.reshape(-1, QUARTERS, IN_A_QUARTER)
-            room = (heights.min(-1) - level) / size
-            frames, quarters = np.nonzero(room < LOOKING_AHEAD)
-            lowest = moved(own[frames], points[quarters * IN_A_QUARTER + heights[frames, quarters].argmin(-1)])
-            found.append((frames, np.full(len(frames), link), lowest, room[frames, quarters]))
-    is_sunk = np.zeros(len(posed.transforms), bool)
-    if found:
-        order = np.argsort(np.concatenate([each[0] for each in found]), kind="stable")
-        frames, links, points, room = (np.concatenate(each)[order] for each in zip(*found, strict=True))
-        slopes = posed.slopes_along(frames, points, np.broadcast_to(Z, points.shape)) * posed.moves[links] / size
-        errors, weights = one_sided(room, firmness * FLOOR_WEIGHT, LENGTH_PULL)
-        system.add_some(frames, errors, slopes, weights)
-        is_sunk[frames[room < -SETTLED_DEPTH]] = True
-    return is_sunk
+    outlines, size, (centres, halves) = fitted.outlines, fitted.anatomy.leg_length, fitted.outlines.boxes
+    is_foot = np.isin(outlines.links, [leg.end.link for leg in fitted.anatomy.legs])
+    ups = posed.transforms[:, outlines.links, 2, :3]
+    origins = posed.transforms[:, outlines.links, 2, 3] - floor - FLOOR_CLEARANCE * size * ~is_foot
+    frames, low = np.nonzero(origins + dot(ups, centres) - dot(np.abs(ups), halves) < LOOKING_AHEAD * size)
+
+    heights = (outlines.points[low] @ ups[frames, low, :, None]).reshape(-1, IN_A_QUARTER)
+    lowest = heights.argmin(1)
+    room = (heights[np.arange(len(lowest)), lowest] + origins[frames, low].repeat(QUARTERS)) / size
+    near = np.flatnonzero(room < LOOKING_AHEAD)
+    frames, low, room = frames[near // QUARTERS], low[near // QUARTERS], room[near]
+    links = outlines.links[low]
+    points = moved(posed.transforms[frames, links], outlines.points[low, near % QUARTERS * IN_A_QUARTER + lowest[near]])
+    errors, weights = one_sided(room, firmness * FLOOR_WEIGHT, LENGTH_PULL)
+    system.add_rows(Rows(frames, errors, pushing(points, Z) / size, posed.moves[links], weights))
+    return np.bincount(frames[room < -SETTLED_DEPTH], minlength=len(ups)) > 0
 
 
 def add_collisions(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, near: Gaps, firmness: float) -> None:
     collisions, size = fitted.collisions, fitted.anatomy.leg_length
     first, second = collisions.links[near.pairs].T
     room = (near.gaps - collisions.clearances[near.pairs]) / size
-    slopes = posed.slopes_along(near.frames, near.points, near.normals) * (posed.moves[first] - posed.moves[second])
     errors, weights = one_sided(room, firmness * COLLISION_WEIGHT, LENGTH_PULL)
-    system.add_some(near.frames, np.maximum(errors, -MOST_PUSH), slopes / size, weights)
+    wrenches, moves = pushing(near.points, near.normals) / size, posed.moves[first] - posed.moves[second]
+    system.add_rows(Rows(near.frames, np.maximum(errors, -MOST_PUSH), wrenches, moves, weights))
 
 
 def add_linkages(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot) -> None:

@@ -21,18 +21,17 @@ TRUNK_WEIGHT = 4.0  # of the line from the hips to the shoulders
 HIPS_PLACE, FOOT_PLACE = (2.0, 2.0, 5.0), (5.0, 5.0, 20.0)  # along X, Y and Z
 
 
-def add_pose(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, wanted: Floats) -> None:
-    """`wanted` are the (F, S, 4, 4) transforms of the segments."""
+def add_pose(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot) -> None:
     segments = list(fitted.anatomy.segments.values())
-    terms = _turns(fitted, segments, posed, wanted), _places(fitted, segments, posed, wanted)
-    system.add(*map(np.hstack, zip(*terms, strict=True)))
+    system.add(*_turns(fitted, segments, posed))
+    system.add(*_places(fitted, segments, posed))
 
 
-def _turns(fitted: FittedRobot, segments: list[RobotSegment], posed: PosedRobot, wanted: Floats) -> tuple[Floats, ...]:
+def _turns(fitted: FittedRobot, segments: list[RobotSegment], posed: PosedRobot) -> tuple[Floats, ...]:
     """The misses of each segment's X and Z, restated as turns about its own three axes, which takes half the rows."""
     links, frames = np.array([each.link for each in segments]), np.array([each.frame for each in segments])
     axes = (posed.transforms[:, links, :3, :3] @ frames).swapaxes(2, 3)
-    goal = axes @ (wanted[..., :3, :3] @ frames)  # its columns are the goal's axes in the segment's
+    goal = axes @ (posed.wanted[..., :3, :3] @ frames)  # its columns are the goal's axes in the segment's
     of_x, of_z = _direction_weights(fitted).T
     weights = np.stack([of_z, of_x + of_z, of_x], 1)
     pulls = [of_z * goal[..., 1, 2], of_x * goal[..., 2, 0] - of_z * goal[..., 0, 2], -of_x * goal[..., 1, 0]]
@@ -41,14 +40,14 @@ def _turns(fitted: FittedRobot, segments: list[RobotSegment], posed: PosedRobot,
     return errors, posed.spin_slopes(links[which], axes[:, which, axis]), weights[which, axis]
 
 
-def _places(fitted: FittedRobot, segments: list[RobotSegment], posed: PosedRobot, wanted: Floats) -> tuple[Floats, ...]:
+def _places(fitted: FittedRobot, segments: list[RobotSegment], posed: PosedRobot) -> tuple[Floats, ...]:
     """Of the hips and the ankles; and of the shoulders, as a direction from the hips."""
     size, placed = (
         fitted.anatomy.leg_length,
         [ROBOT_ROLES.index(role) for role in ("hips", "chest", "foot.L", "foot.R")],
     )
     links, pivots = np.array([segments[i].link for i in placed]), np.array([segments[i].pivot for i in placed])
-    points, goals = moved(posed.transforms[:, links], pivots), moved(wanted[:, placed], pivots)
+    points, goals = moved(posed.transforms[:, links], pivots), moved(posed.wanted[:, placed], pivots)
     errors, slopes = (points - goals) / size, posed.point_slopes(links, points) / size
     trunk = np.linalg.norm(pivots[1] - pivots[0])
     errors[:, 1] = (points[:, 1] - points[:, 0]) / trunk - unit(goals[:, 1] - goals[:, 0])

@@ -36,10 +36,11 @@ class PosedRobot:
     def __init__(self, fitted: FittedRobot, goals: RobotGoals, coordinates: Floats) -> None:
         hinges, solved = fitted.robot.hinges, fitted.anatomy.solved
         root, pivots = root_at(fitted, goals, coordinates)
-        self.coordinates = coordinates
+        self.coordinates, self.goals = coordinates, goals
+        self.wanted = goals.transforms(fitted)  # (F, S, 4, 4) of the segments
         self.transforms = link_transforms(hinges, root, angles_at(fitted, coordinates))
         # (H + 1, N) by link, the coordinates that move it.
-        self.moves = np.column_stack([np.ones((len(hinges) + 1, ROOT_COORDINATES)), hinges.moves[:, solved]])
+        self.moves = np.hstack([np.ones((len(hinges) + 1, ROOT_COORDINATES), np.int8), hinges.moves[:, solved]])
 
         own, twists = self.transforms[:, solved], np.zeros((*coordinates.shape, 6))
         twists[:, :3, 3:] = fitted.anatomy.leg_length * np.eye(3)
@@ -50,21 +51,26 @@ class PosedRobot:
         # (F, 6, N) for each coordinate, the spin that it gives and the velocity that it gives to the world's origin.
         self.twists = np.ascontiguousarray(twists.swapaxes(1, 2))
 
-    def point_slopes(self, links: Ints, points: Floats, frames: slice = slice(None)) -> Floats:
+    def point_slopes(self, links: Ints, points: Floats) -> Floats:
         """(F, M, 3, N) of (F, M, 3) points that ride on M links."""
         rows = np.empty((*points.shape, 6))
         rows[..., :3], rows[..., 3:] = cross_matrices(-points), np.eye(3)
-        twists = self.twists[frames]
-        slopes = rows.reshape(len(points), -1, 6) @ twists
-        return slopes.reshape(*points.shape, twists.shape[2]) * self.moves[links, None]
+        slopes = rows.reshape(len(points), -1, 6) @ self.twists
+        return slopes.reshape(*points.shape, -1) * self.moves[links, None]
 
     def spin_slopes(self, links: Ints, axes: Floats) -> Floats:
         """(F, M, N) of the turn of M links about (F, M, 3) axes."""
         return axes @ self.twists[:, :3] * self.moves[links]
 
-    def slopes_along(self, frames: Ints, points: Floats, normals: Floats) -> Floats:
-        """(R, N) of R points along their normals, were each moved by every coordinate."""
-        return (np.hstack([cross(points, normals), normals])[:, None] @ self.twists[frames])[:, 0]
+
+def pushing(points: Floats, directions: Floats) -> Floats:
+    """(..., 6) the wrenches that measure how far points go along these directions."""
+    return np.concatenate([cross(points, directions), np.broadcast_to(directions, points.shape)], -1)
+
+
+def turning(axes: Floats) -> Floats:
+    """(..., 6) the wrenches that measure how far links turn about these axes."""
+    return np.concatenate([axes, np.zeros(axes.shape)], -1)
 
 
 def _turning_axes(rotvecs: Floats) -> Floats:
