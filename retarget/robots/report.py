@@ -49,8 +49,7 @@ def _faults(
         *(_foot_faults(fitted, goals, feet[:, side], side, trajectory.fps) for side in (0, 1))
     )
     near, overlaps = fitted.collisions.near(transforms, 0.0), np.zeros(len(goals))
-    allowed = np.minimum(fitted.collisions.clearances[near.pairs], 0)
-    np.maximum.at(overlaps, near.frames, allowed - near.gaps)
+    np.maximum.at(overlaps, near.frames, fitted.collisions.depths(near))
     outside = distance_outside(support_of(fitted, feet, goals.planted), centre_of_mass(fitted, transforms)[:, :2])
     lowest, is_held = lowest_heights(fitted, transforms) - floor, goals.planted.max(1) > 0.99
     return {
@@ -95,7 +94,7 @@ def _at_speed_limit(fitted: FittedRobot, trajectory: Trajectory) -> Bools:
 def deepest_overlap(fitted: FittedRobot, pose: Trajectory) -> tuple[str, str]:
     """The links that are deepest in each other on a frame that has a self-collision."""
     near = fitted.collisions.near(trajectory_transforms(fitted.robot, pose), 0.0)
-    pair = near.pairs[(near.gaps - np.minimum(fitted.collisions.clearances[near.pairs], 0)).argmin()]
+    pair = near.pairs[fitted.collisions.depths(near).argmax()]
     first, second = map(fitted.robot.link_name, fitted.collisions.links[pair])
     return first, second
 

@@ -40,6 +40,10 @@ class CollisionPairs:
     def links(self) -> Ints:
         return self.hulls.links[self.pairs]
 
+    def depths(self, near: Gaps) -> Floats:
+        """How far each is in the other, beyond what it is at rest. Negative for those that are only near."""
+        return np.minimum(self.clearances[near.pairs], 0) - near.gaps
+
     def near(self, transforms: Floats, reach: float, known: Floats | None = None, swept: bool = False) -> Gaps:
         """Those whose gap is within `reach` of their clearance, for (F, H + 1, 4, 4) transforms of the links.
 

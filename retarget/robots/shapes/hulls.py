@@ -11,7 +11,7 @@ from ..anatomy.body import RobotAnatomy
 from ..kinematics import moved, transforms_in_place
 
 HULL_CORNERS = 32
-QUARTERS, IN_A_QUARTER = 4, 24  # of an outline's points
+EIGHTHS, IN_AN_EIGHTH = 8, 12  # of an outline's points
 MOST_HULLS = 5  # on one link
 STICKING_OUT = 0.008  # leg lengths by which a shape may stick out of another, and still be left to that one
 HULL_PROBES = np.concatenate([np.eye(3), -np.eye(3), sphere_directions(600)])
@@ -56,10 +56,10 @@ class Hulls:
 
 @dataclass(frozen=True, eq=False)
 class Outlines:
-    """The points of L links that can be the first to meet the floor. A flat sole has a corner in each quarter."""
+    """The points of L links that can be the first to meet the floor. A flat side has a corner in four eighths."""
 
     links: Ints  # (L,)
-    points: Floats  # (L, QUARTERS * IN_A_QUARTER, 3)
+    points: Floats  # (L, EIGHTHS * IN_AN_EIGHTH, 3)
 
     @cached_property
     def boxes(self) -> tuple[Floats, Floats]:
@@ -141,8 +141,10 @@ def _thinned(points: Floats, count: int, probes: Floats) -> tuple[Floats, float]
 
 
 def _outline(points: Floats, frame: Floats) -> Floats:
-    """In the order of their bearing about the frame's Z."""
+    """Halved along each of the frame's axes in turn, the longest first."""
     probes = np.concatenate([[-frame[:, 2]], _probes_for(points)])
-    points = _thinned(points, QUARTERS * IN_A_QUARTER, probes)[0]
-    x, y, _ = ((points - points.mean(0)) @ frame).T
-    return points[np.argsort(np.arctan2(y, x), kind="stable")]
+    parts = [_thinned(points, EIGHTHS * IN_AN_EIGHTH, probes)[0]]
+    axes = frame.T + TIE_BREAKER
+    for axis in axes[np.argsort(-np.ptp(points @ axes.T, axis=0))]:
+        parts = [half for part in parts for half in np.split(part[np.argsort(part @ axis, kind="stable")], 2)]
+    return np.concatenate(parts)

@@ -6,7 +6,7 @@ from ....geometry.vectors import Bools, Floats, Z, dot, ramp
 from ..fitting import FittedRobot
 from ..kinematics import moved
 from ..shapes.collisions import Gaps
-from ..shapes.hulls import IN_A_QUARTER, QUARTERS
+from ..shapes.hulls import IN_AN_EIGHTH, EIGHTHS
 from .banded import BandedSystem, Rows
 from .posed import ROOT_COORDINATES, PosedRobot, pushing
 
@@ -54,13 +54,13 @@ def add_floor(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, floo
     origins = posed.transforms[:, outlines.links, 2, 3] - floor - FLOOR_CLEARANCE * size * ~is_foot
     frames, low = np.nonzero(origins + dot(ups, centres) - dot(np.abs(ups), halves) < LOOKING_AHEAD * size)
 
-    heights = (outlines.points[low] @ ups[frames, low, :, None]).reshape(-1, IN_A_QUARTER)
+    heights = (outlines.points[low] @ ups[frames, low, :, None]).reshape(-1, IN_AN_EIGHTH)
     lowest = heights.argmin(1)
-    room = (heights[np.arange(len(lowest)), lowest] + origins[frames, low].repeat(QUARTERS)) / size
+    room = (heights[np.arange(len(lowest)), lowest] + origins[frames, low].repeat(EIGHTHS)) / size
     near = np.flatnonzero(room < LOOKING_AHEAD)
-    frames, low, room = frames[near // QUARTERS], low[near // QUARTERS], room[near]
+    frames, low, room = frames[near // EIGHTHS], low[near // EIGHTHS], room[near]
     links = outlines.links[low]
-    points = moved(posed.transforms[frames, links], outlines.points[low, near % QUARTERS * IN_A_QUARTER + lowest[near]])
+    points = moved(posed.transforms[frames, links], outlines.points[low, near % EIGHTHS * IN_AN_EIGHTH + lowest[near]])
     errors, weights = one_sided(room, firmness * FLOOR_WEIGHT, LENGTH_PULL)
     system.add_rows(Rows(frames, errors, pushing(points, Z) / size, posed.moves[links], weights))
     return np.bincount(frames[room < -SETTLED_DEPTH], minlength=len(ups)) > 0
