@@ -11,7 +11,8 @@ from rigspace.formats import load_clip
 from rigspace.formats.fbx.document import binary
 from rigspace.formats.fbx.document.elements import unpacked
 from rigspace.formats.fbx.document.objects import ObjectGraph
-from rigspace.scene.files import blend, opening, saving
+from rigspace.scene.files import opening, saving
+from rigspace.scene.files.families import blend
 
 from support.files.exports import (
     CONVERTED,
@@ -74,6 +75,20 @@ def test_shapes_scales_and_properties_play_in_the_one_clip(tmp_path, kind):
         graph = ObjectGraph(binary.decode(path.read_bytes(), 7400).root)
         assert len(graph.of_class(b"AnimationStack")) == 1
         assert unpacked(graph.of_class(b"AnimationCurve")[-1].find(b"KeyValueFloat"), 9)[-1] == 7.25
+
+
+def test_an_fbx_has_smoothing_groups_and_keeps_its_hard_edges(tmp_path):
+    def normals(name):
+        return np.array([corner.vector for corner in bpy.data.objects[name].data.corner_normals])
+
+    rig, body = puppet()
+    body.data.shade_smooth()
+    body.data.polygons[0].use_smooth = False
+    body.data.edges[-1].use_edge_sharp = True
+    before = normals(name := body.name)
+    written(rig, path := tmp_path / "out.fbx")
+    [mesh] = ObjectGraph(binary.decode(path.read_bytes(), 7400).root).of_class(b"Geometry", b"Mesh")
+    assert mesh.find(b"LayerElementSmoothing").children and np.allclose(normals(name), before, atol=0.01)
 
 
 def test_a_driver_that_needs_python_is_named(tmp_path):
