@@ -9,23 +9,51 @@ import numpy as np
 from scipy.spatial import ConvexHull
 
 from ...character import RetargetError, limits
-from ...geometry.vectors import Floats, Ints, cross, dot
+from ...geometry.vectors import Floats, Ints, cross, dot, length
 from .documents import RobotDocument
-from .meshes import NO_ROBOT_EXTRA, mesh_content
+from .meshes import NO_ROBOT_EXTRA, read_mesh
 
 LEAST_MASS, LEAST_INERTIA = 1e-6, 1e-12  # MuJoCo refuses a moving body with none, and URDFs have them
+CLEARLY_BETTER = 0.5
 AROUND_A_PRIMITIVE = 24  # sides
 
 
-def compile_document(document: RobotDocument) -> tuple[Any, Any]:
-    """MuJoCo's model, and its data in the zero pose."""
+def compile_document(document: RobotDocument) -> tuple[Any, Any, bool]:
+    """MuJoCo's model, its data in the zero pose, and whether COLLADA meshes are turned by their up axis.
+
+    RViz and Gazebo ignore that axis, so most models count on that. Others were made with tools that heed it.
+    """
+    files = {name: read_mesh(path) for name, path in document.meshes.items()}
+    names = {name: Path(name).stem + file.ending for name, file in files.items()}
+    plain = _compiled(document, names, {names[name]: file.content for name, file in files.items()})
+    if any(file.upright for file in files.values()):
+        turned = _compiled(document, names, {names[name]: file.upright or file.content for name, file in files.items()})
+        if _misfit(*turned) < CLEARLY_BETTER * _misfit(*plain):
+            return *turned, True
+    return *plain, False
+
+
+def _misfit(model: Any, data: Any) -> float:
+    """How far, in all, the joints at the ends of each body lie outside the boxes of its meshes."""
+    import mujoco
+
+    total, joined = 0.0, model.body_weldid[model.jnt_bodyid]
+    above = model.body_weldid[model.body_parentid[joined]]
+    owners = np.where(model.geom_type == mujoco.mjtGeom.mjGEOM_MESH, model.body_weldid[model.geom_bodyid], -1)
+    for body in np.unique(owners[owners >= 0]):
+        geoms, anchors = np.flatnonzero(owners == body), data.xanchor[(joined == body) | (above == body)]
+        local = (anchors - data.geom_xpos[geoms, None]) @ data.geom_xmat[geoms].reshape(-1, 3, 3)
+        centres, halves = np.split(model.geom_aabb[geoms, None], 2, axis=-1)
+        total += length(np.maximum(np.abs(local - centres) - halves, 0)).min(0).sum()
+    return total
+
+
+def _compiled(document: RobotDocument, names: dict[str, str], assets: dict[str, bytes]) -> tuple[Any, Any]:
+    """`names` has, for the document's name of each mesh, that of its asset."""
     try:
         import mujoco
     except ImportError as error:
         raise RetargetError(NO_ROBOT_EXTRA) from error
-    contents = {name: mesh_content(path) for name, path in document.meshes.items()}
-    names = {name: Path(name).stem + ending for name, (ending, _) in contents.items()}
-    assets = {names[name]: content for name, (_, content) in contents.items()}
 
     def text_of(root: ElementTree.Element) -> str:
         text = ElementTree.tostring(root, "unicode")

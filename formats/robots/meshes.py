@@ -3,6 +3,7 @@
 import io
 import re
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,10 +14,17 @@ STL_FACE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("spare",
 STL_START = 84  # bytes
 MOST_STL_FACES = 200_000  # that MuJoCo reads
 NO_ROBOT_EXTRA = 'A robot needs the robot extra: in a clone of RigSpace, run pip install ".[robot]".'
+# By a COLLADA file's up axis, the turn of its points that has Z up.
+TO_Z_UP = {"X_UP": [[0, 0, 1], [-1, 0, 0], [0, -1, 0]], "Y_UP": [[1, 0, 0], [0, 0, 1], [0, -1, 0]]}
 
 
-def mesh_content(path: Path) -> tuple[str, bytes]:
-    """Its ending and its bytes."""
+class MeshFile(NamedTuple):
+    ending: str
+    content: bytes
+    upright: bytes | None = None  # turned by its up axis, if it has one other than Z
+
+
+def read_mesh(path: Path) -> MeshFile:
     try:
         ending, content = path.suffix.lower(), path.read_bytes()
     except OSError as error:
@@ -24,15 +32,18 @@ def mesh_content(path: Path) -> tuple[str, bytes]:
     if content.startswith(b"version https://git-lfs"):
         raise RetargetError(f"'{path}' is only a Git LFS pointer to a mesh: run `git lfs pull` in its repository.")
     if ending == ".dae":
-        return ".obj", _as_obj(path, _collada_corners(path, content))
+        corners, up = _collada_corners(path, content)
+        return MeshFile(".obj", _as_obj(path, corners), _as_obj(path, corners @ TO_Z_UP[up]) if up in TO_Z_UP else None)
     if ending != ".stl":
-        return ending, content
+        return MeshFile(ending, content)
     faces = int.from_bytes(content[STL_START - 4 : STL_START], "little")
     if len(content) != STL_START + faces * STL_FACE.itemsize:
-        return ".obj", _as_obj(path, _text_stl_corners(content))
+        return MeshFile(".obj", _as_obj(path, _text_stl_corners(content)))
     if faces > MOST_STL_FACES:
-        return ".obj", _as_obj(path, np.frombuffer(content, STL_FACE, offset=STL_START)["corners"].astype(float))
-    return ending, content
+        return MeshFile(
+            ".obj", _as_obj(path, np.frombuffer(content, STL_FACE, offset=STL_START)["corners"].astype(float))
+        )
+    return MeshFile(ending, content)
 
 
 def _text_stl_corners(content: bytes) -> Floats:
@@ -42,8 +53,8 @@ def _text_stl_corners(content: bytes) -> Floats:
         return np.zeros((0, 3, 3))
 
 
-def _collada_corners(path: Path, content: bytes) -> Floats:
-    """As ROS takes it: in the file's unit, and with no regard for its up axis."""
+def _collada_corners(path: Path, content: bytes) -> tuple[Floats, str]:
+    """In metres, and the up axis that the file states."""
     try:
         import collada
     except ImportError as error:
@@ -56,7 +67,7 @@ def _collada_corners(path: Path, content: bytes) -> Floats:
         corners = [part.vertex[part.vertex_index] for part in parts if part.vertex_index.shape[1:] == (3,)]
     except (collada.DaeError, AttributeError, LookupError, TypeError, ValueError) as error:
         raise RetargetError(f"'{path}' is no COLLADA mesh that can be read: export it again, or as an STL.") from error
-    return np.concatenate([np.zeros((0, 3, 3)), *corners]) * (file.assetInfo.unitmeter or 1)
+    return np.concatenate([np.zeros((0, 3, 3)), *corners]) * (file.assetInfo.unitmeter or 1), file.assetInfo.upaxis
 
 
 def _as_obj(path: Path, corners: Floats) -> bytes:

@@ -30,7 +30,12 @@ def load_robot(path: Path | str, options: ReadOptions = READ_DEFAULTS) -> Robot:
         raise RetargetError(f"There is no file '{path}': check the path.")
     document = open_document(path)
     warnings = _check_meshes(document)
-    model, data = compile_document(document)
+    model, data, is_turned = compile_document(document)
+    if is_turned:
+        warnings.append(
+            f"The COLLADA meshes of '{path.name}' fit its joints only if they are turned by their up axis, so they "
+            "were. A simulator that ignores that axis, as Gazebo does, has them lying wrong."
+        )
     is_hinge = model.jnt_type == HINGE_JOINT
     if not 0 < is_hinge.sum() <= MOST_HINGES:
         raise RetargetError(
