@@ -31,10 +31,11 @@ def centre_of_mass(fitted: FittedRobot, transforms: Floats) -> Floats:
 
 def plan_balance(fitted: FittedRobot, goals: RobotGoals, fps: float) -> Balance:
     """A robot's mass is not spread as a human's is, so a pose that the source holds may topple it."""
-    size, (centre, support) = fitted.anatomy.leg_length, _centre_and_support(fitted, goals)
+    size, centre = fitted.anatomy.leg_length, _centre(fitted, goals)
     speed = length(curves.velocity(curves.smooth(centre, STANDING_SECONDS / 3, fps), fps)) / size
-    standing = ramp(speed, *NEARLY_STILL) * ramp(distance_outside(support, centre) / size, *STANDING_ALONE)
-    standing *= goals.planted[:, :2].max(1) * (1 - goals.planted[:, 2:].max(1))
+    standing = ramp(speed, *NEARLY_STILL) * goals.planted[:, :2].max(1) * (1 - goals.planted[:, 2:].max(1))
+    frames = np.flatnonzero(standing)
+    standing[frames] *= ramp(distance_outside(_support(fitted, goals[frames]), centre[frames]) / size, *STANDING_ALONE)
     standing = curves.smooth(-curves.widen(-standing, 2 * STANDING_SECONDS, fps), STANDING_SECONDS / 2, fps)
     shares = curves.smooth(goals.planted[:, :2] + 1e-3, STANDING_SECONDS, fps)
     return Balance(standing, shares / shares.sum(1, keepdims=True))
@@ -42,20 +43,23 @@ def plan_balance(fitted: FittedRobot, goals: RobotGoals, fps: float) -> Balance:
 
 def balanced_offsets(fitted: FittedRobot, goals: RobotGoals, balance: Balance, fps: float) -> Floats:
     """(F, 2) where the centre of mass should be, from between the feet."""
-    centre, support = _centre_and_support(fitted, goals)
-    needed = _brought_inside(support, centre, BALANCE_MARGIN * fitted.anatomy.leg_length) - centre
-    needed[balance.standing < 0.5] = 0
+    centre, needed, frames = _centre(fitted, goals), np.zeros((len(goals), 2)), balance.standing >= 0.5
+    support, margin = _support(fitted, goals[frames]), BALANCE_MARGIN * fitted.anatomy.leg_length
+    needed[frames] = _brought_inside(support, centre[frames], margin) - centre[frames]
     shift = curves.fit_curve(needed, 1 + 100 * balance.standing, 0.0, (2 * STANDING_SECONDS) ** 2, fps)
     ankles = goals.pivots[:, [foot.segment for foot in fitted.bearers[:2]], :2]
     return centre + shift - np.einsum("fs,fsi->fi", balance.shares, ankles)
 
 
-def _centre_and_support(fitted: FittedRobot, goals: RobotGoals) -> tuple[Floats, Floats]:
-    segments = goals.transforms(fitted)
-    moments = np.zeros((segments.shape[1], 4))
+def _centre(fitted: FittedRobot, goals: RobotGoals) -> Floats:
+    moments = np.zeros((goals.pivots.shape[1], 4))
     np.add.at(moments, fitted.anatomy.link_segments, fitted.moments)
-    feet = segments[:, [foot.segment for foot in fitted.bearers[:2]]]
-    return np.einsum("fsij,sj->fi", segments[:, :, :2], moments), support_of(fitted, feet, goals.planted)
+    return np.einsum("fsij,sj->fi", goals.transforms(fitted)[:, :, :2], moments)
+
+
+def _support(fitted: FittedRobot, goals: RobotGoals) -> Floats:
+    feet = goals.transforms(fitted)[:, [foot.segment for foot in fitted.bearers[:2]]]
+    return support_of(fitted, feet, goals.planted)
 
 
 def distance_outside(support: Floats, centre: Floats) -> Floats:

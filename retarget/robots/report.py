@@ -50,7 +50,9 @@ def _faults(
     )
     near, overlaps = fitted.collisions.near(transforms, 0.0), np.zeros(len(goals))
     np.maximum.at(overlaps, near.frames, fitted.collisions.depths(near))
-    outside = distance_outside(support_of(fitted, feet, goals.planted), centre_of_mass(fitted, transforms)[:, :2])
+    stands, outside = standing > 0.9, np.full(len(goals), np.nan)
+    support = support_of(fitted, feet[stands], goals.planted[stands])
+    outside[stands] = distance_outside(support, centre_of_mass(fitted, transforms[stands])[:, :2])
     lowest, is_held = lowest_heights(fitted, transforms) - floor, goals.planted.max(1) > 0.99
     return {
         "foot_slide": 100 * slides,
@@ -58,7 +60,7 @@ def _faults(
         "foot_tilt": np.degrees(tilts),
         "under_floor": 100 * np.maximum(-lowest, 0),
         "self_collision": 100 * overlaps,
-        "off_balance": np.where(standing > 0.9, 100 * outside, np.nan),
+        "off_balance": 100 * outside,
         "off_floor": np.where(is_held, 100 * np.maximum(lowest, 0), np.nan),
         "pose_error": np.degrees(_pose_errors(fitted, goals, transforms)),
         "at_speed_limit": 100.0 * np.r_[_at_speed_limit(fitted, trajectory).any(1), False],

@@ -82,10 +82,11 @@ class CollisionPairs:
         """
         hulls, count, (halves, radii) = self.hulls, len(transforms), self.hulls.capsules
         origins = transforms[:, 0, :3, 3]  # near the robot, so that single precision will do
-        links = transforms[:, :, :3].transpose(2, 3, 1, 0).astype(np.float32, order="C")
+        links: Floats = transforms[:, :, :3].transpose(2, 3, 1, 0).astype(np.float32, order="C")
         links[:, 3] = (transforms[:, :, :3, 3] - origins[:, None]).T
         turns = links[:, :3].take(hulls.links, 2)  # (3, 3, K, F)
-        centres, axes = (combined(turns.swapaxes(0, 1), each.T[..., None].astype(np.float32)) for each in (hulls.centres, halves))
+        in_link: Floats = np.array([hulls.centres.T, halves.T], np.float32)
+        centres, axes = (combined(turns.swapaxes(0, 1), each[..., None]) for each in in_link)
         centres += links[:, 3].take(hulls.links, 1)
         squares = sum((each[self.pairs[:, 0]] - each[self.pairs[:, 1]]) ** 2 for each in centres)
         spheres = np.maximum(hulls.radii[self.pairs].sum(1) + limits, 0).astype(np.float32)

@@ -21,7 +21,9 @@ LARGEST_TURN = 0.5  # radians that the direction turns in one step
 class Parting(NamedTuple):
     gaps: Floats  # (C,)
     normals: Floats  # (3, C)
-    points: Floats  # (3, C) where they meet, from the first's centre. Unlike the nearest points, these do not jump about
+    points: (
+        Floats  # (3, C) where they meet, from the first's centre. Unlike the nearest points, these do not jump about
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +36,9 @@ class PlacedPairs:
     apart: Floats  # (3, C) from the first's centre to the second's
 
     def __getitem__(self, rows: Ints) -> "PlacedPairs":
-        return PlacedPairs(self.offsets, *(each.take(rows, -1) for each in (self.hulls, self.turns, self.apart)))
+        return PlacedPairs(
+            self.offsets, self.hulls.take(rows, -1), self.turns.take(rows, -1), self.apart.take(rows, -1)
+        )
 
     def gaps(self, normals: Floats) -> Floats:
         """(C,) along (3, C) normals, which are the way that the first has to go. Negative for an overlap."""
@@ -88,7 +92,9 @@ class PlacedPairs:
 
     def _corners_along(self, axes: Floats) -> Floats:
         """(D, V, 2, C) along (D, 3, C) axes, each from its hull's centre."""
-        return combined(combined(axes.swapaxes(0, 1)[:, :, None, None], self.turns).swapaxes(0, 1)[:, :, None], self._corners)
+        return combined(
+            combined(axes.swapaxes(0, 1)[:, :, None, None], self.turns).swapaxes(0, 1)[:, :, None], self._corners
+        )
 
     @cached_property
     def _corners(self) -> Floats:

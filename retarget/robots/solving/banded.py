@@ -72,7 +72,7 @@ class BandedSystem:
             terms = [rows.on(piece), *((errors[piece], slopes[piece]) for errors, slopes in self._dense)]
             errors, slopes = (np.concatenate(each, 1) for each in zip(*terms, strict=True))
             gradient[piece] += (errors[:, None] @ slopes)[:, 0]
-            np.multiply(slopes.swapaxes(1, 2) @ slopes.copy(), lower, out=columns[piece, :, :count])
+            np.multiply(slopes.swapaxes(1, 2) @ slopes, lower, out=columns[piece, :, :count])
             after = seconds.on(slice(step.start + 1, step.stop + 1))[1]
             columns[step, :, count:] += firsts.on(step)[1].swapaxes(1, 2) @ after
         band[:, :, ::count] += np.moveaxis(self._diagonals, 0, -1)

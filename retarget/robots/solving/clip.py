@@ -43,6 +43,8 @@ def _settled(problem: Problem, begun: Floats, posed_only: Floats, schedule: Sche
     coordinates = begun.copy()
     for start, frames in _windows(problem, before=2):
         held = np.arange(frames.start, frames.stop) < start
+        fading = np.clip(1 - (np.arange(frames.start, frames.stop) - start + 1) / _lead(problem), 0, 1)[:, None]
+        coordinates[frames] = begun[frames] + fading * (coordinates[frames] - begun[frames])
         own = problem[frames] if schedule.soft_steps else with_real_soles(problem[frames], coordinates[frames])
         coordinates[frames] = Settling(own, coordinates[frames], posed_only[frames], held, schedule).run()
     return coordinates

@@ -23,7 +23,9 @@ MOVING_BALANCE, STANDING_BALANCE = 10.0, 1000.0
 def add_contacts(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, fps: float, firmness: float) -> None:
     """`firmness` is the share of each weight to use."""
     size, goals = fitted.anatomy.leg_length, posed.goals
-    shares = [1 if each.part in FEET else HAND_FIRMNESS if each.part in HANDS else OTHER_FIRMNESS for each in fitted.bearers]
+    shares = [
+        1 if each.part in FEET else HAND_FIRMNESS if each.part in HANDS else OTHER_FIRMNESS for each in fitted.bearers
+    ]
     bearers, frames = np.nonzero(goals.planted.T)
     planted = firmness * np.array(shares)[bearers] * goals.planted[frames, bearers] ** 3
     links, segments = np.array([(each.link, each.segment) for each in fitted.bearers])[bearers].T

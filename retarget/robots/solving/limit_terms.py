@@ -6,7 +6,7 @@ from ....geometry.vectors import Bools, Floats, Z, dot, ramp
 from ..fitting import FittedRobot
 from ..kinematics import moved
 from ..shapes.collisions import Gaps
-from ..shapes.hulls import IN_AN_EIGHTH, EIGHTHS
+from ..shapes.hulls import EIGHTHS, IN_AN_EIGHTH
 from .banded import BandedSystem, Rows
 from .posed import ROOT_COORDINATES, PosedRobot, pushing
 

@@ -9,6 +9,7 @@ from ....geometry.vectors import Bools, Floats, Ints
 from ..shapes.collisions import Gaps
 from . import contact_terms, limit_terms
 from .banded import BandedSystem
+from .finishing import lowest_heights
 from .pose_terms import add_pose
 from .posed import ROOT_COORDINATES, PosedRobot
 from .problem import RANGE_MARGIN, SPEED_MARGIN, Problem, with_real_soles
@@ -16,12 +17,12 @@ from .untangling import untangled
 
 POSE_STEPS, POSE_FIRMNESS = 2, 0.001
 LARGEST_CHANGE = 0.5  # radians in one step
-FORGETTING_CHANGE = 0.25  # radians: after such a step, the directions that part the links are found anew
+FORGETTING_CHANGE = 0.1  # radians: after such a step, the directions that part the links are found anew
 POSE_DAMPING, MOST_DAMPING = 0.01, 1000.0
-SETTLED_CHANGE = 0.04  # radians
+SETTLED_CHANGE = 0.06  # radians
 STALLED_CHANGE = 0.01  # the same, for a frame that was in the floor or in itself before the step
 WRIST_SHOWS, SHIFT_SHOWS = 0.3, 2.0  # beside a change in another hinge: one in a wrist, and in the root's place
-GRAZING = 0.001  # leg lengths in each other that are worth no further round
+GRAZING = 0.0015  # leg lengths in the floor or in each other that are worth no further round
 UNSETTLED_SECONDS = 0.2  # around a frame that has not settled, which are solved with it
 # Seconds over which things are smoothed:
 SMOOTH_ANGLES, SMOOTH_STEPS, SMOOTH_CORRECTIONS, SMOOTH_ROOT = 0.015, 0.04, 0.045, 0.1
@@ -56,7 +57,7 @@ class Settling:
         self._normals: Floats = np.zeros((len(held), len(problem.fitted.collisions.pairs), 3), np.float32)
 
     def run(self) -> Floats:
-        moving, schedule, collisions = ~self._held, self._schedule, self._problem.fitted.collisions
+        moving, schedule = ~self._held, self._schedule
         for firmness in schedule.soft_steps:
             self._step(moving, firmness, swept=False)
         if schedule.soft_steps:
@@ -65,10 +66,8 @@ class Settling:
             changed = self._round(moving, swept=schedule.is_last and number == 0)
             if number == schedule.rounds - 1:
                 break
-            near = self._near_on(np.flatnonzero(changed))  # even a last small step may have led into something
-            moving = np.zeros(len(moving), bool)
-            if schedule.is_last:
-                moving[near.frames[collisions.depths(near) > GRAZING * collisions.size]] = True
+            near, is_in = self._checked(np.flatnonzero(changed))  # even a last small step may have led into something
+            moving = is_in & schedule.is_last
             if number or not schedule.is_last:
                 moving |= self._untangle(near)
             if not (moving & ~self._held).any():
@@ -115,11 +114,15 @@ class Settling:
         was_in[frames[is_sunk]] = was_in[frames[near.frames[fitted.collisions.depths(near) > 0]]] = True
         return change, was_in
 
-    def _near_on(self, frames: Ints) -> Gaps:
-        fitted = self._problem.fitted
-        posed = PosedRobot(fitted, self._problem.goals[frames], self._coordinates[frames])
-        near = fitted.collisions.near(posed.transforms, 0.0, self._normals[frames])
-        return near._replace(frames=frames[near.frames])
+    def _checked(self, frames: Ints) -> tuple[Gaps, Bools]:
+        """The links that are near on these frames; and for all frames, whether it is in the floor or in itself."""
+        fitted, is_in = self._problem.fitted, np.zeros(len(self._held), bool)
+        transforms = PosedRobot(fitted, self._problem.goals[frames], self._coordinates[frames]).transforms
+        near, allowed = fitted.collisions.near(transforms, 0.0, self._normals[frames]), GRAZING * fitted.collisions.size
+        near = near._replace(frames=frames[near.frames])
+        is_in[frames] = lowest_heights(fitted, transforms) < self._problem.floor - allowed
+        is_in[near.frames[fitted.collisions.depths(near) > allowed]] = True
+        return near, is_in
 
     def _untangle(self, near: Gaps) -> Bools:
         """Returns the frames that it has changed, which start afresh."""
