@@ -40,10 +40,12 @@ def solve(request: Request, fits: FitCache) -> Task[Result]:
     return conclude((yield from solve_alone(request, repairs, fits)), request)
 
 
-def solve_alone(request: Request, repairs: tuple[Change, ...], fits: FitCache) -> Task[RigSolution]:
+def solve_alone(
+    request: Request, repairs: tuple[Change, ...], fits: FitCache, pipeline: Sequence[Stage] = STAGES
+) -> Task[RigSolution]:
     pair = fitted(request, repairs, fits)
     timeline, windows = split(pair, request.options)  # finds the floor, the cuts and the loops
-    solved = timeline.join((yield from run(STAGES, windows)))
+    solved = timeline.join((yield from run(pipeline, windows)))
     return with_diagnosis(place(pair, timeline, solved, request), request)
 
 

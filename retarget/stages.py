@@ -150,14 +150,14 @@ def open_hands(work: Work) -> Work:
     return replace(work.with_target(target), body_goals=work.body_goals.with_fingers_of(target))
 
 
-def correct_body(work: Work) -> Task[Work]:
+def correct_body(work: Work, arms_alone: bool = False) -> Task[Work]:
     """Keep limbs out of the body, and touches touching."""
     if not (strength := work.options.strength("body")):
         return work
     support = holding.support_of(work.pair.target.patches, work.contacts)
     on_rungs = bool(work.marks and work.marks.holds_hands)  # they are the world's, so a hand may not hold elsewhere
     correcting = correction.correct_body(
-        work.target, work.body_goals, support, work.likeness, work.fps, strength, on_rungs
+        work.target, work.body_goals, support, work.likeness, work.fps, strength, arms_alone or on_rungs
     )
     return work.with_target((yield from correcting))
 
