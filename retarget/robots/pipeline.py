@@ -15,23 +15,20 @@ from ...character.wording import advice
 from ...geometry.vectors import Floats
 from ..options import Options
 from ..pairing import FitCache
-from ..pipeline import solve
-from ..progress import complete
 from ..quality.report import Report, make_report
 from ..request import Request
-from ..result import Result, RigSolution
+from ..result import Result
 from ..root_motion.modes import AS_AUTHORED
+from .asking import ask_stand_in
 from .figures import ROBOT_FIGURES
 from .fitting import FittedRobot, fit_robot
-from .goals import RobotGoals, find_goals, lifted
+from .goals import RobotGoals
 from .lead_in import without_calibration_pose
 from .model import ROBOT_RATE, Robot, Trajectory
 from .report import Saturation, find_robot_faults, find_saturations
 from .slowing import slowed
 from .solving.clip import solve_clip
 from .solving.finishing import above_floor, trajectory_at
-
-BELOW_THE_FLOOR = 0.1  # leg lengths: a source whose feet go deeper steps down
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,8 +87,7 @@ def solve_robot(request: Request, fitted: FittedRobot, fits: FitCache, fps: floa
         raise RetargetError(
             "A robot travels on its own root, with its feet planted" + advice("leave {root} at its default")
         )
-    stand_in = complete(solve(request, fits))
-    goals, notes = _goals(fitted, stand_in, floor)
+    stand_in, goals, notes = ask_stand_in(request, fitted, fits)
     if fps != request.motion.fps:
         goals = goals.at(np.linspace(0, len(goals) - 1, 1 + round((len(goals) - 1) * fps / request.motion.fps)))
     frames = len(goals)
@@ -105,20 +101,6 @@ def solve_robot(request: Request, fitted: FittedRobot, fits: FitCache, fps: floa
     slowed_by = max(len(goals) - 1, 1) / max(frames - 1, 1)
     result = RobotResult(trajectory, fitted, goals, stand_in, floor, slowed_by, (*stand_in.warnings, *notes))
     return replace(result, warnings=(*result.warnings, *_on_speed(result, slow_down)))
-
-
-def _goals(fitted: FittedRobot, stand_in: Result, floor: float) -> tuple[RobotGoals, list[str]]:
-    assert isinstance(stand_in.solution, RigSolution)
-    timeline, notes = stand_in.solution.timeline, []
-    cuts = [int(timeline.distinct[shot.poses.start]) for shot in timeline.shots[1:]]
-    goals = find_goals(fitted, stand_in, cuts, floor)
-    if cuts:
-        notes.append(f"The source jumps to another pose at frame {cuts[0]}, as no robot can: split the clip there.")
-    depth = floor - float(np.min(goals.heights, where=goals.planted > 0.99, initial=floor))
-    if depth > BELOW_THE_FLOOR * fitted.anatomy.leg_length:
-        goals = lifted(goals, depth)
-        notes.append(f"The source steps down, so the whole clip is lifted by {depth:.2f} m to stay above the floor.")
-    return goals, notes
 
 
 def _on_speed(result: RobotResult, slow_down: bool) -> Iterator[str]:
