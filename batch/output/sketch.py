@@ -43,17 +43,15 @@ def sketch(source_motion: Motion, result: Result, frame: int) -> str:
 
 
 def robot_sketch(result: "RobotResult", frame: int) -> str:
-    """Each link is drawn as its outline."""
+    """It is drawn as its hulls."""
     solution = result.stand_in.solution
     assert isinstance(solution, RigSolution)
     source = _of_rig(solution.pair.source.rig, solution.pair.motion, round(result.goals.source_frames[frame]))
-    outlines, pelvis, rig = result.fitted.outlines, result.fitted.anatomy.pelvis, solution.pair.target.rig
+    hulls, pelvis, rig = result.fitted.collisions.hulls, result.fitted.anatomy.pelvis, solution.pair.target.rig
     [transforms] = trajectory_transforms(result.fitted.robot, result.trajectory[frame : frame + 1])
-    points = (moved(transforms[outlines.links, None], outlines.points) - Z * result.floor) / (
-        rig.centimetre * rig.root.scale
-    )
+    points = moved(transforms[hulls.links[hulls.outer], None], hulls.corners[hulls.outer]) - Z * result.floor
     hips = quat.from_matrix(transforms[pelvis.link, :3, :3] @ pelvis.frame)
-    return _draw(source, _facing(points, outlines.links[:, None].repeat(points.shape[1], 1), hips))
+    return _draw(source, _facing(points / (rig.centimetre * rig.root.scale), np.indices(points.shape[:2])[0], hips))
 
 
 def _draw(source: Outline, target: Outline) -> str:
