@@ -21,7 +21,7 @@ from .goals import RobotGoals, find_goals, lifted
 # Only the stand-in's limbs make room for each other. How the trunk can give way is for the robot's own solve to find.
 STAND_IN_STAGES = [partial(stage, arms_alone=True) if stage is stages.correct_body else stage for stage in STAGES]
 ANOTHER_LEVEL = 0.07  # leg lengths over or under the floor
-STANDING_SECONDS = 0.3  # on another level, that show uneven ground
+UNEVEN_SECONDS = 0.3  # on another level, that show uneven ground
 ON_FOOT = 0.8  # of that time: with less, the source climbs or sits
 BELOW_THE_FLOOR = 0.1  # leg lengths: a source whose feet go deeper steps down
 
@@ -36,8 +36,8 @@ def ask_stand_in(request: Request, fitted: FittedRobot, fits: FitCache) -> Asked
     """A walk on slopes or stairs is brought onto the floor, unless it is to keep its place."""
     options, asked = request.options, _asked(request, fitted, fits)
     elsewhere = _on_another_level(fitted, asked.goals, options.floor_height)
-    on_foot = (elsewhere & (asked.goals.planted[:, 2:].max(1) < 0.5)).sum()
-    is_uneven = on_foot > max(STANDING_SECONDS * request.motion.fps, ON_FOOT * elsewhere.sum())
+    on_foot = (elsewhere & ((asked.goals.planted[:, 2:] > 0.5).sum(1) < 2)).sum()  # one hand may be on a rail
+    is_uneven = on_foot > max(UNEVEN_SECONDS * request.motion.fps, ON_FOOT * elsewhere.sum())
     if is_uneven and not (options.flatten or options.keep_place):
         level = _asked(replace(request, options=replace(options, flatten=True)), fitted, fits)
         if _on_another_level(fitted, level.goals, options.floor_height).sum() < elsewhere.sum() / 2:

@@ -22,7 +22,7 @@ POSE_DAMPING, MOST_DAMPING = 0.01, 1000.0
 SETTLED_CHANGE = 0.06  # radians
 STALLED_CHANGE = 0.01  # the same, for a frame that was in the floor or in itself before the step
 WRIST_SHOWS, SHIFT_SHOWS = 0.3, 2.0  # beside a change in another hinge: one in a wrist, and in the root's place
-GRAZING = 0.0015  # leg lengths in the floor or in each other that are worth no further round
+SETTLED_OVERLAP = 0.0015  # leg lengths in the floor or in each other that are worth no further round
 UNSETTLED_SECONDS = 0.2  # around a frame that has not settled, which are solved with it
 # Seconds over which things are smoothed:
 SMOOTH_ANGLES, SMOOTH_STEPS, SMOOTH_CORRECTIONS, SMOOTH_ROOT = 0.015, 0.04, 0.045, 0.1
@@ -118,7 +118,10 @@ class Settling:
         """The links that are near on these frames; and for all frames, whether it is in the floor or in itself."""
         fitted, is_in = self._problem.fitted, np.zeros(len(self._held), bool)
         transforms = PosedRobot(fitted, self._problem.goals[frames], self._coordinates[frames]).transforms
-        near, allowed = fitted.collisions.near(transforms, 0.0, self._normals[frames]), GRAZING * fitted.collisions.size
+        near, allowed = (
+            fitted.collisions.near(transforms, 0.0, self._normals[frames]),
+            SETTLED_OVERLAP * fitted.collisions.size,
+        )
         near = near._replace(frames=frames[near.frames])
         is_in[frames] = lowest_heights(fitted, transforms) < self._problem.floor - allowed
         is_in[near.frames[fitted.collisions.depths(near) > allowed]] = True

@@ -2,6 +2,7 @@
 
 import re
 import sys
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -56,18 +57,41 @@ def test_a_urdf_finds_its_meshes_and_is_the_same_robot(tmp_path, plain, named):
     assert [each.resolve() for each in side_files(model)] == [cube.resolve()]
 
 
-def test_a_collada_mesh_is_read_in_its_own_unit(tmp_path, plain):
+def collada_cube(place="0 0 0"):
+    """In centimetres, and said to have Y up."""
     corners = " ".join(re.findall(r"vertex (.*)", cube_as_text_stl()))
     mesh = f"""<source id="p"><float_array id="a" count="108">{corners}</float_array><technique_common>
         <accessor source="#a" count="36" stride="3">{"".join(f'<param name="{x}" type="float"/>' for x in "XYZ")}
         </accessor></technique_common></source><vertices id="v"><input semantic="POSITION" source="#p"/></vertices>
         <triangles count="12"><input semantic="VERTEX" source="#v" offset="0"/><p>{" ".join(map(str, range(36)))}</p>
         </triangles>"""
-    text = f"""<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema"><asset><unit meter="0.01"/></asset>
+    return f"""<COLLADA xmlns="http://www.collada.org/2005/11/COLLADASchema">
+        <asset><unit meter="0.01"/><up_axis>Y_UP</up_axis></asset>
         <library_geometries><geometry id="g"><mesh>{mesh}</mesh></geometry></library_geometries>
-        <library_visual_scenes><visual_scene id="s"><node><scale>100 100 100</scale><instance_geometry url="#g"/></node>
+        <library_visual_scenes><visual_scene id="s"><node><scale>100 100 100</scale><translate>{place}</translate>
+        <instance_geometry url="#g"/></node>
         </visual_scene></library_visual_scenes><scene><instance_visual_scene url="#s"/></scene></COLLADA>"""
-    written(tmp_path / "cube.dae", text)
+
+
+@pytest.mark.parametrize(("place", "is_turned"), [("0 0 5", False), ("0 5 0", True)])
+def test_the_up_axis_of_collada_meshes_is_heeded_only_if_that_puts_them_on_their_links(
+    tmp_path, plain, place, is_turned
+):
+    written(tmp_path / "cube.dae", collada_cube(place))
+    model = ElementTree.fromstring(urdf(links(), mesh="cube.dae"))
+    for shape in model.iter("collision"):  # so it expects a cube that is 5 up along Z
+        x, y, z = map(float, shape.find("origin").get("xyz").split())
+        height = float(shape.find("geometry/mesh").get("scale").split()[2])
+        shape.find("origin").set("xyz", f"{x} {y} {z - 5 * height}")
+
+    robot = load_robot(written(tmp_path / "small.urdf", ElementTree.tostring(model, "unicode")))
+
+    assert_alike(robot, plain)
+    assert ["up axis" in each for each in robot.warnings] == [True] * is_turned
+
+
+def test_a_collada_mesh_is_read_in_its_own_unit(tmp_path, plain):
+    written(tmp_path / "cube.dae", collada_cube())
 
     assert_alike(load_robot(written(tmp_path / "small.urdf", urdf(links(), mesh="cube.dae"))), plain)
 

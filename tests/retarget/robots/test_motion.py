@@ -12,11 +12,12 @@ from rigspace.demo.builds import AVERAGE
 from rigspace.demo.mannequins import mannequin
 from rigspace.formats import ReadOptions
 from rigspace.geometry import quaternions as quat
+from rigspace.retarget import Options
 from rigspace.retarget.robots.fitting import fit_robot
 from rigspace.retarget.robots.pipeline import retarget_robot
 from rigspace.retarget.robots.solving import clip as solving
 
-from support.robots import Played, links, mjcf, with_ankle_rods
+from support.robots import Played, X, links, mjcf, with_ankle_rods
 
 ACTOR, PLAIN = mannequin(AVERAGE), mjcf(links())
 WALK = clips.walk(AVERAGE)[:45]
@@ -149,6 +150,40 @@ def test_an_arm_that_circles_the_singular_pose_does_not_spin_its_shoulder(play):
     for hinge in ("left_shoulder_pitch", "left_shoulder_yaw"):
         assert np.abs(np.diff(played.angle(hinge))).max() * 30 < 2.5  # radians a second
     assert result.report()["pose_error"].worst < 3
+
+
+def test_an_arm_that_swings_past_the_singular_pose_gives_up_a_little_of_its_aim_and_does_not_whip_round(play):
+    sweep = np.linspace(-0.8, 0.8, 30)  # 1.7 radians a second. To follow it exactly, two hinges go over 8
+    turns = quat.from_rotvec(np.array([(0, y, -0.3) for y in sweep]))
+    result, played = play(with_turned(held_still(30), "LeftArm", turns))
+
+    for hinge in ("left_shoulder_pitch", "left_shoulder_yaw"):
+        assert np.abs(np.diff(played.angle(hinge))).max() * 30 < 6  # radians a second
+    assert result.report()["pose_error"].worst < 3
+
+
+def test_a_chin_that_is_deep_in_the_chest_comes_out_the_way_that_it_went_in(play):
+    made = links(neck=True)
+    head, trunk = (next(link for link in made if link.name == name) for name in ("head", "waist_pitch"))
+    head.boxes = [*head.boxes, ((0.18, 0, 0), (0.07, 0.1, 0.01))]
+    trunk.boxes = [*trunk.boxes, ((0.24, 0, 0.15), (0.06, 0.15, 0.14))]  # the shortest way out is past the neck's limit
+    bowed = with_turned(held_still(30), "Head", quat.about(X, np.clip(np.arange(-15, 15) / 8, 0, 0.7)))
+    _, played = play(bowed, mjcf(made))
+
+    assert_feasible(played)
+    assert 0.05 < played.angle("head")[-1] < 0.2
+
+
+def test_a_walk_up_a_slope_is_brought_onto_the_floor_unless_it_is_to_keep_its_place(play):
+    tilt, walk = quat.about(X, -0.15), clips.walk(AVERAGE)[:70]
+    uphill = Motion(quat.rotate(tilt, walk.positions), quat.multiply(tilt, walk.rotations), walk.fps)
+    result, played = play(uphill)
+
+    assert_feasible(played)
+    assert_planted(result, played)
+    assert "--keep-place" in result.warnings[0]
+    kept = retarget_robot(ACTOR, uphill, result.fitted, Options(keep_place=True))
+    assert kept.report()["off_floor"].worst > 15  # centimetres
 
 
 def test_slow_joints_cut_the_motion_short_unless_it_may_be_slowed_down(play):
