@@ -11,6 +11,7 @@ from ..formats.kinds import kind_of, needs_blender
 from ..formats.options import ReadOptions
 from ..formats.robots.kinds import is_robot
 from .inputs import Input
+from .jobs.read_settings import ReadSettings
 from .jobs.scratch_files import new_path
 from .output.folder import SOURCE_CHARACTERS, SOURCES, TARGET_CHARACTERS, sha256_of
 from .output.state_db import Record
@@ -98,8 +99,14 @@ class Production:
 
     def _settings(self, each: Input, reading: ReadOptions) -> dict[str, Any]:
         order = self._plan.order
-        options = {"reading": asdict(reading), "writing": asdict(order.writing)}
-        return {"bone_map": each.bone_map, "kind": order.kind, "mode": order.mode} | options
+        settings = ReadSettings(
+            bone_map=each.bone_map,
+            kind=order.kind,
+            mode=order.mode,
+            reading=asdict(reading),
+            writing=asdict(order.writing),
+        )
+        return {"settings": settings}
 
     def _has_target(self, target: Input, files: ScratchFiles) -> None:
         self._targets[target] = files

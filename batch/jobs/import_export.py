@@ -31,6 +31,7 @@ from ...scene.files.worker.failures import reason
 from ..output import npz
 from ..output.names import folded, free_name
 from .delivery import list_source, write_results
+from .read_settings import ReadSettings
 from .review import Review, review
 from .scenery import store_scenery as store_scenery
 from .scratch_files import load, new_path, save
@@ -39,23 +40,15 @@ from .targets import ready_target
 CONVERSION_ERROR = 1e-5  # of the skeleton's size
 
 
-def read_target(
-    path: Path,
-    folder: Path,
-    bone_map: Path | None,
-    kind: str,
-    mode: str,
-    reading: dict[str, Any],
-    writing: dict[str, Any],
-    root: str = AS_AUTHORED,
-) -> dict[str, Any]:
+def read_target(path: Path, folder: Path, settings: ReadSettings, root: str = AS_AUTHORED) -> dict[str, Any]:
     """Beside its scratch files it has what results are written from, so that no job has to read it again.
 
     That is a `copy` which needs no other file, with the `warnings` of making it; or else its `scene`, for Blender.
     """
-    as_arrays = kind == "npz"
+    kind, mode, bone_map = settings["kind"], settings["mode"], settings["bone_map"]
+    as_arrays, writing = kind == "npz", WriteOptions(**settings["writing"])
     target, _ = ready_target(
-        path, None if as_arrays else f".{kind}", ReadOptions(**reading), Mode(mode), root, bone_map, folder
+        path, None if as_arrays else f".{kind}", ReadOptions(**settings["reading"]), Mode(mode), root, bone_map, folder
     )
     character = target.character
     files = _saved(character, _anatomy(character, mode), folder, bone_map, as_arrays)
@@ -63,12 +56,12 @@ def read_target(
     if as_arrays:
         return files
     if not target.armature:
-        return files | {"copy": _whole_copy(target.path, folder, WriteOptions(**writing))}
+        return files | {"copy": _whole_copy(target.path, folder, writing)}
     from ...scene.files.families import blend
 
     blend.export_file(target.armature, scene := new_path(folder, ".blend"))
     files["scene"] = scene, target.armature.name
-    if kind == "glb" and not (kind_of(path).is_scene or WriteOptions(**writing).keep_clips):
+    if kind == "glb" and not (kind_of(path).is_scene or writing.keep_clips):
         files |= _converted_once(target.armature, character, new_path(folder, ".glb"))
     return files
 
@@ -96,22 +89,14 @@ def _whole_copy(path: Path, folder: Path, options: WriteOptions) -> Path:
     return copy
 
 
-def read_source(
-    path: Path,
-    folder: Path,
-    bone_map: Path | None,
-    kind: str,
-    mode: str,
-    reading: dict[str, Any],
-    writing: dict[str, Any],
-    pattern: str,
-) -> dict[str, Any]:
+def read_source(path: Path, folder: Path, settings: ReadSettings, pattern: str) -> dict[str, Any]:
     """The files that it `used`, and its `clips`: each one's `key` and `name`, and its scratch files or its `error`."""
     folder.mkdir()
-    as_arrays, clips = kind == "npz", list[dict[str, Any]]()
+    mode, bone_map, fps = settings["mode"], settings["bone_map"], WriteOptions(**settings["writing"]).fps
+    as_arrays, clips = settings["kind"] == "npz", list[dict[str, Any]]()
     taken: set[str] = set()
     bodies: dict[Character, tuple[Anatomy, dict[str, Any]]] = {}
-    for unread in list_source(path, ReadOptions(**reading)):
+    for unread in list_source(path, ReadOptions(**settings["reading"])):
         # It is named before the filter, which must not change its name.
         key = unread.action and free_name(unread.name, unread.action, taken)
         taken.add(folded(key))
@@ -119,7 +104,7 @@ def read_source(
             continue
         try:
             clip = unread.read()
-            clip = resampled(clip, WriteOptions(**writing).fps or clip.motion.fps)
+            clip = resampled(clip, fps or clip.motion.fps)
             if clip.character not in bodies:
                 character = _corrected(clip, bone_map)
                 anatomy = _anatomy(with_usable_rest(character, clip.motion), mode)

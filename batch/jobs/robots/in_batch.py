@@ -9,6 +9,7 @@ from ....retarget import Options
 from ....retarget.pairing import FitCache
 from ....retarget.request import Mode
 from ....retarget.robots.fitting import FittedRobot
+from ..read_settings import ReadSettings
 from ..review import Review
 from ..scratch_files import load, new_path, save
 from .common import check_settings, check_trajectory_kind, open_robot, solve_on_robot, write_trajectories
@@ -19,22 +20,12 @@ MOST_CACHED_ROBOTS = 8
 _robots: dict[str, tuple[FittedRobot, FitCache]] = {}  # what a worker keeps from one pair to the next, by its file
 
 
-def read_robot(
-    path: Path,
-    folder: Path,
-    bone_map: Path | None,
-    kind: str,
-    mode: str,
-    reading: dict[str, Any],
-    writing: dict[str, Any],
-    one_file: bool,
-    has_scenery: bool,
-) -> dict[str, Any]:
-    check_settings(Mode(mode), has_scenery)
-    check_trajectory_kind(f".{kind}", 1, WriteOptions(**writing))
+def read_robot(path: Path, folder: Path, settings: ReadSettings, one_file: bool, has_scenery: bool) -> dict[str, Any]:
+    check_settings(Mode(settings["mode"]), has_scenery)
+    check_trajectory_kind("." + settings["kind"], 1, WriteOptions(**settings["writing"]))
     if one_file:
         raise RetargetError("A batch writes a file for each clip of a robot: leave out --one-file.")
-    fitted = open_robot(path, ReadOptions(**reading), bone_map)
+    fitted = open_robot(path, ReadOptions(**settings["reading"]), settings["bone_map"])
     return {"pickle": save(fitted, new_path(folder)), "used": [], "copy": None, "warnings": [*fitted.robot.warnings]}
 
 

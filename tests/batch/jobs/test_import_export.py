@@ -20,10 +20,9 @@ def solved(tmp_path_factory):
     folder = make_library(tmp_path_factory.mktemp("library"))
     opening.open_character(folder / "cast/wide.blend")
     bpy.ops.export_scene.gltf(filepath=str(folder / "wide.glb"))
-    target = import_export.read_target(folder / "wide.glb", folder, None, "fbx", "rig", {}, {})
-    source = import_export.read_source(
-        folder / "clips/takes.blend", folder / "scratch", None, "fbx", "rig", {}, {}, "jump"
-    )
+    settings = {"bone_map": None, "kind": "fbx", "mode": "rig", "reading": {}, "writing": {}}
+    target = import_export.read_target(folder / "wide.glb", folder, settings)
+    source = import_export.read_source(folder / "clips/takes.blend", folder / "scratch", settings, "jump")
     [clip] = source["clips"]
     files = [clip["pickle"], clip["body"]["pickle"], target["pickle"], folder / "solved"]
     solve.solve_pair(*files, options={"body": False})

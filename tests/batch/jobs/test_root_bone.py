@@ -58,6 +58,7 @@ def test_the_targets_own_clips_play_as_before_under_it(source, tmp_path):
 
 
 def test_a_dataset_has_it_in_its_character(tmp_path):
-    files = import_export.read_target(Sample().save(tmp_path / "a.glb"), tmp_path, None, "npz", "rig", {}, {}, "bone")
+    settings = {"bone_map": None, "kind": "npz", "mode": "rig", "reading": {}, "writing": {}}
+    files = import_export.read_target(Sample().save(tmp_path / "a.glb"), tmp_path, settings, "bone")
     with np.load(files["arrays"]) as arrays:
         assert arrays["names"][0] == "root" and arrays["roles"][1] == "hips"
