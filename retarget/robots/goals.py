@@ -67,7 +67,9 @@ def find_goals(fitted: FittedRobot, result: Result, cuts: list[int], floor: floa
     planted = ramp(planted, *PLANTED_FROM)
 
     heights = np.stack([heights_of(transforms[:, each.segment], each.points).min(1) for each in fitted.bearers], 1)
-    heights += (floor - heights) * ramp((heights - floor) / size, *SET_DOWN)
+    for own, is_planted in zip(heights.T, planted.T > 0, strict=True):
+        for run in curves.runs(is_planted):  # a contact is on the floor as a whole, or not at all
+            own[run] += (floor - own[run]) * ramp((np.median(own[run]) - floor) / size, *SET_DOWN)
     flat = np.zeros((count, 2))
     for side, foot in enumerate(fitted.bearers[:2]):
         tilt = quat.between(turned(transforms[:, foot.segment], segments[foot.segment].frame[:, 2]), Z)
