@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from math import isfinite
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -15,6 +14,7 @@ from .documents import URDF_TAG, RobotDocument, parse_xml, urdf_beside
 
 # Radians a second. Enough for a walk or a jog, and on the slow side: a motion that is too fast cannot be played at all.
 ASSUMED_SPEED = 12.0
+NO_REAL_SPEED = 100.0
 
 
 def speeds_in(path: Path) -> dict[str, float]:
@@ -40,11 +40,11 @@ def hinge_speeds(document: RobotDocument, names: Sequence[str], given: Sequence[
 
 
 def _stated(root: Element) -> dict[str, float]:
-    """Exporters write 0 for a speed that nobody has filled in."""
+    """Exporters write 0 for a speed that nobody has filled in, and models for simulators one that is never reached."""
     speeds = {}
     for joint in root.findall("joint") if root.tag == URDF_TAG else ():
         for limit in joint.findall("limit"):
             with suppress(ValueError):
-                if isfinite(speed := float(limit.get("velocity", 0))) and speed > 0:
+                if 0 < (speed := float(limit.get("velocity", 0))) < NO_REAL_SPEED:
                     speeds[joint.get("name", "")] = speed
     return speeds

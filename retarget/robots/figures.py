@@ -4,6 +4,7 @@ from ..quality.report import FigureKind
 
 ROBOT_FIGURES = {
     "foot_slide": FigureKind("Foot slide", "cm/s", 1.5, 15.0),
+    "foot_swivel": FigureKind("Foot swivel", "deg/s", 45.0, 360.0),
     "foot_gap": FigureKind("Foot gap", "cm", 0.5, 2.0),
     "foot_tilt": FigureKind("Foot tilt", "deg", 5.0, 15.0),
     "under_floor": FigureKind("Under the floor", "cm", 0.1, 0.5),

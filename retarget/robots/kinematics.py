@@ -66,6 +66,12 @@ def heights_of(transforms: Floats, points: Floats) -> Floats:
     return np.ascontiguousarray(transforms[:, 2, :3]) @ points.T + transforms[:, 2, 3:]
 
 
+def swivels(before: Floats, after: Floats) -> Floats:
+    """(R,) the angles about the vertical from some transforms to others."""
+    turns = after[:, :2, :3] @ before[:, :2, :3].swapaxes(1, 2)
+    return np.arctan2(turns[:, 1, 0] - turns[:, 0, 1], turns[:, 0, 0] + turns[:, 1, 1])
+
+
 def cross_matrices(vectors: Floats) -> Floats:
     """(..., 3, 3) each times a vector is its cross product with that."""
     return (vectors.reshape(-1, 3) @ CROSSING).reshape(*vectors.shape, 3)

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry import curves
-from ...geometry.vectors import Bools, Floats, Z, angle_between, length
-from .balance import centre_of_mass, distance_outside, plan_balance, support_of
+from ...geometry.vectors import Bools, Floats, Z, angle_between
+from .balance import ROUND_THE_FEET, centre_of_mass, distance_outside, plan_balance, support_of
 from .figures import ROBOT_FIGURES
 from .fitting import FittedRobot
 from .goals import RobotGoals
-from .kinematics import heights_of, trajectory_transforms, turned
+from .kinematics import heights_of, swivels, trajectory_transforms, turned
 from .model import Trajectory
 from .solving.finishing import lowest_heights
 
@@ -45,7 +45,7 @@ def _faults(
 ) -> dict[str, Floats]:
     anatomy, transforms = fitted.anatomy, trajectory_transforms(fitted.robot, trajectory)
     feet = transforms[:, [leg.end.link for leg in anatomy.legs]]
-    slides, gaps, tilts = np.fmax(
+    slides, turns, gaps, tilts = np.fmax(
         *(_foot_faults(fitted, goals, feet[:, side], side, trajectory.fps) for side in (0, 1))
     )
     near, overlaps = fitted.collisions.near(transforms, 0.0), np.zeros(len(goals))
@@ -56,6 +56,7 @@ def _faults(
     lowest, is_held = lowest_heights(fitted, transforms) - floor, goals.planted.max(1) > 0.99
     return {
         "foot_slide": 100 * slides,
+        "foot_swivel": np.degrees(turns),
         "foot_gap": 100 * gaps,
         "foot_tilt": np.degrees(tilts),
         "under_floor": 100 * np.maximum(-lowest, 0),
@@ -68,16 +69,20 @@ def _faults(
 
 
 def _foot_faults(fitted: FittedRobot, goals: RobotGoals, foot: Floats, side: int, fps: float) -> Floats:
-    """(3, F) its slide, its gap and its tilt."""
+    """(4, F) its slide, its swivel, its gap and its tilt."""
     points, planted = fitted.bearers[side].points, goals.planted[:, side] > 0.99
     heights = heights_of(foot, points)
     lowest = heights.min(1)
-    steps = np.diff(foot[:, :2], axis=0) @ np.column_stack([points, np.ones(len(points))]).T
-    touches = heights[:-1] < lowest[:-1, None] + SOLE_LAYER * fitted.anatomy.leg_length
-    slides = np.where(touches, length(steps.swapaxes(1, 2)), np.inf).min(1) * fps
+    is_held = np.r_[planted[1:] & planted[:-1] & (goals.joined[:-1] > 0), False]
+    frames, slides, turns = np.flatnonzero(is_held), np.zeros(len(foot)), np.zeros(len(foot))
+    steps = (foot[frames + 1, :2] - foot[frames, :2]) @ np.column_stack([points, np.ones(len(points))]).T
+    touches = heights[frames] < lowest[frames, None] + SOLE_LAYER * fitted.anatomy.leg_length
+    # The stillest point may lie between the corners. It goes as far as all of them do along some bearing.
+    along = np.min(ROUND_THE_FEET.T @ steps, 2, where=touches[:, None], initial=np.inf)
+    slides[frames], turns[frames] = along.max(1, initial=0), np.abs(swivels(foot[frames], foot[frames + 1]))
     tilts = angle_between(turned(foot, fitted.anatomy.legs[side].end.frame[:, 2]), Z)
-    applies = [np.r_[planted[1:] & planted[:-1] & (goals.joined[:-1] > 0), False], planted, goals.flat[:, side] > 0.99]
-    return np.where(applies, [np.r_[slides, 0], np.abs(lowest - goals.heights[:, side]), tilts], np.nan)
+    values = [slides * fps, turns * fps, np.abs(lowest - goals.heights[:, side]), tilts]
+    return np.where([is_held, is_held, planted, goals.flat[:, side] > 0.99], values, np.nan)
 
 
 def _pose_errors(fitted: FittedRobot, goals: RobotGoals, transforms: Floats) -> Floats:

@@ -6,7 +6,7 @@ from ....geometry.vectors import Floats, X, Y, Z, cross
 from ....rig_template.parts import FEET, HANDS
 from ..balance import Balance
 from ..fitting import FittedRobot
-from ..kinematics import moved, turned
+from ..kinematics import moved, swivels, turned
 from .banded import BandedSystem, Rows
 from .posed import PosedRobot, pushing, turning
 
@@ -52,7 +52,7 @@ def add_contacts(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, f
 
     # A planted foot turns about the vertical only if the source's clearly does.
     now, holding = now[bearers[now] < 2], holding[bearers[now] < 2]
-    turns, goal = (_swivels(each[now], each[now + 1]) for each in (own, wanted))
+    turns, goal = (swivels(each[now], each[now + 1]) for each in (own, wanted))
     goal /= 1 + (SWIVELLING / np.maximum(np.abs(goal) * fps, 1e-9)) ** 4
     wrenches = turning(np.tile(Z, (len(now), 1)))
     system.add_steps(Rows(frames[now], turns - goal, wrenches, moves[now], SWIVEL_WEIGHT * holding), wrenches)
@@ -61,12 +61,6 @@ def add_contacts(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, f
 def _mean(points: Floats, weights: Floats) -> Floats:
     """(R, 3) of (R, 3, V) points."""
     return (points @ weights[..., None])[..., 0] / weights.sum(1, keepdims=True)
-
-
-def _swivels(before: Floats, after: Floats) -> Floats:
-    """(R,) the angles about the vertical from some transforms to others."""
-    turns = after[:, :2, :3] @ before[:, :2, :3].swapaxes(1, 2)
-    return np.arctan2(turns[:, 1, 0] - turns[:, 0, 1], turns[:, 0, 0] + turns[:, 1, 1])
 
 
 def add_flatness(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot, firmness: float) -> None:

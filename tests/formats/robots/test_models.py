@@ -174,8 +174,9 @@ def test_speeds_come_from_the_user_then_the_urdf_beside_it_and_are_else_assumed(
         load_robot(tmp_path / "plain.xml", ReadOptions(joint_speeds=(("tail", 5),)))
 
 
-def test_a_speed_of_zero_is_one_that_nobody_filled_in(tmp_path):
-    assert set(load_robot(written(tmp_path / "small.urdf", urdf(links(), speed=0))).hinges.speeds) == {12}
+@pytest.mark.parametrize("speed", [0, 50000])
+def test_a_speed_of_zero_or_one_that_no_joint_has_is_one_that_nobody_filled_in(tmp_path, speed):
+    assert set(load_robot(written(tmp_path / "small.urdf", urdf(links(), speed=speed))).hinges.speeds) == {12}
 
 
 def test_a_urdfs_mimic_joint_follows(tmp_path):

@@ -14,10 +14,11 @@ from rigspace.formats import ReadOptions
 from rigspace.geometry import quaternions as quat
 from rigspace.retarget import Options
 from rigspace.retarget.robots.fitting import fit_robot
+from rigspace.retarget.robots.model import Trajectory
 from rigspace.retarget.robots.pipeline import retarget_robot
 from rigspace.retarget.robots.solving import clip as solving
 
-from support.robots import Played, X, links, mjcf, with_ankle_rods
+from support.robots import Played, X, Z, links, mjcf, with_ankle_rods
 
 ACTOR, PLAIN = mannequin(AVERAGE), mjcf(links())
 WALK = clips.walk(AVERAGE)[:45]
@@ -184,6 +185,27 @@ def test_a_walk_up_a_slope_is_brought_onto_the_floor_unless_it_is_to_keep_its_pl
     assert "--keep-place" in result.warnings[0]
     kept = retarget_robot(ACTOR, uphill, result.fitted, Options(keep_place=True))
     assert kept.report()["off_floor"].worst > 15  # centimetres
+
+
+def test_a_turn_on_the_spot_is_reported_as_a_swivel_and_not_as_a_slide(play):
+    result, _ = play(held_still(10))
+    own, angles = result.trajectory[:1], 0.1 * np.arange(10)
+    [sole] = Played(PLAIN, np.hstack([own.root_positions, np.roll(own.root_rotations, -1, 1), own.angles])).sole(
+        "left_ankle_roll"
+    )
+    turns, middle = quat.about(Z, angles), sole.mean(0)
+    places = middle + quat.rotate(turns, own.root_positions - middle)
+    spun = Trajectory(places, quat.multiply(turns, own.root_rotations), own.angles.repeat(10, 0), 30)
+    on_left = replace(result.goals, planted=result.goals.planted * (np.arange(len(result.fitted.bearers)) == 0))
+
+    report = replace(result, trajectory=spun, goals=on_left).report()
+    assert report["foot_slide"].worst < 0.01 and report["foot_swivel"].worst == pytest.approx(np.degrees(3))
+    gliding = replace(
+        spun,
+        root_positions=own.root_positions + 0.01 * np.arange(10)[:, None] * X,
+        root_rotations=own.root_rotations.repeat(10, 0),
+    )
+    assert replace(result, trajectory=gliding).report()["foot_slide"].mean == pytest.approx(30)
 
 
 def test_slow_joints_cut_the_motion_short_unless_it_may_be_slowed_down(play):
