@@ -126,7 +126,7 @@ def find_collision_pairs(anatomy: RobotAnatomy, hulls: Hulls) -> CollisionPairs:
     are_neighbours = _are_neighbours(anatomy, every.links[at_rest.pairs])
     clearances = clearances.copy()
     clearances[at_rest.pairs[are_neighbours]] = at_rest.gaps[are_neighbours] - LINK_CLEARANCE * size
-    kept = clearances > -(NESTED + LINK_CLEARANCE) * size
+    kept = clearances + hulls.padding[every.pairs].sum(1) > -(NESTED + LINK_CLEARANCE) * size  # padding nests nothing
     return CollisionPairs(hulls, every.pairs[kept], clearances[kept], size)
 
 

@@ -8,6 +8,7 @@ import pytest
 
 from rigspace.character import RetargetError
 from rigspace.retarget.robots.anatomy.body import find_robot_anatomy
+from rigspace.retarget.robots.fitting import fit_robot
 
 from support.robots import links, mjcf, with_ankle_rods
 
@@ -91,3 +92,13 @@ def test_a_bone_map_corrects_what_is_found(robot_of):
 def test_what_is_no_humanoid_is_told_why(robot_of, text, bone_map, cause):
     with pytest.raises(RetargetError, match=cause):
         find_robot_anatomy(robot_of(text), bone_map)
+
+
+def test_round_links_that_are_just_apart_at_rest_are_kept_out_of_each_other(robot_of):
+    made = links()
+    pelvis, trunk = (next(link for link in made if link.name == name) for name in ("pelvis", "waist_pitch"))
+    pelvis.boxes, trunk.boxes = [((0, 0, -0.122), (0.2, 0.2, 0.2))], [((0, 0, 0.2), (0.2, 0.2, 0.2))]
+    made.remove(next(link for link in made if link.name == "head"))
+    fitted = fit_robot(robot_of(mjcf(made).replace('type="box"', 'type="ellipsoid"')))
+
+    assert ["pelvis", "waist_pitch"] in [list(map(fitted.robot.link_name, each)) for each in fitted.collisions.links]
