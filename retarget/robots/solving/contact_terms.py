@@ -13,7 +13,7 @@ from .posed import PosedRobot, pushing, turning
 # Of a foot. Speeds are in leg lengths and radians a second.
 HEIGHT_WEIGHT, SLIDE_WEIGHT, SWIVEL_WEIGHT, FLAT_WEIGHT = 1e4, 300.0, 3.0, 1000.0
 HAND_FIRMNESS, OTHER_FIRMNESS = 0.03, 0.001  # of those weights
-UNHINGED_TILT = 4.0  # the weight of a sole's roll, if no hinge of the ankle can take it up
+UNHINGED_TILT = 50.0  # the weight of a sole's roll, if no hinge of the ankle can take it up
 TOUCHING_DEPTH = 0.004  # leg lengths over a part's lowest point within which others touch too
 PIVOTING_SPEED = 0.05  # leg lengths a second: of the points that touch, those that are slower hold the contact
 SWIVELLING = 1.0  # radians a second: a planted foot that turns more slowly than this keeps its heading
