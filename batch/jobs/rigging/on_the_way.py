@@ -28,7 +28,7 @@ def open_or_rig(
     try:
         written = complete(rig_file(RigJob(mesh=path, output=copy, reading=reading, must_be_biped=must_be_biped)))
     except RetargetError as error:
-        raise RetargetError(f"'{path.name}' has no armature, and could not be rigged. {error}") from error
+        raise RetargetError(f"'{path.name}' has no armature, so RigSpace tried to rig it. {error}") from error
     told = f"'{path.name}' had no skeleton, so it was rigged with {written.bones} bones."
     opened = open_target(copy, suffix)
     warnings = (told, *written.warnings, *opened.character.warnings)
