@@ -16,14 +16,14 @@ IN_BALANCE, BOWING, LOOKING_ON = (150.0, 20.0), (40.0, 12.0), (30.0, 10.0)
 BOW_FOR_A_CROUCH = 2.4  # radians for a leg length by which the hips go down
 WEIGHT_AT_NECK = 0.35  # the body's weight, as if it lay at the neck and the hips
 HEAD_WITH_TRUNK = 0.5  # the share of a bow by which the head looks down
-TRUNK_UPRIGHT = (0.3, 0.7)  # cosines between the trunk and the vertical
+STANDING_TRUNK = (0.3, 0.7)  # cosines between the trunk and the vertical
 
 
 def keep_poised(state: DisplacedState, meant: Pose, on_feet: Floats) -> Iterator[Residual]:
     """Against the pose that was `meant`. `on_feet` is (K,) 0 to 1: nothing else carries the body."""
     rig, pose = state.rig, state.pose
     hips, trunk, upright = rig.roles.hips, _trunk(pose), _trunk(meant)
-    standing = on_feet * ramp(unit(upright)[:, 2], *TRUNK_UPRIGHT)
+    standing = on_feet * ramp(unit(upright)[:, 2], *STANDING_TRUNK)
 
     level, sinking = EACH_AXIS[:2], pose.positions[hips] - meant.positions[hips]
     weight = sinking + WEIGHT_AT_NECK * (trunk - upright)
