@@ -50,9 +50,8 @@ def solve_coupled(
     starts, columns = [state.on_frames(keys) for state in states], list(map(columns_for, freedoms))
     edges = np.cumsum([0, *(sum(dof.size for dof in own) for own in freedoms)])
     blocks = list(map(slice, edges, edges[1:]))
-    angles = [_heading(state, fps) for state in states]
-    headings = [quat.to_matrix(quat.about(Z, each)) for each in angles]
-    in_spins = np.hstack([_spin_costs(each, own, fps)[keys] for each, own in zip(angles, freedoms, strict=True)])
+    headings = [quat.to_matrix(quat.about(Z, _heading(state, fps))) for state in states]
+    in_spins = np.hstack(list(map(_spin_costs, [spin_speeds(state, fps)[keys] for state in states], freedoms)))
 
     def displacements(values: Floats, frames: Ints | slice) -> list[Displacement]:
         return [
@@ -95,9 +94,13 @@ def _heading(state: RigState, fps: float) -> Floats:
     return smooth(np.append(0.0, np.cumsum(steps)), STEADY_HEADING, fps)
 
 
-def _spin_costs(heading: Floats, freedoms: Freedoms, fps: float) -> Floats:
-    """(F, N) beside their own. What leaves the axis of a spin is flung round, so one who spins keeps its pose."""
-    speeds = smooth(widen(np.abs(velocity(heading, fps)), 2 * STEADY_HEADING, fps), STEADY_HEADING, fps)
+def spin_speeds(state: RigState, fps: float) -> Floats:
+    """(F,) radians a second at which the body turns about the vertical, then or an instant from then."""
+    return smooth(widen(np.abs(velocity(_heading(state, fps), fps)), 2 * STEADY_HEADING, fps), STEADY_HEADING, fps)
+
+
+def _spin_costs(speeds: Floats, freedoms: Freedoms) -> Floats:
+    """(K, N) beside their own. What leaves the axis of a spin is flung round, so one who spins keeps its pose."""
     weights = [cost.weight * (dof != GLIDE) for dof, cost in freedoms.items() for _ in range(dof.size)]
     return np.outer((speeds / SPINNING) ** 4, weights)
 

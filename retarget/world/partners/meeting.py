@@ -12,7 +12,7 @@ from ....geometry.easing import second_differences
 from ....geometry.vectors import Floats, Ints, length
 from ....rig_template.controls import Controls
 from ....rig_template.parts import HANDS
-from ....solver.coupled import GLIDE, Coupling, solve_coupled
+from ....solver.coupled import GLIDE, SPINNING, Coupling, solve_coupled, spin_speeds
 from ....solver.displacement import DisplacedState
 from ....solver.freedoms import MOVE_HIPS, Cost, Displacement
 from ....solver.gauss_newton import key_frames, key_rate
@@ -132,7 +132,7 @@ def _roughly(encounter: Encounter, may_step: bool) -> Task[Encounter]:
 
 
 def _wrenched(mover: Mover) -> Floats:
-    """(K,) weights about the moments at which its holds would throw an arm about.
+    """(K,) weights about the moments at which its holds would throw an arm about in a spin, where no easing helps.
 
     That is so when a giant spins under a child's hand. People let go then, and take hold again afterwards.
     """
@@ -140,7 +140,8 @@ def _wrenched(mover: Mover) -> Floats:
     for state in (mover.state, mover.meant):
         bones = np.concatenate([state.reaches[arm.control].directions for arm in mover.rig.arms]).swapaxes(0, 1)
         jolts.append(np.pad(length(second_differences(bones[mover.keys], 1)), [(1, 1), (0, 0)])[: len(mover.keys)])
-    flags = 1.0 * ((jolts[0] - jolts[1]).max(1) * rate**2 > WRENCHING)
+    spins = spin_speeds(mover.meant, mover.fps)[mover.keys] > SPINNING
+    flags = 1.0 * (spins & ((jolts[0] - jolts[1]).max(1) * rate**2 > WRENCHING))
     return curves.smooth(curves.widen(flags, 3 * PARTING_SECONDS, rate), PARTING_SECONDS, rate)
 
 
