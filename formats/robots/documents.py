@@ -89,6 +89,24 @@ def robot_meshes(path: Path) -> list[Path]:
     return [each for each in side_files(path) if each.suffix.lower() in MESH_ENDINGS]
 
 
+def repeated_models(paths: Sequence[Path]) -> set[Path]:
+    """Those that give the robot of another again: the URDF beside an MJCF, and a scene that only includes one."""
+    documents = {}
+    for path in paths:
+        with suppress(RetargetError):
+            documents[path.resolve()] = open_document(path)
+
+    def content(document: RobotDocument) -> tuple[int, set[Path]]:
+        return len(document.root.findall("worldbody//joint")), {each.resolve() for each in document.meshes.values()}
+
+    repeated = {beside for each in documents.values() if (beside := urdf_beside(each.path))}
+    for scene in documents.values():
+        included = [documents[part] for part in map(Path.resolve, scene.parts) if part in documents]
+        if content(scene) in map(content, included):
+            repeated.add(scene.path)
+    return repeated
+
+
 def holds_no_robot(path: Path) -> bool:
     """As a ROS package's `package.xml`, or a part that an MJCF includes. A broken file may be meant as a robot."""
     with suppress(RetargetError, OSError):

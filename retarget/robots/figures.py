@@ -1,5 +1,7 @@
 """The figures of a robot's report. Lengths are the robot's own."""
 
+from math import inf
+
 from ..quality.report import FigureKind
 
 ROBOT_FIGURES = {
@@ -12,5 +14,5 @@ ROBOT_FIGURES = {
     "off_balance": FigureKind("Off balance", "cm", 1.0, 4.0),
     "off_floor": FigureKind("Held off the floor", "cm", 3.0, 8.0),
     "pose_error": FigureKind("Pose error", "deg", 12.0, 30.0),
-    "at_speed_limit": FigureKind("At a speed limit", "%", 2.0, 100.0),
+    "at_speed_limit": FigureKind("At a speed limit", "%", 2.0, inf),  # on one frame it is 0 or 100
 }

@@ -26,6 +26,8 @@ def folder(tmp_path_factory):
     folder, take = tmp_path_factory.mktemp("robots"), amass(demo_take("walk", 60))
     (folder / "robots" / "meshes").mkdir(parents=True)
     (folder / "robots" / "small.xml").write_text(MODEL)
+    (folder / "robots" / "small.urdf").write_text(urdf(links()))
+    (folder / "robots" / "scene.xml").write_text('<mujoco><include file="small.xml"/></mujoco>')
     (folder / "robots" / "package.xml").write_text("<package/>")
     (folder / "robots" / "notes.xml").write_text("<notes>a & b")
     (folder / "robots" / "other.urdf").write_text(urdf(links(), mesh="meshes/cube.stl"))

@@ -4,13 +4,13 @@ from pathlib import Path
 
 from ....character import RetargetError
 from ....formats.kinds import FILE_KINDS, kind_of
-from ....formats.robots.documents import holds_no_robot, robot_meshes
+from ....formats.robots.documents import holds_no_robot, repeated_models, robot_meshes
 from ....formats.robots.kinds import ROBOT_KINDS, is_robot
 from ...inputs import Input, find_inputs
 
 
 def find_targets(words: list[str], bone_map: Path | None, output: Path) -> list[Input]:
-    """The meshes in a robot's folders are its parts, and no characters to be rigged."""
+    """The meshes in a robot's folders are its parts, and no characters to be rigged. Each robot there counts once."""
 
     def is_other(path: Path) -> bool:
         return holds_no_robot(path) if is_robot(path) else kind_of(path).motion_only
@@ -18,11 +18,13 @@ def find_targets(words: list[str], bone_map: Path | None, output: Path) -> list[
     found = find_inputs(words, bone_map, output, is_other, [*FILE_KINDS, *ROBOT_KINDS])
     robots = [each.path for each in found if is_robot(each.path)]
     parts = {mesh.resolve().parent for robot in robots for mesh in robot_meshes(robot)}
-    packages = {robot.resolve().parent for robot in robots}
+    packages, repeated = {robot.resolve().parent for robot in robots}, repeated_models(robots)
 
     def is_part(path: Path) -> bool:
-        if is_robot(path) or path in map(Path, words):
+        if path in map(Path, words):
             return False
+        if is_robot(path):
+            return path in repeated
         above = path.resolve().parents
         in_package = kind_of(path).mesh_only and not (parts | packages).isdisjoint(above)
         return in_package or above[0] in parts - packages
