@@ -22,10 +22,12 @@ MOST_INCLUDES = 500
 # By each element of an MJCF whose children are sifted, those that say where the robot's parts are.
 _IN_A_BODY = {"body", "frame", "replicate", "attach", "inertial", "joint", "freejoint", "geom", "site"}
 KEPT_ELEMENTS = {
-    MJCF_TAG: {"compiler", "default", "asset", "worldbody", "equality"},
-    "default": {"default", "mesh", "material", "joint", "geom", "site", "equality"},
+    MJCF_TAG: {"compiler", "default", "asset", "worldbody", "equality", "tendon"},
+    "default": {"default", "mesh", "material", "joint", "geom", "site", "equality", "tendon"},
     "asset": {"mesh", "material", "model"},
-    "equality": {"joint", "connect", "weld"},
+    "equality": {"joint", "connect", "weld", "tendon"},
+    "tendon": {"fixed"},
+    "fixed": {"joint"},
     **dict.fromkeys(("worldbody", "body", "frame", "replicate"), _IN_A_BODY),
     **dict.fromkeys(("compiler", "mesh", "material", "geom"), frozenset[str]()),
 }
@@ -123,6 +125,9 @@ def _sift_mjcf(document: RobotDocument, root: Element, path: Path) -> None:
     _include(document, root, path.parent, path.parent, folders)
     plugged = {mesh.get("name") for mesh in root.iter("mesh") if mesh.find("plugin") is not None}
     _prune(root, plugged)
+    fixed = {None, *(tendon.get("name") for tendon in root.findall("tendon/fixed"))}
+    for equality in root.findall("equality"):
+        equality[:] = [each for each in equality if {each.get("tendon1"), each.get("tendon2")} <= fixed]
     settings = {key: value for compiler in root.iter("compiler") for key, value in compiler.items()}
     for compiler in root.iter("compiler"):
         for key in ("meshdir", "assetdir", "texturedir", "strippath"):

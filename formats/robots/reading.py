@@ -9,14 +9,14 @@ import numpy as np
 from ...character import RetargetError
 from ...character.wording import advice
 from ...geometry.vectors import Floats, Ints
-from ...retarget.robots.model import ROOT_LINK, Bodies, Closure, Geom, Mimic, Robot, RobotHinges
+from ...retarget.robots.model import ROOT_LINK, Bodies, Closure, Geom, Mimic, Robot, RobotHinges, Tendon
 from ..options import READ_DEFAULTS, ReadOptions
 from .compiling import compile_document, geom_mesh
 from .documents import RobotDocument, open_document
 from .speeds import ASSUMED_SPEED, hinge_speeds
 
 BALL_JOINT, SLIDE_JOINT, HINGE_JOINT = 1, 2, 3  # MuJoCo's mjtJoint
-CONNECT, WELD, COUPLING = 0, 1, 2  # its mjtEq
+CONNECT, WELD, COUPLING, ON_TENDONS = 0, 1, 2, 3  # its mjtEq
 ON_SITES = 6  # its mjOBJ_SITE
 HIDDEN_GROUPS = 3  # its viewer hides the geoms of this group and those above
 MOST_HINGES = 300
@@ -61,6 +61,7 @@ def load_robot(path: Path | str, options: ReadOptions = READ_DEFAULTS) -> Robot:
         tuple(_geoms(model, data, own)),
         _mimics(document, model, hinges, joints),
         tuple(_closures(model, data, own, links)),
+        tuple(_tendons(model, joints)),
         tuple(warnings),
     )
 
@@ -161,6 +162,21 @@ def _mimics(document: RobotDocument, model: Any, hinges: RobotHinges, joints: In
         return len(seen)
 
     return tuple(sorted(mimics.values(), key=depth))
+
+
+def _tendons(model: Any, joints: Ints) -> Iterator[Tendon]:
+    """The fixed tendons on hinges that have a range, or are held to a length or in proportion to another."""
+    sums = np.zeros((model.ntendon + 1, model.njnt))  # the last is for an equality that names only one
+    np.add.at(sums, (np.arange(model.ntendon).repeat(model.tendon_num), model.wrap_objid), model.wrap_prm)
+    found = [(sums[tendon], *model.tendon_range[tendon]) for tendon in np.flatnonzero(model.tendon_limited)]
+    for equality in np.flatnonzero((model.eq_type == ON_TENDONS) & model.eq_active0.astype(bool)):
+        offset, ratio = model.eq_data[equality, :2]
+        difference = sums[model.eq_obj1id[equality]] - ratio * sums[model.eq_obj2id[equality]]
+        held = offset + difference @ model.qpos0[model.jnt_qposadr]
+        found.append((difference, held, held))
+    for coefficients, low, high in found:
+        if not coefficients[model.jnt_type != HINGE_JOINT].any():
+            yield Tendon(coefficients[joints], float(low), float(high))
 
 
 def _closures(model: Any, data: Any, own: Ints, links: Ints) -> Iterator[Closure]:

@@ -76,6 +76,14 @@ class Mimic(NamedTuple):
     coefficients: Floats  # from the constant up
 
 
+class Tendon(NamedTuple):
+    """A sum of angles that has a range. With none to speak of, it is a gear between them, such as a differential."""
+
+    coefficients: Floats  # (H,)
+    low: float
+    high: float
+
+
 class Closure(NamedTuple):
     """A closed loop: two points, on two links, that are one."""
 
@@ -91,6 +99,7 @@ class Robot:
     geoms: tuple[Geom, ...]
     mimics: tuple[Mimic, ...] = ()
     closures: tuple[Closure, ...] = ()
+    tendons: tuple[Tendon, ...] = ()
     warnings: tuple[str, ...] = ()  # from reading it
 
     @cached_property

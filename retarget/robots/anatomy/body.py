@@ -78,6 +78,7 @@ class RobotAnatomy:
         }
         ties = [set(hinges.between(*closure.links).tolist()) for closure in self.robot.closures]
         ties += [{mimic.follower, mimic.leader} for mimic in self.robot.mimics]
+        ties += [set(np.flatnonzero(tendon.coefficients).tolist()) for tendon in self.robot.tendons]
         while more := [tie for tie in ties if tie & solved and tie - solved]:
             solved = solved.union(*more)
         return np.array(sorted(solved))

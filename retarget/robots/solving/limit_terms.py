@@ -8,7 +8,7 @@ from ..kinematics import moved
 from ..shapes.collisions import Gaps
 from ..shapes.hulls import EIGHTHS, IN_AN_EIGHTH
 from .banded import BandedSystem, Rows
-from .posed import ROOT_COORDINATES, PosedRobot, pushing
+from .posed import ROOT_COORDINATES, PosedRobot, angles_at, pushing
 
 RANGE_WEIGHT, SPEED_WEIGHT, LINKAGE_WEIGHT = 1e5, 1e5, 1e5
 FLOOR_WEIGHT, COLLISION_WEIGHT = 1e5, 5e4
@@ -17,6 +17,7 @@ LOOKING_AHEAD = 0.015  # leg lengths
 SETTLED_DEPTH = 0.003  # leg lengths in the floor that need no further step
 MOST_PUSH = 0.03  # leg lengths in one step: links that are tangled come apart better a little at a time
 FLOOR_CLEARANCE = 0.004  # leg lengths, for all but the feet
+MOST_PLAY = 0.1  # radians: a tendon with no more range than this is a gear, and is held in the middle of it
 ANGLE_PULL, LENGTH_PULL = 0.02, 0.1  # how hard a pose usually pulls against a limit
 
 
@@ -90,3 +91,15 @@ def add_linkages(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot) -
         slopes[:, 0, columns[0]] = 1
         slopes[:, 0, columns[1]] -= curve.deriv()(led)
         system.add((own - curve(led))[:, None], slopes, weight)
+
+
+def add_tendons(system: BandedSystem, fitted: FittedRobot, posed: PosedRobot) -> None:
+    for coefficients, low, high in fitted.robot.tendons:
+        if not (own := coefficients[fitted.anatomy.solved]).any():
+            continue
+        if high - low < MOST_PLAY:
+            low = high = (low + high) / 2
+        lengths = angles_at(fitted, posed.coordinates) @ coefficients
+        errors, weights = one_sided(np.stack([lengths - low, high - lengths], 1), LINKAGE_WEIGHT, ANGLE_PULL)
+        slopes = np.outer([1, -1], np.r_[np.zeros(ROOT_COORDINATES), own])
+        system.add(errors, np.tile(slopes, (len(lengths), 1, 1)), weights)

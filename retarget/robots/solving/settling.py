@@ -160,6 +160,7 @@ def _pose_system(
     limit_terms.add_ranges(system, posed, problem.ranges, firmness)
     limit_terms.add_speeds(system, posed, problem.speeds, problem.usual_speeds[:-1], fps, firmness)
     limit_terms.add_linkages(system, fitted, posed)
+    limit_terms.add_tendons(system, fitted, posed)
     rest = np.r_[np.zeros(ROOT_COORDINATES), anatomy.rest_angles[anatomy.solved]]
     system.add_differences(0, coordinates - rest, np.array(REST_WEIGHT))
     system.add_differences(0, np.zeros(coordinates.shape), damping[:, None])

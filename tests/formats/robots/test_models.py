@@ -218,3 +218,10 @@ def test_without_mujoco_it_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "mujoco", None)
     with pytest.raises(RetargetError, match=r"\.\[robot\]"):
         load_robot(written(tmp_path / "small.xml", mjcf(links())))
+
+
+def test_a_tendon_that_runs_through_space_is_ignored(tmp_path):
+    tendon = '<tendon><spatial name="cable" range="0 1"><site site="a"/><site site="b"/></spatial></tendon>'
+    text = mjcf(links(), more=tendon + '<equality><tendon tendon1="cable"/></equality>')
+
+    assert not load_robot(written(tmp_path / "small.xml", text)).tendons

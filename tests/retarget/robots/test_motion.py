@@ -18,7 +18,7 @@ from rigspace.retarget.robots.model import Trajectory
 from rigspace.retarget.robots.pipeline import retarget_robot
 from rigspace.retarget.robots.solving import clip as solving
 
-from support.robots import Played, X, Z, links, mjcf, with_ankle_rods
+from support.robots import Link, Played, X, Z, links, mjcf, with_ankle_rods
 
 ACTOR, PLAIN = mannequin(AVERAGE), mjcf(links())
 WALK = clips.walk(AVERAGE)[:45]
@@ -103,6 +103,29 @@ def test_linkages_stay_closed_and_fingers_rest(play):
     assert_planted(result, played)
     assert played.open_loops.max() < 0.001 and np.ptp(played.angle("left_crank")) > 0.2
     assert not played.angle("left_finger_0_0").any()
+
+
+def test_the_motors_of_a_differential_drive_the_waist_and_a_tendon_keeps_its_range(play):
+    made, place = links(), np.array([0, 0, 0.7])
+    made += [Link(name, "pelvis", place, X, (-9, 9)) for name in ("motor_1", "motor_2")]
+
+    def fixed(name, span, **shares):
+        joints = "".join(f'<joint joint="{hinge}_joint" coef="{share}"/>' for hinge, share in shares.items())
+        return f'<fixed name="{name}" {span}>{joints}</fixed>'
+
+    tendons = fixed("roll", 'range="-0.03 0.03"', motor_1=0.3, motor_2=-0.3, waist_roll=1)
+    tendons += fixed("yaw", "", motor_1=-0.2, motor_2=-0.2, waist_yaw=1) + fixed("calf", 'range="-1 0.8"', left_knee=1)
+    result, played = play(
+        WALK, mjcf(made, more=f'<tendon>{tendons}</tendon><equality><tendon tendon1="yaw"/></equality>')
+    )
+
+    assert_feasible(played)
+    assert_planted(result, played)
+    first, second = played.angle("motor_1"), played.angle("motor_2")
+    assert np.ptp(played.angle("waist_yaw")) > 0.05
+    assert played.angle("waist_yaw") == pytest.approx(0.2 * (first + second), abs=0.001)
+    assert played.angle("waist_roll") == pytest.approx(0.3 * (second - first), abs=0.001)
+    assert played.angle("left_knee").max() < 0.81 < played.angle("right_knee").max()
 
 
 def test_ankles_that_cannot_follow_a_squat_keep_the_feet_flat_and_the_balance_and_are_reported(play):
