@@ -47,6 +47,12 @@ class RobotDocument:
     def is_urdf(self) -> bool:
         return self.root.tag == URDF_TAG
 
+    @property
+    def urdf_beside(self) -> Path | None:
+        """Makers ship a URDF of the same name as an MJCF, or as the one that a scene includes. It has speed limits."""
+        places = [] if self.is_urdf else [path.with_suffix(".urdf") for path in (self.path, *self.parts)]
+        return next((place for place in places if place.is_file()), None)
+
 
 def open_document(path: Path) -> RobotDocument:
     document = RobotDocument(path, parse_xml(path))
@@ -73,17 +79,11 @@ def parse_xml(path: Path) -> Element:
         raise RetargetError(f"'{path.name}' is no valid XML ({error}): mend it, or export it again.") from error
 
 
-def urdf_beside(path: Path) -> Path | None:
-    """Makers ship a URDF of the same name with an MJCF. It has the speed limits that an MJCF cannot state."""
-    beside = path.with_suffix(".urdf")
-    return beside if beside != path and beside.is_file() else None
-
-
 def side_files(path: Path) -> list[Path]:
     """The other files that a result depends on. What is wrong with the model is for its reader to say."""
     with suppress(RetargetError):
         document = open_document(path)
-        return [*document.parts, *document.meshes.values(), *filter(None, [urdf_beside(path)])]
+        return [*document.parts, *document.meshes.values(), *filter(None, [document.urdf_beside])]
     return []
 
 
@@ -101,7 +101,7 @@ def repeated_models(paths: Sequence[Path]) -> set[Path]:
     def content(document: RobotDocument) -> tuple[int, set[Path]]:
         return len(document.root.findall("worldbody//joint")), {each.resolve() for each in document.meshes.values()}
 
-    repeated = {beside for each in documents.values() if (beside := urdf_beside(each.path))}
+    repeated = {each.path.with_suffix(".urdf") for each in documents.values() if not each.is_urdf}
     for scene in documents.values():
         included = [documents[part] for part in map(Path.resolve, scene.parts) if part in documents]
         if content(scene) in map(content, included):

@@ -10,7 +10,7 @@ import numpy as np
 
 from ...character import RetargetError
 from ...geometry.vectors import Floats
-from .documents import URDF_TAG, RobotDocument, parse_xml, urdf_beside
+from .documents import URDF_TAG, RobotDocument, parse_xml
 
 # Radians a second. Enough for a walk or a jog, and on the slow side: a motion that is too fast cannot be played at all.
 ASSUMED_SPEED = 12.0
@@ -25,7 +25,7 @@ def speeds_in(path: Path) -> dict[str, float]:
 def hinge_speeds(document: RobotDocument, names: Sequence[str], given: Sequence[tuple[str, float]]) -> Floats:
     """NaN where nothing says. The user's patterns go before the model's word, and a later one before an earlier."""
     stated = _stated(document.root)
-    if not document.is_urdf and (beside := urdf_beside(document.path)):
+    if beside := document.urdf_beside:
         with suppress(RetargetError):  # the warning on assumed speeds follows
             stated = speeds_in(beside)
     speeds, used = np.array([stated.get(name, np.nan) for name in names]), False

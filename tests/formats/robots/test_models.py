@@ -163,6 +163,8 @@ def test_speeds_come_from_the_user_then_the_urdf_beside_it_and_are_else_assumed(
     written(tmp_path / "plain.urdf", urdf(links(), speed=30))
     beside = load_robot(tmp_path / "plain.xml")
     assert set(beside.hinges.speeds) == {30} and not beside.warnings
+    scene = written(tmp_path / "scene.xml", '<mujoco><include file="plain.xml"/></mujoco>')
+    assert set(load_robot(scene).hinges.speeds) == {30}
 
     hinges = load_robot(tmp_path / "plain.xml", ReadOptions(joint_speeds=(("*KNEE*", 5),))).hinges
 
