@@ -34,7 +34,7 @@ class Schedule(NamedTuple):
     steps: int  # the most in a round
     damping: float  # of the first step
     stiffening: float  # how many times as damped each step is as the last
-    rounds: int  # each after the first is for the frames that still have links in each other
+    rounds: int  # each after the first is for the frames that still have a fault
     is_last: bool  # it leaves no links in each other, and lets none pass through another between two frames
 
 
@@ -62,16 +62,15 @@ class Settling:
             self._step(moving, firmness, swept=False)
         if schedule.soft_steps:
             self._problem = with_real_soles(self._problem, self._coordinates)
-        for number in range(schedule.rounds):
-            changed = self._round(moving, swept=schedule.is_last and number == 0)
-            if number == schedule.rounds - 1:
-                break
-            near, is_in = self._checked(np.flatnonzero(changed))  # even a last small step may have led into something
-            moving = is_in & schedule.is_last
-            if number or not schedule.is_last:
+        changed = self._round(moving, swept=schedule.is_last)
+        for number in range(1, schedule.rounds):
+            near, is_faulty = self._checked(np.flatnonzero(changed))  # even a last small step may lead into something
+            moving = is_faulty & schedule.is_last
+            if number > 1 or not schedule.is_last:  # the last solve first tries to part them where they are
                 moving |= self._untangle(near)
             if not (moving & ~self._held).any():
                 break
+            changed = self._round(moving, swept=False)
         return self._coordinates
 
     def _round(self, moving: Bools, swept: bool) -> Bools:
@@ -116,16 +115,14 @@ class Settling:
 
     def _checked(self, frames: Ints) -> tuple[Gaps, Bools]:
         """The links that are near on these frames; and for all frames, whether it is in the floor or in itself."""
-        fitted, is_in = self._problem.fitted, np.zeros(len(self._held), bool)
-        transforms = PosedRobot(fitted, self._problem.goals[frames], self._coordinates[frames]).transforms
-        near, allowed = (
-            fitted.collisions.near(transforms, 0.0, self._normals[frames]),
-            SETTLED_OVERLAP * fitted.collisions.size,
-        )
+        problem, fitted = self._problem, self._problem.fitted
+        transforms = PosedRobot(fitted, problem.goals[frames], self._coordinates[frames]).transforms
+        near = fitted.collisions.near(transforms, 0.0, self._normals[frames])
         near = near._replace(frames=frames[near.frames])
-        is_in[frames] = lowest_heights(fitted, transforms) < self._problem.floor - allowed
-        is_in[near.frames[fitted.collisions.depths(near) > allowed]] = True
-        return near, is_in
+        is_faulty, allowed = np.zeros(len(self._held), bool), SETTLED_OVERLAP * fitted.collisions.size
+        is_faulty[frames] = lowest_heights(fitted, transforms) < problem.floor - allowed
+        is_faulty[near.frames[fitted.collisions.depths(near) > allowed]] = True
+        return near, is_faulty
 
     def _untangle(self, near: Gaps) -> Bools:
         """Returns the frames that it has changed, which start afresh."""
