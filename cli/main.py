@@ -2,10 +2,10 @@
 
 import argparse
 import gc
-import re
 import signal
 import sys
 import traceback
+from collections.abc import Iterable
 from importlib import import_module
 from typing import Any, NoReturn
 
@@ -18,15 +18,41 @@ from . import console
 COMMANDS = ("retarget", "together", "batch", "edit", "rig", "walk", "follow", "learn", "video", "inspect", "demo")
 # Bytes. Once glibc has freed such a block it reuses memory, instead of mapping it for each array.
 LARGE_BLOCK = 30 << 20
-REFUSED, FAULT, INTERRUPTED = 1, 3, 130  # exit statuses
+REFUSED, WRONG_USAGE, FAULT, INTERRUPTED = 1, 2, 3, 130  # exit statuses
+
+
+class _ShortUsage(argparse.RawDescriptionHelpFormatter):
+    """Names only what has to be given: fifty flags would push the message of a mistake out of sight."""
+
+    def add_usage(
+        self, usage: str | None, actions: Iterable[argparse.Action], groups: Iterable[Any], prefix: str | None = None
+    ) -> None:
+        named = [action for action in actions if action.required]
+        if usage is None and prefix is None and all(action.nargs != argparse.PARSER for action in named):
+            named.append(argparse.Action([], "options", nargs=argparse.OPTIONAL))
+        super().add_usage(usage, named, [], prefix)
 
 
 class _Parser(argparse.ArgumentParser):
     """The arguments say which parser took them: that of the innermost command."""
 
     def __init__(self, **settings: Any) -> None:
-        super().__init__(**settings)
+        super().__init__(**settings, formatter_class=_ShortUsage, allow_abbrev=False)
         self.set_defaults(command=self)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(WRONG_USAGE, f"{self.format_usage()}See `{self.prog} --help`.\n{self.prog}: error: {message}\n")
+
+    def flags(self) -> list[str]:
+        return [flag for flag, action in self._option_string_actions.items() if action.help != argparse.SUPPRESS]
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any) -> None:  # type: ignore[override]
+        from ..batch.output.version import version
+
+        print(f"RigSpace {version()}")
+        parser.exit()
 
 
 def main(words: list[str] | None = None) -> NoReturn:
@@ -53,13 +79,20 @@ def main(words: list[str] | None = None) -> NoReturn:
 
 def run(words: list[str]) -> int:
     """The exit status: 0 if done, 1 if the input was refused, 2 for wrong usage, 3 for a fault in RigSpace."""
-    parser = _Parser(prog="rigspace", description="Move an animation from any biped to any other.")
-    commands = parser.add_subparsers(required=True, metavar="VERB")
+    parser = _Parser(
+        prog="rigspace",
+        description="Move an animation from any biped to any other.",
+        epilog="Each command has its own --help. Start with:\n\n  rigspace retarget walk.bvh hero.fbx -o hero_walk.glb",
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="show RigSpace's version and exit")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND", title="commands")
     for name in words[:1] if words and words[0] in COMMANDS else COMMANDS:
         import_module(f".{name}", __package__).add_to(commands)
     try:
-        arguments = parser.parse_args(words)
-        with worded(flag_wording(re.findall(r"--[\w-]+", arguments.command.format_usage()))):
+        arguments, unknown = parser.parse_known_args(words)
+        if unknown:
+            arguments.command.error(f"unrecognized arguments: {' '.join(unknown)}")
+        with worded(flag_wording(arguments.command.flags())):
             return int(arguments.run(arguments))
     except SystemExit as stop:
         return int(stop.code or 0)

@@ -28,7 +28,7 @@ STUDY_SOURCE = (stages.clean_source, stages.invert, stages.find_contacts)
 POSE_TARGET = (stages.transfer, stages.pose_hands, stages.level, stages.spread_limbs, stages.separate_legs)
 STAND_ON_FLOOR = (stages.anchor, stages.shift_hips, stages.hold_contacts, stages.meet_world)
 KEEP_OUT_OF_BODY = (stages.find_body_goals, stages.open_hands, stages.correct_body)
-POLISH = (stages.ease_jolts, stages.join_fingertips, stages.note_expectations)
+POLISH = (stages.ease_jolts, stages.clear_world, stages.join_fingertips, stages.note_expectations)
 STAGES: tuple[Stage, ...] = (*STUDY_SOURCE, *POSE_TARGET, *STAND_ON_FLOOR, *KEEP_OUT_OF_BODY, *POLISH)
 
 
@@ -54,7 +54,8 @@ def solve_bones(request: Request, repairs: tuple[Change, ...]) -> Result:
 
 
 def fitted(request: Request, repairs: tuple[Change, ...], fits: FitCache) -> FittedPair:
-    return in_world(unscaled_source(replace(fit_pair(request, fits), repairs=repairs), request), request)
+    pair = replace(fit_pair(request, fits), repairs=repairs, is_lifted=request.is_lifted)
+    return in_world(unscaled_source(pair, request), request)
 
 
 def conclude(solution: RigSolution, request: Request) -> Result:

@@ -25,14 +25,21 @@ from ...root_motion.path import LEVEL
 from ...timeline.loops import LEAST_TRAVEL
 from ..bodies.pieces import cutting_of, solve_again
 from ..placing import guessed_scale
-from ..props.handling import hold_props_together
 from .meeting import meet
+from .shared_props import find_sharing, hold_props_together
 from .spacing import find_shifts
-from .staging import check_apart, set_stage, stage_scale
+from .staging import check_apart, is_lifted, set_stage, stage_scale
 
 MOST_PARTNERS = 8
 REACHING_OUT_SECONDS = 0.5
 ALONE_SHARE = 0.4  # of the work
+TOLD_SHORTFALL = 8.0  # centimetres
+SHORTFALLS = {
+    "missed_partner": "No pose lets '{name}' and its partner keep hold as their sources do. They come as near as they "
+    "can, and miss by up to {cm:.0f} cm, at {seconds:.1f} s.",
+    "in_partner": "No pose gives '{name}' and its partner room for what their sources do. They overlap by up to "
+    "{cm:.0f} cm, at {seconds:.1f} s.",
+}
 
 
 def retarget_together(
@@ -52,13 +59,16 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
     _check(requests)
     requests = _at_one_scale(requests, fits)
     options, kept, fps = requests[0].options, requests[0].kept_frames, requests[0].motion.fps
-    repaired, solutions = [], []
-    for done, (request, repairs) in enumerate(map(with_source_repaired, requests)):
+    repaired, repairs = zip(*map(with_source_repaired, requests), strict=True)
+    solutions, keep_place = [], options.keep_place
+    for done, request in enumerate(repaired):
         shares = ALONE_SHARE * np.array([done, done + 1]) / len(requests)
-        solutions.append((yield from within(solve_alone(request, repairs, fits), *shares)))
-        repaired.append(request)
-    keep_place = options.keep_place
+        solutions.append((yield from within(solve_alone(request, repairs[done], fits), *shares)))
     partners = set_stage(solutions, kept, keep_place)
+    for number in [number for number, each in enumerate(partners) if is_lifted(each, partners)]:
+        again = solve_alone(replace(repaired[number], is_lifted=True), repairs[number], fits)
+        solutions[number] = yield from within(again, ALONE_SHARE, ALONE_SHARE)
+        partners = set_stage(solutions, kept, keep_place)
     check_apart(partners)
     solutions, shifts = [each.solution for each in partners], None if keep_place else find_shifts(partners, fps)
     cutting = cutting_of(solutions, kept)
@@ -66,12 +76,13 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
         cutting = replace(cutting, period=None)
     elif cutting.period and shifts:
         shifts = [each - np.linspace(0 * each[0], each[-1] - each[0], len(each)) for each in shifts]
-    meeting = solve_again(solutions, cutting, partial(meet, partners, shifts, options, cutting.fps))
+    sharing = find_sharing(partners, repaired)
+    meeting = solve_again(solutions, cutting, partial(meet, partners, shifts, sharing.grips, options, cutting.fps))
     solutions = yield from within(meeting, ALONE_SHARE, 1)
-    solutions = list(map(_with_reaching_meant, solutions))
+    solutions = [_with_shortfall_told(_with_reaching_meant(each)) for each in solutions]
     if options.props != "none" and any(request.props for request in requests):
-        turns = [None if keep_place else each.turn for each in partners]
-        solutions = hold_props_together(solutions, repaired, turns)
+        met = [replace(each, solution=solution) for each, solution in zip(partners, solutions, strict=True)]
+        solutions = hold_props_together(met, repaired, sharing)
     return [
         conclude(_with_root_anew(each), replace(request, props=()))
         for each, request in zip(solutions, repaired, strict=True)
@@ -116,6 +127,14 @@ def _with_reaching_meant(solution: RigSolution) -> RigSolution:
     reaching = curves.widen(np.max(list(solution.holds.values()), 0), REACHING_OUT_SECONDS, solution.pair.motion.fps)
     expected = solution.solved.expected | {(Curve.PINNED, None): 1.0 * (reaching > FAINT)}
     return replace(solution, solved=replace(solution.solved, expected=expected))
+
+
+def _with_shortfall_told(solution: RigSolution) -> RigSolution:
+    name, fps, warnings = solution.pair.target.rig.character.name, solution.pair.motion.fps, list(solution.warnings)
+    for figure, sentence in SHORTFALLS.items():
+        if (faults := np.nan_to_num(solution.hold_faults[figure])).max() > TOLD_SHORTFALL:
+            warnings.append(sentence.format(name=name, cm=faults.max(), seconds=faults.argmax() / fps))
+    return replace(solution, warnings=tuple(warnings))
 
 
 def _with_root_anew(solution: RigSolution) -> RigSolution:
