@@ -19,7 +19,7 @@ from ..roles.biped import Roles, find_roles
 from .skins import bound_vertices
 
 NO_INFLUENCE = 0.01
-MOVES_BY_ITSELF = 0.5  # lengths of the upper arm
+MOVES_BY_ITSELF, AT_THE_WRIST = 0.5, 0.1  # lengths of the upper arm
 
 
 class LoosePieces(NamedTuple):
@@ -161,8 +161,15 @@ def _find_pieces(character: Character, skin: Skin, roles: Roles) -> LoosePieces 
 
 def _groups_of_bones(character: Character, roles: Roles) -> Ints:
     """(J,) a hand for itself and for what hangs from it, -1 for the body's other bones, and else the highest."""
-    parents, hands = character.skeleton.parents, hands_of(roles)
-    beside_hands = {bone: leader for bone, leader in roles.followers.items() if leader in hands}
+    # An arm without a hand bone has none: nothing tells what it holds from the parts of its forearm.
+    parents, hands = character.skeleton.parents, [arm.end for arm in roles.arms]
+    joints, near = character.skeleton.positions, AT_THE_WRIST * upper_arm_length(character, roles)
+    beside_hands = {
+        bone: hand
+        for arm, hand in zip(roles.arms, hands, strict=True)
+        for bone, leader in roles.followers.items()
+        if leader == hand or (hand >= 0 and leader == arm.lower and length(joints[bone] - joints[hand]) < near)
+    }
     body = {roles.hips, *roles.spine, *roles.neck, roles.head, *roles.followers.keys() - beside_hands.keys()}
     for limb in roles.arms + roles.legs:
         body |= {limb.upper, limb.lower, limb.end, *limb.upper_twists, *limb.lower_twists, *limb.digits}

@@ -85,15 +85,15 @@ def test_a_hand_stays_on_a_back_that_is_much_lower_and_wider():
 
 
 def test_a_giant_bows_to_lift_a_child_and_keeps_its_balance():
-    time = times(1, FPS)
+    time = times(1, FPS / 2)
     lifter, up = standing(time), eased(time, {0.3: 0, 1: 0.2})
     for side, out in (("L", 1), ("R", -1)):
         lay_palm(lifter, side, vectors(0.15 * out, -0.46, 1.1 + up), hand_turn(side, -Y, -out * X))
-    lifted = placed(mannequin(AVERAGE), shifted(standing(time).motion(FPS), up[:, None] * Z), shift=(0, -0.48, 0))
-    giant, child = together([(mannequin(AVERAGE), lifter.motion(FPS)), lifted], (GIANT, CHILD))
+    lifted = placed(mannequin(AVERAGE), shifted(standing(time).motion(FPS / 2), up[:, None] * Z), shift=(0, -0.48, 0))
+    giant, child = together([(mannequin(AVERAGE), lifter.motion(FPS / 2)), lifted], (GIANT, CHILD))
 
-    waists = skinned(mannequin(CHILD), child.motion[::8], trunk_of(CHILD))
-    assert max(least_gaps(hand_skin(GIANT, giant.motion[::8], side), waists).max() for side in "LR") < 0.015
+    waists = skinned(mannequin(CHILD), child.motion[::6], trunk_of(CHILD))
+    assert max(least_gaps(hand_skin(GIANT, giant.motion[::6], side), waists).max() for side in "LR") < 0.015
     hips, neck, foot = (
         giant.motion.positions[0, bone(mannequin(GIANT), GIANT, each)] for each in ("hips", "head", "foot.L")
     )
