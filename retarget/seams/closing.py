@@ -22,6 +22,7 @@ from .postures import Postures, controls_from, postures_of
 from .set_places import frames_in_world, on_one_spot, turn_of
 
 LEAST_CORRECTION = 1e-5  # leg lengths or radians
+MADE_WAY = 0.12  # body sizes
 PART_OF_A_STEP = 0.4  # of what a cycle moves on a frame: a last frame that is this near the first repeats it
 
 
@@ -68,6 +69,8 @@ def _closed(solutions: list[RigSolution], requests: list[Request], body: Motion 
     ends, points = _ends(solutions, body)
     frames = frames_in_world(solutions, seams, points, together) if world else _frames(solutions, seams, points)
     points = seen_from(frames, points) / target.rig.size
+    if world and world.scenery:  # a foot that has made way for a seat is not to be put back into it
+        seams = [each for each in seams if gap_between(points[each.end], points[each.leader]) < each.gap + MADE_WAY]
     if not all(each.pair.same_skeleton for each in solutions):  # else the clips are to stay as they were made
         seams = [replace(seam, gap=0.0) if _is_meant_shut(seam, solutions[seam.end // 2]) else seam for seam in seams]
     seams = [seam if seam.gap < NEARLY_MEETING else replace(seam, gap=np.inf) for seam in seams]  # a loop's own step

@@ -85,7 +85,7 @@ def adapt(work: Work, rests: list[Rest]) -> Work:
     paths = {limb: _over_ground(work, route, body, limb, path) for limb, path in paths.items()}
     solved = _solved(work, route, body, paths, restings)
     solved = replace(solved, contacts=replace(solved.contacts, leaning=_leaning(rests, len(flat), fps)))
-    return keep_out_of_world(solved, smooth=body if route.ground else None)
+    return keep_out_of_world(solved, smooth=body if route.ground or route.keeps_place else None)
 
 
 def _leaning(rests: list[Rest], count: int, fps: float) -> dict[Part, Floats]:

@@ -59,10 +59,12 @@ class WorldMarks:
         if route.solids:
             depths = self._depths(route.solids, state, keys)
             pose = state.with_digits()
-            for region, patch in patches.items():  # a floor that the patch is as deep under as it is in the world
-                own = patch.lowest_height(pose) + depths.get(patch.bone, 0)
-                expected[Curve.FLOOR, region] = own if route.ground else np.maximum(own, contacts.deepest[region])
-            expected[Curve.BLOCKED, None] = 1.0 * _is_blocked(route, state, patches, depths)
+            for region, patch in patches.items():  # as deep under its floor as it is in the world
+                lowest, depth = patch.lowest_height(pose), depths.get(patch.bone, 0.0)
+                outside = np.minimum(contacts.deepest[region], lowest)
+                expected[Curve.FLOOR, region] = np.where(depth > 0, lowest + depth, outside)
+            if route.ground or route.seat:
+                expected[Curve.BLOCKED, None] = 1.0 * _is_blocked(route, state, patches, depths)
         expected[Curve.ADAPTED, None] = np.ones(count)
         for limb, path in self.paths.items():
             joint, down = joint_at(limb, path.controls), path.down * path.marked

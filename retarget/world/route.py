@@ -11,10 +11,12 @@ from ...geometry.vectors import Bools, Floats, Ints, length
 from ...rig_template.parts import Part
 from ...rig_template.patches import patches_by_part
 from ...rig_template.pose import Pose
+from ...rig_template.rig import Rig
 from ...torso_proxy.body import rest_pose
 from ..contacts.floor import Footfall, find_footfalls
 from ..pairing import FittedCharacter, FittedPair
 from ..root_motion.derived import steadied
+from ..timeline.shots import main_joints
 from .ground import levels
 from .ground.terrain import Terrain, level_terrain, terrain_of
 from .placing import stretch_of
@@ -28,6 +30,7 @@ PATH_SECONDS = 0.2  # over which the path of the feet is steadied
 BARELY_MOVING = 0.2  # leg lengths a second
 BESIDE_PATH = 3.0  # body sizes of ground that are kept on either side of it
 TARGETS_FLOOR = 0.12  # body sizes: a take's floor that is this near the target's is that one
+UNDER_ITS_FLOOR = 0.03  # body sizes
 OVER_HIPS = 0.7  # body sizes of room that the trunk needs
 BRIEFEST_SHOT = 0.2  # seconds: a shorter one, such as an opening T pose, needs no ground
 MOST_DETOUR = 0.25  # of the way to a seat: by so much steps may change to meet it
@@ -48,7 +51,7 @@ class WorldRoute:
     ground: Terrain | None = None
     seat: Terrain | None = None
     seat_height: float = 0.0
-    solids: Solids | None = None  # if it was given a mesh
+    solids: Solids | None = None  # what the body is kept out of
 
     def __getitem__(self, frames: slice | Ints) -> "WorldRoute":
         return replace(
@@ -109,18 +112,28 @@ def find_route(
         path = path + route.shift[:, :2]
     box = np.array([path.min(0), path.max(0)]) + np.array([[-1], [1]]) * BESIDE_PATH * rig.size * max(stretch, 1)
     ground = terrain_of(world.scenery.ground, rig.root, box) if world.scenery.ground else None
-    if meshes := tuple(filter(None, (ground, route.seat))):
-        route = replace(route, solids=Solids(Volume(meshes, rig.size), skin_points(rig)))
-    if not (ground or world.flatten):
+    if world.flatten:
+        ground = ground or level_terrain(route.floor)
+    route = replace(route, ground=ground)
+    route = replace(route, solids=_solids(route, pose, rig, fps))
+    if ground is None:
         return route
-
-    route = replace(route, ground=ground or level_terrain(route.floor))
     for shot in shots:
         own, first = pose[shot], int(np.clip(start - shot.start, 0, shot.stop - shot.start - 1))
         _follow_ground(
             route[shot], own, find_footfalls(own, pair.source.patches, fps), path[shot], first, rig.size, fps
         )
     return route
+
+
+def _solids(route: WorldRoute, pose: Pose, rig: Rig, fps: float) -> Solids | None:
+    """A clip that does not sit leaves the seat out, as most of a library do. One that dives leaves out the floor."""
+    meshes = [route.ground] if route.ground else []
+    if route.seat and any(each.part is Part.SEAT for each in find_rests(pose, fps, must_sit=True)):
+        meshes.append(route.seat)
+    if not route.ground and (meshes or route.keeps_place) and main_joints(pose)[..., 2].min() > -UNDER_ITS_FLOOR:
+        meshes.append(level_terrain(route.floor))
+    return Solids(Volume(tuple(meshes), rig.size), skin_points(rig)) if meshes else None
 
 
 def _floor_of_take(pair: FittedPair, floor_level: float) -> float:

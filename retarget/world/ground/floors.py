@@ -32,8 +32,8 @@ def floors_under(
     for region, patch in patches.items():
         low = route.source_level + LOW_SKIN * size
         is_shin = region.part is None and region.piece in FEET  # lifting a planted foot would not free it of an edge
-        if region.part in FEET:
-            floors[region] = floor_under(route.ground, patch, pose, route.level)
+        if region.part in FEET:  # their paths say how high they are: a toe in a riser is not to lift one by a step
+            floors[region] = np.minimum(floor_under(route.ground, patch, pose, route.level), patch.lowest_height(pose))
         elif (kneeling or not is_shin) and (patch.height(flat_pose, low) < low).any():
             floors[region] = np.interp(frames, keys, floor_under(route.ground, patch, on_keys, route.level[keys]))
         else:

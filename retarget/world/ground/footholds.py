@@ -26,6 +26,7 @@ NUDGES = np.array(
     [(along, 0.0) for along in np.arange(-36, 37) * 0.0125]
     + [(along, aside) for along in np.arange(-4, 5) * 0.08 for aside in (-0.18, -0.09, 0.09, 0.18)]
 )
+LONG_SOLE = 0.6  # one that is longer may be nudged farther
 NO_NUDGE = 36  # the nudge that is none
 NUDGE_COST, MARK_NUDGE_COST, ASIDE_COST = 0.25, 1.0, 6.0  # for each squared length
 STRIDE_COST = 0.5  # the same, for the change from one foot's nudge to the next one's
@@ -155,7 +156,7 @@ def _choices(
     middle = np.append(outlines.mean((0, 1))[:2], footing.level)
     toes, heel = outlines[:, :3].mean((0, 1))[:2], outlines[:, -3:].mean((0, 1))[:2]
     ahead = unit(toes - heel) if length(toes - heel) > 0 else -Y[:2]
-    nudges = NUDGES[:, :1] * ahead + NUDGES[:, 1:] * [-ahead[1], ahead[0]]
+    nudges = NUDGES[:, :1] * ahead * max(length(toes - heel) / LONG_SOLE, 1) + NUDGES[:, 1:] * [-ahead[1], ahead[0]]
     pivots = length(outlines[1] - outlines[0]).max() > 2 * SOLE_RIM
     sole = (outlines.reshape(-1, 3) if pivots else outlines.mean(0))[:, :2]
     offsets = sole - middle[:2]
@@ -181,12 +182,16 @@ def _choices(
 
 def _riser_costs(volume: Volume, middles: Floats, planes: Planes, skin: Floats, ahead: Floats) -> Floats:
     """(C,) of soles with these (C, 2) middles, for what is just before or behind the (N, 3) skin of a stance."""
-    along, over = dot(skin[:, :2], ahead), skin[:, 2] - skin[:, 2].min()
-    reaches = np.array([(along[low].max(), along[low].min()) for low in over < RISER_BANDS[1:, None]])
-    offsets = (reaches[..., None] + [[1], [-1]] * RISER_ROOM).reshape(len(reaches), -1, 1) * ahead
-    heights = planes.heights[:, None, None] + dot(offsets, planes.slopes[:, None, None]) + RISER_BANDS[:-1, None]
-    points = np.concatenate([middles[:, None, None] + offsets, heights[..., None]], -1)
-    return volume.contains(points, heights + HIGHEST_CLIMB * volume.size).any(1) @ np.tile(RISER_COSTS, 2)
+    aside = np.array([-ahead[1], ahead[0]])
+    along, across, over = dot(skin[:, :2], ahead), dot(skin[:, :2], aside), skin[:, 2] - skin[:, 2].min()
+    tips = []
+    for low in over < RISER_BANDS[1:, None]:  # a stair may be met askew, so each end has a left and a right tip too
+        tips.append([[skin[low, :2][(end * along + side * across)[low].argmax()] for side in (-1, 0, 1)] for end in (1, -1)])
+    offsets = np.array(tips)[..., None, :] + np.multiply.outer([[[1]], [[-1]]] * RISER_ROOM, ahead)
+    # The axes are the band, the end, the tip, the room and the sole.
+    heights = planes.heights + np.einsum("...a,ca->...c", offsets, planes.slopes) + RISER_BANDS[:-1, None, None, None, None]
+    points = np.concatenate([middles + offsets[..., None, :], heights[..., None]], -1)
+    return RISER_COSTS @ volume.contains(points, heights + HIGHEST_CLIMB * volume.size).any((0, 2)).sum(0)
 
 
 def _cheapest(choices: list[_Choices], levels: Floats) -> list[int]:

@@ -8,6 +8,7 @@ from ....geometry.vectors import Floats, Z, ramp
 from ....rig_template.parts import Part
 from ....rig_template.state import RigState
 from ..route import WorldRoute
+from ..solids.intrusions import SKIN_GIVE
 from ..stances import LimbFooting
 from .sitting import Resting
 
@@ -49,8 +50,8 @@ def clear_of_seat(
             patches = (solids.patches[bone] for bone in parts if bone in solids.patches)
             skins += [(patch.coordinates(pose).swapaxes(1, 2) + shift).reshape(-1, 3) for patch in patches]
     skin, way = np.concatenate(skins), np.append(seat.rest.way, 0)
-    if route.ground:  # the foot has yet to land on it
-        skin = skin[skin[:, 2] > skin[:, 2].min() + ABOVE_THE_GROUND * size]
+    # On a ground, the foot has yet to land.
+    skin = skin[skin[:, 2] > skin[:, 2].min() + (ABOVE_THE_GROUND if route.ground else SKIN_GIVE) * size]
     for step in STEPS_FORWARDS * size:
         if not solids.volume.contains(skin + (step - CALF_ROOM * size) * way, skin @ Z + size).any():
             return replace(footing, shift=footing.shift + step * way)
