@@ -26,6 +26,7 @@ from .solids.intrusions import Solids
 TOLD_MISS = 3.0  # centimetres
 DEEPEST = 6.0  # centimetres: a result that is deeper in the world is not written
 ROUND_A_RUNG = 10.0  # leg lengths, and so any depth: a hand that holds on where the take does is left there
+THIGH_GIVE = 0.005  # body sizes by which a thigh may press on the edge of its seat, beyond what any skin may
 MOST_TIMES = 3  # that a warning lists
 BRIEF_GAP = 0.5  # seconds: times that are nearer are told as one
 
@@ -50,6 +51,9 @@ class WorldMarks:
         sunk = self.route.solids.sunk_in(self.flat.with_digits(), self.route.source_level)
         for arm in (each for each in self.flat.rig.arms if each.bones.end in sunk):
             sunk[arm.bones.end] += ROUND_A_RUNG * self.paths[arm].marked
+        for resting in (each for each in self.restings if each.rest.part is Part.SEAT):
+            for thigh in sunk.keys() & {leg.upper for leg in self.flat.rig.roles.legs}:
+                sunk[thigh] += THIGH_GIVE * self.flat.rig.size * resting.held
         return sunk
 
     def expected(self, state: RigState, patches: Patches, contacts: Contacts, keys: Ints) -> Expectations:

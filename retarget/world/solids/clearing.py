@@ -11,7 +11,8 @@ import numpy as np
 
 from ....geometry import curves
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Floats, Ints, dot
+from ....geometry.vectors import Floats, Ints, dot, ramp
+from ....rig_template.limbs import reach_farther
 from ....rig_template.parts import FEET, HANDS, Part
 from ....rig_template.pose import Pose
 from ....rig_template.state import RigState
@@ -71,26 +72,27 @@ def cleared(
     """
     # The solve takes all keys for evenly spaced, and its displacement is large: a near last one would be a jolt.
     last, keys = keys[-1], keys[:-1] if np.diff(keys[-3:], 2).any() else keys
-    rig, meant = state.rig, state.on_frames(keys).pose
+    rig, meant = state.rig, state
     start = _like(smooth, state, fps) if smooth else state
     displacement, planes = _between(start, state), list[_Plane]()
-    held = {part: weights[keys] for part, weights in held.items() if weights.any()}
+    on_keys = {part: weights[keys] for part, weights in held.items() if weights.any()}
     freedoms = TRUNK_TURNS | {MOVE_HIPS: Cost(HIPS_MOVE.weight / rig.size**2, HIPS_MOVE.seconds)}
     for limb in rig.limbs:
         freedoms |= {swing_of(limb): LIMB_SWING, bend_of(limb): LIMB_BEND, turn_of(limb.control): TURN_END}
 
     def residuals(moved: DisplacedState) -> Iterator[Residual]:
-        yield from _keep_held(moved, meant, held)
+        yield from _keep_held(moved, meant.on_frames(keys).pose, on_keys)
         for plane in planes:
             yield _keep_before(moved.pose, plane)
 
     for number in range(PLANE_PASSES):
-        found = list(_planes(state, solids, sunk, held, keys))
+        found = list(_planes(state, solids, sunk, on_keys, keys))
         if not found and (number or not smooth):
             break
         planes += found
         displacement = complete(solve_displacement(start, freedoms, residuals, keys, fps, displacement, DAMPINGS))
         state = displace(start, {dof: _run_on(values, keys[-1], last) for dof, values in displacement.items()})
+        state = _held_between_keys(state, meant, held, keys)
     return state
 
 
@@ -102,9 +104,19 @@ def _like(smooth: RigState, state: RigState, fps: float) -> RigState:
 
 
 def _run_on(values: Floats, last_key: int, last: int) -> Floats:
-    """(F, N) going on from the last key to the last frame at the speed that they have there."""
+    """(F, N) going on from the last key to the `last` frame, at the speed that they have there."""
     beyond = np.clip(np.arange(len(values)), last_key, last) - last_key
     return values + beyond[:, None] * (values[last_key] - values[last_key - 1])
+
+
+def _held_between_keys(state: RigState, meant: RigState, held: dict[Part, Floats], keys: Ints) -> RigState:
+    """With hands and feet no farther from their places on any frame than the keys have them."""
+    reaches = {}
+    for limb in (each for each in state.rig.limbs if each.control in held):
+        miss = meant.end_of(limb) - state.end_of(limb)
+        shift = (miss - curves.spline(keys, miss[keys], len(miss))) * ramp(held[limb.control], 0.3, 0.9)[:, None]
+        reaches[limb.control] = reach_farther(limb, state.reaches[limb.control], shift)
+    return state.with_reaches(reaches)
 
 
 def _between(start: RigState, end: RigState) -> Displacement:
@@ -122,21 +134,27 @@ def _between(start: RigState, end: RigState) -> Displacement:
 def _planes(
     state: RigState, solids: Solids, sunk: dict[int, Floats], held: dict[Part, Floats], keys: Ints
 ) -> Iterator[_Plane]:
-    """A foot can cut a corner between two keys. So it is looked at on every frame, and both keys then move."""
+    """A foot can cut a corner between two keys, so it is looked at on every frame."""
     rig, pose = state.rig, state.on_frames(keys).with_digits()
     feet = {leg.bones.end for leg in rig.legs}
     planted = {rig.joint_of[part]: weights > STAYS_PUT for part, weights in held.items() if part in FEET + HANDS}
     for frames, bones in ((keys, solids.patches.keys() - feet), (np.arange(keys[0], keys[-1] + 1), feet)):
-        seen, padded = state.on_frames(frames).with_digits(fingers=bones != feet), np.pad(keys, 1, "edge")
+        seen = state.on_frames(frames).with_digits(fingers=bones != feet)
         for bone, out in solids.intrusions(seen, {bone: sunk[bone][frames] for bone in bones}).items():
-            depths = np.where(np.isfinite(out.depths), out.depths, 0)
-            beside = np.searchsorted(frames, [np.minimum(padded[:-2] + 1, keys), np.maximum(padded[2:], keys + 1)]).T
-            worst = np.array([start + depths[start:stop].argmax() for start, stop in beside])
-            if (counts := depths[worst] > np.where(planted.get(bone, False), *LEFT_INSIDE[::-1]) * rig.size).any():
+            depths, stays = np.where(np.isfinite(out.depths), out.depths, 0), planted.get(bone, False)
+            own = np.searchsorted(frames, keys)
+            worst = np.where(stays, own, _deepest_beside(depths, own))
+            if (counts := depths[worst] > np.where(stays, LEFT_INSIDE[1], LEFT_INSIDE[0]) * rig.size).any():
                 points = quat.unrotate(seen.turns[bone], out.points - seen.positions[bone])[worst]
                 now = dot(pose.positions[bone] + quat.rotate(pose.turns[bone], points), out.ways[worst])
                 offsets = np.where(counts, now + depths[worst] + PLANE_ROOM * rig.size, -np.inf)
                 yield _Plane(bone, points, out.ways[worst], offsets)
+
+
+def _deepest_beside(depths: Floats, keys: Ints) -> Ints:
+    """(K,) for each key, the deepest frame after the key before it and before the next."""
+    starts, stops = np.append(0, keys[:-1] + 1), np.append(keys[1:], len(depths))
+    return np.array([start + depths[start:stop].argmax() for start, stop in zip(starts, stops, strict=True)])
 
 
 def _keep_before(pose: Pose, plane: _Plane) -> Residual:
