@@ -22,6 +22,7 @@ from ..placing import stretch_of
 
 ONE_FLOOR = 0.15  # leg lengths: floors that are found this near each other are the same one
 ONE_SPOT = 0.1  # leg lengths between two sources' hips, which two bodies cannot keep up
+OFF_ITS_FEET, WITHIN_ARMS = 0.05, 1.0  # leg lengths: by which feet rise more than a partner's; between their hips
 MOST_TIMES_AS_TALL = 12  # times as tall: more than this is a wrong unit
 
 
@@ -50,15 +51,22 @@ class Staged:
 
     number: int  # among the partners
     posed: PosedBody
-    root: Root
+    root: Root  # its position may differ from key to key
+    meant: Pose | None = None  # of a target: as it was solved alone
     state: DisplacedState | None = None
+
+    def turned(self, bone: int) -> Floats:
+        """(K, 4) on the stage: how a target's bone has turned from what was meant."""
+        assert self.meant
+        now, before = (quat.multiply(self.root.rotation, each.turns[bone]) for each in (self.posed.pose, self.meant))
+        return quat.multiply(now, quat.inverse(before))
 
     def points(self, own: Floats) -> Floats:
         """(3, N, K) on the stage, from its rig space."""
-        return np.einsum("ab,bnk->ank", self._axes * self.root.scale, own) + self.root.position[:, None, None]
+        return np.einsum("ab,bnk->ank", self._axes * self.root.scale, own) + self._origin
 
     def own_points(self, points: Floats) -> Floats:
-        return np.einsum("ba,bnk->ank", self._axes / self.root.scale, points - self.root.position[:, None, None])
+        return np.einsum("ba,bnk->ank", self._axes / self.root.scale, points - self._origin)
 
     def way(self, own: Floats) -> Floats:
         """(..., 3) directions on the stage, from its rig space."""
@@ -66,6 +74,10 @@ class Staged:
 
     def own_way(self, way: Floats) -> Floats:
         return quat.unrotate(self.root.rotation, way)
+
+    @property
+    def _origin(self) -> Floats:
+        return self.root.position.T.reshape(3, 1, -1)
 
     @cached_property
     def _axes(self) -> Floats:
@@ -123,6 +135,25 @@ def check_apart(partners: Sequence[Partner]) -> None:
                 "give takes that were made together"
                 + advice("name each one of a file with {character}", otherwise="move one", lead=", or ")
             )
+
+
+def is_lifted(partner: Partner, partners: Sequence[Partner]) -> bool:
+    """Whether its feet slowly leave the floor of one that is beside it. Alone, that looks like a floor that drifts."""
+
+    def drift(each: Partner) -> Floats:
+        timeline = each.solution.timeline
+        return timeline.floor_drift[timeline.shown[each.kept]] * each.source_root.scale
+
+    def hips(each: Partner) -> Floats:
+        pose = each.source_pose(np.arange(len(own)))
+        return each.source_root.to_world(pose.positions[pose.rig.roles.hips])
+
+    own, leg = drift(partner), partner.source_root.scale
+    for other in partners if np.ptp(own) > OFF_ITS_FEET * leg else ():
+        beside = length(hips(partner) - hips(other)) < WITHIN_ARMS * leg
+        if beside.any() and np.ptp(own[beside]) - np.ptp(drift(other)[beside]) > OFF_ITS_FEET * leg:
+            return True
+    return False
 
 
 def _height(rig: Rig) -> float:
