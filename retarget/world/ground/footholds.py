@@ -186,10 +186,14 @@ def _riser_costs(volume: Volume, middles: Floats, planes: Planes, skin: Floats, 
     along, across, over = dot(skin[:, :2], ahead), dot(skin[:, :2], aside), skin[:, 2] - skin[:, 2].min()
     tips = []
     for low in over < RISER_BANDS[1:, None]:  # a stair may be met askew, so each end has a left and a right tip too
-        tips.append([[skin[low, :2][(end * along + side * across)[low].argmax()] for side in (-1, 0, 1)] for end in (1, -1)])
+        tips.append(
+            [[skin[low, :2][(end * along + side * across)[low].argmax()] for side in (-1, 0, 1)] for end in (1, -1)]
+        )
     offsets = np.array(tips)[..., None, :] + np.multiply.outer([[[1]], [[-1]]] * RISER_ROOM, ahead)
     # The axes are the band, the end, the tip, the room and the sole.
-    heights = planes.heights + np.einsum("...a,ca->...c", offsets, planes.slopes) + RISER_BANDS[:-1, None, None, None, None]
+    heights = (
+        planes.heights + np.einsum("...a,ca->...c", offsets, planes.slopes) + RISER_BANDS[:-1, None, None, None, None]
+    )
     points = np.concatenate([middles + offsets[..., None, :], heights[..., None]], -1)
     return RISER_COSTS @ volume.contains(points, heights + HIGHEST_CLIMB * volume.size).any((0, 2)).sum(0)
 

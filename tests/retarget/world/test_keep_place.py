@@ -52,3 +52,4 @@ def test_a_smaller_body_hangs_from_the_same_bar():
 def test_a_stride_that_is_too_long_is_said_and_flagged():
     result = retarget(mannequin(AVERAGE), WALK, mannequin(sized("Toddler", 0.4)), KEEP)
     assert "too short for the stride" in result.warnings[0] and result.report()["off_mark"].flagged
+    assert not result.report()["jolt"].flagged
