@@ -9,7 +9,7 @@ from ...character.wording import advice
 from ...geometry.vectors import Floats, cross, length
 from ...rig_template.rig import Root
 from .ground.levels import HIGHEST_STEP, STEEPEST
-from .ground.terrain import terrain_of
+from .ground.terrain import Terrain
 from .scenery import Scenery, WorldMesh
 
 # By the axis that was assumed: the other one, and what takes rows of vertices to where that would have put them.
@@ -18,7 +18,8 @@ OTHER_UP = {
     "z": ("y", np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])),
 }
 # Lengths are in leg lengths.
-ABOUT_THE_FEET = np.stack(np.meshgrid(*[np.linspace(-0.5, 0.5, 8)] * 2), -1).reshape(-1, 2)
+UNDERFOOT = np.linspace(-0.5, 0.5, 8)
+ABOUT_THE_FEET = np.stack(np.meshgrid(UNDERFOOT, UNDERFOOT), -1).reshape(-1, 2)
 CLEARLY_MORE = 0.25  # of the places underfoot, or of an area
 FLOOR_GAP = 0.03  # of a seat's height
 TALL, WIDE = 12.0, 150.0  # one step in centimetres is so tall, and a doorway so wide
@@ -63,7 +64,11 @@ def _is_better_seat(mesh: WorldMesh, usual: WorldMesh, root: Root) -> bool:
 
 def _heights_underfoot(mesh: WorldMesh, root: Root) -> Floats:
     """Of the surface about the character's feet; -inf where none is within a step of them."""
-    tops = terrain_of(mesh, root, ABOUT_THE_FEET[[0, -1]]).top(ABOUT_THE_FEET, HIGHEST_STEP)
+    vertices = root.from_world(mesh.vertices)
+    # Only a triangle that reaches over a row and a column of the places can hold one. That spares indexing a scan.
+    cells = np.searchsorted(UNDERFOOT, vertices[:, :2].T).astype(np.int8)[:, mesh.triangles.T]
+    holding = mesh.triangles[(cells.min(1) < cells.max(1)).all(0)]
+    tops = Terrain(mesh.name, vertices, holding).top(ABOUT_THE_FEET, HIGHEST_STEP)
     return np.where(tops > -HIGHEST_STEP, tops, -np.inf)
 
 

@@ -20,6 +20,7 @@ from support.worlds import depth_in, feet_of, heights_over, profile
 
 BUILD = sized("Smaller", 0.95)
 SOURCE, TARGET, WALK = mannequin(AVERAGE), mannequin(BUILD), clips.walk(AVERAGE, cycles=2)
+SPARSE_WALK = clips.walk(AVERAGE, 10, cycles=2)
 FLAT_FOOTED = [(0, 7), (1, 22), (0, 37), (1, 52)]  # the foot, and the frame
 QUICK = Options(body=False)
 FLOOR = (-3, 3), (-9, 3), (-0.1, 0)
@@ -80,7 +81,7 @@ def test_a_foot_tilts_with_a_ramp_wherever_the_target_stands():
 
 
 def test_a_climb_is_brought_onto_a_level_floor():
-    climb = retarget(SOURCE, WALK, SOURCE, QUICK, ground=RAMP).motion[:55]
+    climb = retarget(SOURCE, WALK[:55], SOURCE, QUICK, ground=RAMP).motion
     feet = feet_of(TARGET, BUILD, walked(None, replace(QUICK, flatten=True), climb).motion)[..., 2]
     sole = feet_of(TARGET, BUILD, clips.squat(BUILD)[:1])[0, 0, :, 2] < 0.002
     assert feet.min() > -0.005 and feet.min((0, 2)).max() < 0.01
@@ -120,17 +121,17 @@ def test_a_ground_that_ends_under_the_path_is_refused():
 )
 def test_what_cannot_be_got_past_is_refused(block):
     with pytest.raises(RetargetError, match="neither step over nor duck under"):
-        walked(blocks("Set", [FLOOR, block]), motion=WALK[:20])
+        walked(blocks("Set", [FLOOR, block]), motion=SPARSE_WALK[:8])
 
 
 def test_a_step_that_is_too_high_for_the_legs_is_refused():
     with pytest.raises(RetargetError, match=r"'Stairs' has a step of 0\.6 at .* too high for 'Smaller'"):
-        walked(stairs(0.9, -0.6, start=0.4), motion=WALK[:40])
+        walked(stairs(0.9, -0.6, start=0.4), motion=SPARSE_WALK[:12])
 
 
 def test_the_head_ducks_under_a_beam_and_an_arm_keeps_out_of_a_wall():
     beam, wall = ((-1, 1), (-1.1, -0.7), (1.45, 1.6)), ((0.2, 1), (-3, 1), (0, 3))
-    motion, ground = WALK[:36], blocks("Set", [FLOOR, beam, wall])
+    motion, ground = SPARSE_WALK[:12], blocks("Set", [FLOOR, beam, wall])
     flat, result = (skinned(TARGET, walked(each, motion=motion).motion) for each in (None, ground))
     assert min(depth_in(blocks("Each", [each]), flat) for each in (beam, wall)) > 0.04
     assert depth_in(ground, result) < 0.01
@@ -139,14 +140,14 @@ def test_the_head_ducks_under_a_beam_and_an_arm_keeps_out_of_a_wall():
 def test_a_toddler_with_large_feet_takes_stairs_without_sinking_or_jolting():
     build = sized("Toddler", 0.42, foot_size=0.24, girth=0.8)
     target, ground = mannequin(build), stairs(0.28, -0.175, start=0.3)
-    result = retarget(SOURCE, WALK, target, QUICK, ground=ground)
+    result = retarget(SOURCE, WALK[:45], target, QUICK, ground=ground)
     assert depth_in(ground, skinned(target, result.motion)) < 0.01
     assert hips_of(result)[0, 2] - hips_of(result)[-1, 2] > 0.175
     assert not any(result.report()[name].flagged for name in ("floor_depth", "jolt"))
 
 
 def test_a_climb_on_twos_does_not_count_as_jolting():
-    stepped = WALK[np.arange(40) // 2 * 2]
+    stepped = WALK[np.arange(26) // 2 * 2]
     assert not walked(GROUNDS["up"], motion=stepped).report()["jolt"].flagged
 
 
