@@ -163,6 +163,8 @@ def test_speeds_come_from_the_user_then_the_urdf_beside_it_and_are_else_assumed(
     written(tmp_path / "plain.urdf", urdf(links(), speed=30))
     beside = load_robot(tmp_path / "plain.xml")
     assert set(beside.hinges.speeds) == {30} and not beside.warnings
+    scene = written(tmp_path / "scene.xml", '<mujoco><include file="plain.xml"/></mujoco>')
+    assert set(load_robot(scene).hinges.speeds) == {30}
 
     hinges = load_robot(tmp_path / "plain.xml", ReadOptions(joint_speeds=(("*KNEE*", 5),))).hinges
 
@@ -218,3 +220,10 @@ def test_without_mujoco_it_names_the_extra(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "mujoco", None)
     with pytest.raises(RetargetError, match=r"\.\[robot\]"):
         load_robot(written(tmp_path / "small.xml", mjcf(links())))
+
+
+def test_a_tendon_that_runs_through_space_is_ignored(tmp_path):
+    tendon = '<tendon><spatial name="cable" range="0 1"><site site="a"/><site site="b"/></spatial></tendon>'
+    text = mjcf(links(), more=tendon + '<equality><tendon tendon1="cable"/></equality>')
+
+    assert not load_robot(written(tmp_path / "small.xml", text)).tendons
