@@ -18,8 +18,8 @@ OTHER_UP = {
     "z": ("y", np.array([(1, 0, 0), (0, 0, 1), (0, -1, 0)])),
 }
 # Lengths are in leg lengths.
-UNDERFOOT = np.linspace(-0.5, 0.5, 8)
-ABOUT_THE_FEET = np.stack(np.meshgrid(UNDERFOOT, UNDERFOOT), -1).reshape(-1, 2)
+ROWS_UNDERFOOT = np.linspace(-0.5, 0.5, 8)
+ABOUT_THE_FEET = np.stack(np.meshgrid(ROWS_UNDERFOOT, ROWS_UNDERFOOT), -1).reshape(-1, 2)
 CLEARLY_MORE = 0.25  # of the places underfoot, or of an area
 FLOOR_GAP = 0.03  # of a seat's height
 TALL, WIDE = 12.0, 150.0  # one step in centimetres is so tall, and a doorway so wide
@@ -66,7 +66,7 @@ def _heights_underfoot(mesh: WorldMesh, root: Root) -> Floats:
     """Of the surface about the character's feet; -inf where none is within a step of them."""
     vertices = root.from_world(mesh.vertices)
     # Only a triangle that reaches over a row and a column of the places can hold one. That spares indexing a scan.
-    cells = np.searchsorted(UNDERFOOT, vertices[:, :2].T).astype(np.int8)[:, mesh.triangles.T]
+    cells = np.searchsorted(ROWS_UNDERFOOT, vertices[:, :2].T).astype(np.int8)[:, mesh.triangles.T]
     holding = mesh.triangles[(cells.min(1) < cells.max(1)).all(0)]
     tops = Terrain(mesh.name, vertices, holding).top(ABOUT_THE_FEET, HIGHEST_STEP)
     return np.where(tops > -HIGHEST_STEP, tops, -np.inf)

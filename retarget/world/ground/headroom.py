@@ -16,7 +16,7 @@ from .terrain import Terrain
 # Lengths are in body sizes.
 HEAD_ROOM = 0.07
 UNDER_THE_HEAD = 0.35  # from its joint, if the trunk is upright: a surface that is lower is nothing to pass under
-TRUNK_UPRIGHT = (0.7, 0.95)  # the height of the head over the hips, as a share of their distance
+HEAD_OVER_HIPS = (0.7, 0.95)  # the height of the head over the hips, as a share of their distance
 DEEPEST_BOW, BOWED_BY = 0.8, 0.3  # radians; and the lack of room for which it is so deep
 DEEPEST_DUCK = 0.35  # leg lengths
 DUCK_SECONDS = 0.25
@@ -29,7 +29,7 @@ def lack_of_room(pose: Pose, patches: Patches, terrain: Terrain) -> Floats:
         skin = patch.coordinates(pose).transpose(2, 0, 1)
         hips, head = pose.positions[rig.roles.hips], pose.positions[rig.roles.head]
         under = np.minimum(UNDER_THE_HEAD * rig.size, length(head - hips) / 2) * ramp(
-            unit(head - hips)[:, 2], *TRUNK_UPRIGHT
+            unit(head - hips)[:, 2], *HEAD_OVER_HIPS
         )
         which, heights, _ = terrain.hits(skin.reshape(-1, 3), np.repeat(head[:, 2] - under, skin.shape[1]))
         np.maximum.at(lack, which // skin.shape[1], skin[..., 2].ravel()[which] - heights)
