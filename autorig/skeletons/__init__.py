@@ -1,9 +1,11 @@
 """A skeleton for a bare mesh: a biped's with Mixamo's names, or any other body's from its own shape."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
+from ...character.errors import RetargetError
 from ...character.model import Skeleton
 from ...geometry.vectors import Floats, unit
 from ...retarget.progress import Task, within
@@ -14,16 +16,9 @@ from .bones import Layout, built_skeleton
 from .creature import creature_layout
 from .creature.axis import find_axis
 from .creature.upright_beasts import is_bird, with_hocks
-from .refusal import (
-    check_creature,
-    check_has_ends,
-    check_not_grown,
-    check_not_turned,
-    check_not_wheeled,
-    check_solid,
-    check_surface,
-)
-from .shape.lean import leaning_axis, space_along
+from .refusal.body_plans import check_creature
+from .refusal.shapes import check_not_turned, check_solid, check_surface
+from .shape.lean import leaning_axis, spaces_along
 from .shape.solid import Solid, find_solid
 from .shape.symmetry import BodySpace, body_spaces
 from .upright import find_up
@@ -31,7 +26,7 @@ from .upright import find_up
 __all__ = ["FoundSkeleton", "find_skeleton", "find_up"]
 
 RIVAL_PLANE = 0.25  # of the surface: how much less of it another plane may mirror, and still be tried
-MANY_DOUBTS = 3  # a biped that is found in a second space is believed only with fewer
+FEW_DOUBTS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,36 +51,44 @@ def find_skeleton(mesh: Mesh) -> Task[FoundSkeleton]:
     check_solid(solid)
     check_not_turned(body)
     yield 0.5
-    if (up := leaning_axis(mesh)) is not None:
-        upright = space_along(mesh, up)
-        layout = yield from within(_biped_in(upright, mesh), 0.5, 0.55)
-        if layout and len(layout.doubts) < MANY_DOUBTS:
-            return _found(layout, upright, is_biped=True)
-    squared = squared_to_shoulders(solid, space)
-    if squared and (layout := (yield from within(_biped_in(squared, mesh), 0.55, 0.6))):
-        return _found(layout, squared, is_biped=True)
-    if layout := (yield from within(_biped_in(space, mesh, solid), 0.6, 0.7)):
-        return _found(layout, space, is_biped=True)
-    yield 0.7
-    # The best plane of a posed figure may part its front from its back. A beast's head and tail make doubtful arms.
-    if across.mismatch < space.mismatch + RIVAL_PLANE:
-        layout = yield from within(_biped_in(across, mesh), 0.7, 0.8)
-        if layout and len(layout.doubts) < MANY_DOUBTS:
-            return _found(layout, across, is_biped=True)
-        yield 0.8
-    check_not_wheeled(body)
+    tried, flaw = _biped_spaces(mesh, solid, space, across), ""
+    for (each, most_doubts), shares in zip(tried, pairwise(np.linspace(0.5, 0.8, len(tried) + 1)), strict=True):
+        layout = yield from within(_biped_in(each, mesh, solid if each is space else None), *shares)
+        if layout and len(layout.doubts) <= most_doubts:
+            if not layout.flaw:
+                return _found(layout, each, is_biped=True)
+            flaw = layout.flaw
+    if flaw:
+        raise RetargetError(flaw)
+    yield 0.8
     axis, limbs = find_axis(solid, space.symmetric)
-    check_creature(body, axis, limbs, has_front=not (space.symmetric and across.symmetric))
-    check_has_ends(solid, axis, limbs)
-    check_not_grown(solid, space.mismatch)
+    check_creature(body, solid, axis, limbs, (space.symmetric, across.symmetric))
     yield 0.95
     return _found(creature_layout(body, solid, axis, limbs, space.symmetric), space, is_biped=False)
 
 
-def _biped_in(space: BodySpace, mesh: Mesh, solid: Solid | None = None) -> Task[Layout | None]:
+def _biped_spaces(mesh: Mesh, solid: Solid, best: BodySpace, across: BodySpace) -> list[tuple[BodySpace, float]]:
+    """Where to look for a biped, in order, and with how many doubts one is still believed there.
+
+    The best plane of a posed figure may part its front from its back. A beast's head and tail then make doubtful arms.
+    """
+
+    def rivals(first: BodySpace, second: BodySpace) -> list[tuple[BodySpace, float]]:
+        return [(second, FEW_DOUBTS)] if second.mismatch < first.mismatch + RIVAL_PLANE else []
+
+    spaces: list[tuple[BodySpace, float]] = []
+    if (up := leaning_axis(mesh)) is not None:
+        upright = spaces_along(mesh, up)
+        spaces += [(upright[0], FEW_DOUBTS), *rivals(*upright)]
+    if squared := squared_to_shoulders(solid, best):
+        spaces.append((squared, np.inf))
+    return [*spaces, (best, np.inf), *rivals(best, across)]
+
+
+def _biped_in(space: BodySpace, mesh: Mesh, solid: Solid | None) -> Task[Layout | None]:
     body = space.from_world(mesh)
     solid = solid or find_solid(body, space.symmetric)
-    layout = yield from biped_layout(body, solid, space.symmetric)
+    layout = yield from biped_layout(body, solid, space)
     return with_hocks(layout, solid, space.symmetric) if layout and not is_bird(layout, solid) else None
 
 

@@ -27,6 +27,7 @@ class Layout:
     chains: list[BoneChain]  # parents first
     forward: Floats
     doubts: list[str]
+    flaw: str = ""  # the sentence that refuses it, if the mesh hides a limb
 
 
 def hinged(joints: Floats, hinge: Floats) -> Floats:

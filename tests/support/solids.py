@@ -1,8 +1,17 @@
 """Simple meshes to rig."""
 
+from dataclasses import replace
+
 import numpy as np
+import pytest
 
 from rigspace.autorig.mesh import Mesh
+from rigspace.autorig.skeletons.shape import solid
+
+
+@pytest.fixture
+def few_voxels(monkeypatch):
+    monkeypatch.setattr(solid, "BODY_VOXELS", 25_000)
 
 
 def tube(start, end, radius, rings=12, sides=12, closed=True):
@@ -21,6 +30,12 @@ def tube(start, end, radius, rings=12, sides=12, closed=True):
             (here[-1], beside[-1], np.full(sides, here.size + 1)),
         ]
     return Mesh(vertices, np.vstack([np.stack(corners, -1).reshape(-1, 3) for corners in faces]))
+
+
+def board(middle, half_sides):
+    box = tube((0, 0, -1), (0, 0, 1), 2**0.5, rings=2, sides=4)
+    turn = np.array([[1, 1, 0], [-1, 1, 0], [0, 0, 2**0.5]]) / 2**0.5
+    return replace(box, vertices=box.vertices @ turn * half_sides + middle)
 
 
 def joined(*meshes):

@@ -10,16 +10,17 @@ from ....geometry.vectors import Floats, Y, Z, along_segment, cross, length, per
 from ....retarget.progress import Task, within
 from ...mesh import Mesh
 from ..bones import BoneChain, Layout, hinged
+from ..shape.cues import is_machined
 from ..shape.solid import Solid
-from ..shape.symmetry import MIRROR_X
+from ..shape.symmetry import MIRROR_X, BodySpace
 from ..shape.tubes import Tube, along_line, smoothed
 from .arms import find_arms
-from .arms.fingers import Digits, find_hand
+from .arms.fingers import Digits, find_hand, thumb_side
 from .arms.joints import ArmJoints
 from .arms.tracing import find_offshoots
 from .head import HeadJoints, facing, find_head, head_before_hair
-from .legs import LegJoints, find_leg, foot_joints, hip_height, with_even_hips
-from .slices import Column, find_columns
+from .legs import LegJoints, find_leg, foot_joints, hip_height, shows_legs, with_even_hips
+from .slices import BodyColumns, Column, find_columns
 from .tail import tail_chains
 
 MIXAMO_PREFIX = "mixamorig:"
@@ -30,8 +31,10 @@ DEEPEST_CURVE = 0.04  # of the spine's length
 LEAST_BEND = 0.025  # of a limb's length: how far a knee or an elbow stands out, which is about 6 degrees
 NARROWEST_SHOULDERS = 0.06  # heights
 STOUTEST_ROBE = 0.2  # heights: the radius at the shoulders of a figure that shows neither legs nor a neck
+SMALLEST_HEAD = 0.012  # heights, in radius
 STEEPEST_LEAN = np.radians(55)  # of the torso
 OVERHANG, OVERHANGING_SHARE = 0.35, 0.06  # heights ahead of the trunk or behind it; the most volume that may be there
+USUAL_FRONT = 0.6  # evidence for facing -Y in the world, as most files do
 MIRRORED_JOINTS = 0.4  # of its depth: how far a joint may move to mirror its twin
 
 
@@ -47,16 +50,21 @@ class BipedJoints:
     has_crotch: bool
 
 
-def biped_layout(mesh: Mesh, solid: Solid, symmetric: bool) -> Task[Layout | None]:
-    """None if it is no biped."""
-    body = yield from within(_find_joints(solid, symmetric), 0, 0.8)
+def biped_layout(mesh: Mesh, solid: Solid, space: BodySpace) -> Task[Layout | None]:
+    """Of a mesh in that space. None if it is no biped."""
+    symmetric = space.symmetric
+    body = yield from within(_find_joints(mesh, solid, symmetric), 0, 0.8)
     if body is None:
         return None
     evidence = facing(mesh, body.trunk, body.head, body.arms, body.legs)
     shows_hand = any(arm.has_wrist and arm.is_clear for arm in body.arms)
-    if abs(evidence) < 1 and not body.has_crotch and not shows_hand:  # bulges, as of a vase
+    shows_limbs = body.has_crotch and all(arm.is_clear for arm in body.arms)
+    if abs(evidence) < 1 and not shows_limbs and not shows_hand:  # bulges, as of a vase
         return None
-    forward = _ahead(body) * (1 if evidence > 0 else -1)
+    if abs(evidence) < 1:
+        evidence += float(np.mean([thumb_side(mesh, arm) for arm in body.arms]))
+    left = int(evidence - USUAL_FRONT * space.axes[1] @ Y > 0)
+    forward = _ahead(body) * (1 if left else -1)
     body = replace(body, head=head_before_hair(solid, body.head, body.arms, forward))
     yield 0.85
     hands = [find_hand(mesh, arm, forward) for arm in body.arms[: 1 if symmetric else 2]]
@@ -69,23 +77,22 @@ def biped_layout(mesh: Mesh, solid: Solid, symmetric: bool) -> Task[Layout | Non
     trunk = _twinned(solid, [_trunk(body, legs)] * 2, symmetric)[0]
 
     chains = [BoneChain([MIXAMO_PREFIX + name for name in MIXAMO_TRUNK], "", trunk, forward)]
-    left = int(evidence > 0)
     for side, each in (("Left", left), ("Right", 1 - left)):
         chains += _arm_chains(side, arms[each], digits[each], trunk, forward)
     for side, each in (("Left", left), ("Right", 1 - left)):
         chains.append(_leg_chain(side, legs[each]))
     chains += tail_chains(solid, body.offshoots, trunk[0], forward, MIXAMO_PREFIX + "Hips")
-    return Layout(chains, forward, _doubts(body, evidence, digits))
+    return Layout(chains, forward, _doubts(body, left, evidence, digits), _flaw(body, left))
 
 
-def _find_joints(solid: Solid, symmetric: bool) -> Task[BipedJoints | None]:
+def _find_joints(mesh: Mesh, solid: Solid, symmetric: bool) -> Task[BipedJoints | None]:
     columns = find_columns(solid)
     if any(len(leg.heights) < 4 or leg.heights[0] > solid.floor + 0.3 * solid.height for leg in columns.legs):
         return None
     yield 0.2
     offshoots = find_offshoots(solid, columns)
     yield 0.5
-    arms = yield from within(find_arms(solid, columns, offshoots, symmetric), 0.5, 1)
+    arms = yield from within(find_arms(mesh, solid, columns, offshoots, symmetric), 0.5, 1)
     if not arms:
         return None
     apart = arms[0].joints[0] - arms[1].joints[0]
@@ -96,9 +103,7 @@ def _find_joints(solid: Solid, symmetric: bool) -> Task[BipedJoints | None]:
     hip, crotch = hip_height(solid, columns, shoulders[2])
     if head is None or any(hip < leg.heights[0] + 4 * solid.spacing for leg in columns.legs):
         return None
-    is_stout = columns.trunk.radius_at(shoulders[2]) > STOUTEST_ROBE * solid.height
-    shows_arm = any(arm.is_clear and not arm.is_fitted for arm in arms)
-    if crotch is None and not head.has_neck and (is_stout or not shows_arm):  # a head with ears, or a hammer
+    if not _is_a_figure(mesh, solid, columns, arms, head):
         return None
     legs = [
         find_leg(solid, leg, voxels, hip, crotch, arm.joints[0])
@@ -109,6 +114,19 @@ def _find_joints(solid: Solid, symmetric: bool) -> Task[BipedJoints | None]:
     if unit(shoulders - hips)[2] < np.cos(STEEPEST_LEAN) or _is_beast(solid, hips, offshoots, arms):
         return None
     return BipedJoints(columns.trunk, head, arms, legs, offshoots, crotch is not None)
+
+
+def _is_a_figure(mesh: Mesh, solid: Solid, columns: BodyColumns, arms: list[ArmJoints], head: HeadJoints) -> bool:
+    """Joints can be guessed into anything. A body has a head, and shows its legs or two of its other marks."""
+    shoulder = arms[0].joints[0, 2]
+    if solid.depth_at(np.linspace(head.joints[1], head.joints[2], 8)).max() < SMALLEST_HEAD * solid.height:
+        return False
+    if shows_legs(solid, columns, shoulder):
+        return True
+    shows_arm = any(arm.is_clear and not arm.is_fitted for arm in arms)
+    if head.has_neck:
+        return shows_arm or not is_machined(mesh, columns.trunk.centres, columns.trunk.radii)
+    return shows_arm and columns.trunk.radius_at(shoulder) < STOUTEST_ROBE * solid.height  # and no head with ears
 
 
 def _is_beast(solid: Solid, hips: Floats, offshoots: list[Tube], arms: list[ArmJoints]) -> bool:
@@ -202,13 +220,23 @@ def _arm_chains(side: str, arm: Floats, digits: Digits, trunk: Floats, forward: 
     return chains + [digit(name, line, palm) for name, line in zip(MIXAMO_FINGERS, digits.fingers, strict=False)]
 
 
-def _doubts(body: BipedJoints, evidence: float, digits: list[Digits]) -> list[str]:
+def _flaw(body: BipedJoints, left: int) -> str:
+    hidden = [side for side, each in (("left", left), ("right", 1 - left)) if body.arms[each].is_hidden]
+    if not hidden:
+        return ""
+    return (
+        f"The mesh stands like a biped, but its {'arms' if len(hidden) > 1 else f'{hidden[0]} arm'} cannot be told "
+        "from its body. Move its arms clear of it, as in a T or an A pose, or make its skeleton yourself and bind "
+        "the mesh to that."
+    )
+
+
+def _doubts(body: BipedJoints, left: int, evidence: float, digits: list[Digits]) -> list[str]:
     counts = {len(hand.fingers) + (hand.thumb is not None) for hand in digits}
-    left = int(evidence > 0)
     arms = {"left": body.arms[left], "right": body.arms[1 - left]}
 
     def of_arms(joints: str, reason: str, holds: Callable[[ArmJoints], bool]) -> dict[str, bool]:
-        sides = [side for side, arm in arms.items() if holds(arm)]
+        sides = [side for side, arm in arms.items() if holds(arm) and not arm.is_hidden]
         return {f"The {joints} of the {' and the '.join(sides)} arm {reason}.": bool(sides)}
 
     doubts = {

@@ -11,7 +11,9 @@ from .arms.tracing import middle_joint
 from .slices import BodyColumns, Column
 
 USUAL_TORSO, LONGEST_TORSO = 0.29, 0.37  # heights, from shoulder to hip joint: alike in humans and cartoons
-STOUT_TORSO = 4.0  # radii of the chest: a stout body on stubby legs may have a torso as long as this
+STOUT_TORSO = 3.5  # radii of the belly: a stout body on stubby legs may have a torso as long as this
+WAIST_DROP, ROUND_TORSO = 0.2, 2.5  # heights under the shoulders; and the shortest torso, in the radius there
+FLATTEST_LEG = 4.0
 STUBBY_LEG = (5, 10)  # its length over its radius: from where a shin has a direction, to where that is sure
 HIDDEN_HIP = 0.5  # of the shoulders' width: the least between hip joints that a skirt hides
 UNEVEN_HIPS = 0.4  # how far one is from the middle, over how far the other is
@@ -29,23 +31,35 @@ class LegJoints:
 def hip_height(solid: Solid, columns: BodyColumns, shoulder: float) -> tuple[float, float | None]:
     """The height of the hip joints, and of the crotch unless something hides it."""
     usual = max(shoulder - USUAL_TORSO * solid.height, (shoulder + solid.floor) / 2.4)
-    parted = columns.parted[columns.parted < shoulder - 0.12 * solid.height]
-    lasting = parted[2:][parted[2:] - parted[:-2] < 2.5 * solid.spacing]
-    if not len(lasting):
+    waist = columns.trunk.radius_at(shoulder - WAIST_DROP * solid.height)
+    usual = min(usual, max(shoulder - ROUND_TORSO * waist, (shoulder + solid.floor) / 3.5))
+    crotch = _top_of_gap(solid, columns, shoulder)
+    if crotch is None:
         return usual, None
-    crotch = float(lasting.max()) + solid.spacing / 2
     thigh = np.mean([leg.radius_at(crotch - 0.02 * solid.height) for leg in columns.legs])
     hip = crotch + 0.8 * float(thigh)
-    chest = columns.trunk.radius_at(shoulder - 0.08 * solid.height)
+    belly = max(map(columns.trunk.radius_at, np.linspace(hip, shoulder, 8)))
     is_stubby = hip - solid.floor < STUBBY_LEG[0] * thigh and not _is_hem(solid, columns, crotch)
-    if shoulder - hip > max(LONGEST_TORSO * solid.height, STOUT_TORSO * chest if is_stubby else 0):
+    if shoulder - hip > max(LONGEST_TORSO * solid.height, STOUT_TORSO * belly if is_stubby else 0):
         return usual, None
     return hip, crotch
 
 
+def shows_legs(solid: Solid, columns: BodyColumns, shoulder: float) -> bool:
+    """Whether two limbs stand apart, if only under a hem. Two walls do not count."""
+    top = _top_of_gap(solid, columns, shoulder)
+    return top is not None and all(leg.flatness_below(top) < FLATTEST_LEG for leg in columns.legs)
+
+
+def _top_of_gap(solid: Solid, columns: BodyColumns, shoulder: float) -> float | None:
+    parted = columns.parted[columns.parted < shoulder - 0.12 * solid.height]
+    lasting = parted[2:][parted[2:] - parted[:-2] < 2.5 * solid.spacing]
+    return float(lasting.max()) + solid.spacing / 2 if len(lasting) else None
+
+
 def _is_hem(solid: Solid, columns: BodyColumns, height: float) -> bool:
     """Thighs grow into a belly little by little, but come out of a skirt all at once."""
-    around = height + np.array([-2, 2]) * solid.spacing
+    around = height + np.array([-1, 1.5]) * solid.spacing
     below, above = np.sum([np.interp(around, leg.heights, leg.areas) for leg in columns.legs], axis=0)
     return bool(above > HEM_STEP * below)
 

@@ -30,6 +30,16 @@ class Column:
     def radius_at(self, height: float) -> float:
         return float(np.interp(height, self.heights, self.radii))
 
+    def flatness_below(self, height: float) -> float:
+        """Its usual area over that of the largest circle in it: about 1.5 for a limb, and far more for a wall."""
+        below = self.heights <= max(height, self.heights[0])
+        return float(np.median(self.areas[below] / (np.pi * self.radii[below] ** 2)))
+
+    def crown_above(self, height: float) -> float:
+        """The top of its bulk, without a spike or a plume."""
+        radii = self.radii[self.heights >= min(height, self.heights[-1])]
+        return float(self.heights[self.radii >= 0.4 * np.median(radii)][-1])
+
     def between(self, low: float, high: float) -> Floats:
         """(S, 3) its line, from the bottom up."""
         inner = self.centres[(self.heights > low) & (self.heights < high)]

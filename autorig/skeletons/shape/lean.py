@@ -26,8 +26,8 @@ def leaning_axis(mesh: Mesh) -> Floats | None:
     return axis if overhang.min() > 0 else None
 
 
-def space_along(mesh: Mesh, up: Floats) -> BodySpace:
-    """Its best body space that has Z along `up`."""
+def spaces_along(mesh: Mesh, up: Floats) -> list[BodySpace]:
+    """Its two body spaces that have Z along `up`."""
     axes = quat.rotate(quat.between(Z, up), np.eye(3))
-    space = body_spaces(Mesh(mesh.vertices @ axes.T, mesh.triangles))[0]
-    return replace(space, axes=space.axes @ axes, origin=space.origin @ axes)
+    spaces = body_spaces(Mesh(mesh.vertices @ axes.T, mesh.triangles))
+    return [replace(space, axes=space.axes @ axes, origin=space.origin @ axes) for space in spaces]

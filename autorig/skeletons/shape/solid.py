@@ -153,6 +153,12 @@ def sections_around(solid: Solid, point: Floats, reach: float) -> list[Floats]:
     return [solid.points[labels[solid.interior.inside] == label + 1] for label in range(count)]
 
 
+def runs_on(solid: Solid, point: Floats, reach: float) -> bool:
+    """Whether two like ways lead on from a point for that distance, so that it is a bend and no tip."""
+    sizes = sorted(map(len, sections_around(solid, point, reach)))
+    return len(sizes) > 1 and sizes[-2] > 0.2 * sizes[-1]
+
+
 def find_branches(solid: Solid, stem: Ints) -> list[Ints]:
     """The path from each extremity to the voxels of `stem`, longest first. Paths share their last stretch."""
     steps = solid.medial_steps(stem)

@@ -44,9 +44,16 @@ def face_normals(mesh: Mesh) -> Floats:
 
 def surface_samples(mesh: Mesh, count: int = SURFACE_SAMPLES) -> Floats:
     """(count, 3) points spread by area, in no order, and the same on every run."""
-    random, areas = np.random.default_rng(0), length(face_normals(mesh))
-    corners = mesh.vertices[mesh.triangles[random.choice(len(areas), count, p=areas / areas.sum())]]
-    return np.einsum("nc,ncx->nx", random.dirichlet(np.ones(3), count), corners)
+    return oriented_samples(mesh, count)[0]
+
+
+def oriented_samples(mesh: Mesh, count: int = SURFACE_SAMPLES) -> tuple[Floats, Floats]:
+    """Those points, and the unit normal at each."""
+    random, normals = np.random.default_rng(0), face_normals(mesh)
+    areas = length(normals)
+    faces = random.choice(len(areas), count, p=areas / areas.sum())
+    points = np.einsum("nc,ncx->nx", random.dirichlet(np.ones(3), count), mesh.vertices[mesh.triangles[faces]])
+    return points, normals[faces] / areas[faces, None]
 
 
 def body_spaces(mesh: Mesh) -> list[BodySpace]:

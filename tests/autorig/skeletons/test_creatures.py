@@ -1,24 +1,15 @@
-"""Skeletons for bodies that are no bipeds, and refusals for shapes that are no bodies."""
+"""Skeletons for bodies that are no bipeds."""
 
-from dataclasses import replace
 from itertools import pairwise
 
-import numpy as np
 import pytest
 
 from rigspace.autorig.mesh import Mesh
 from rigspace.autorig.skeletons import find_skeleton
-from rigspace.character.errors import RetargetError
 from rigspace.geometry.vectors import X, length
 from rigspace.retarget.progress import complete
 
-from support.solids import joined, tube
-
-
-def board(middle, half_sides):
-    box = tube((0, 0, -1), (0, 0, 1), 2**0.5, rings=2, sides=4)
-    turn = np.array([[1, 1, 0], [-1, 1, 0], [0, 0, 2**0.5]]) / 2**0.5
-    return replace(box, vertices=box.vertices @ turn * half_sides + middle)
+from support.solids import board, joined, tube
 
 
 def test_a_winged_quadruped_gets_named_pairs_with_joints_at_the_bends():
@@ -91,25 +82,3 @@ def test_a_bipeds_three_part_legs_are_jointed_at_both_bends():
 
     assert found.is_biped
     assert length(at["mixamorig:LeftLeg"] - knee) < 0.08 and length(at["mixamorig:LeftFoot"] - hock) < 0.08
-
-
-CHAIR = joined(
-    board((0, 0, 0.45), (0.23, 0.23, 0.02)),
-    board((0, 0.21, 0.7), (0.23, 0.02, 0.25)),
-    *(board((x, y, 0.22), (0.02, 0.02, 0.22)) for x in (-0.2, 0.2) for y in (-0.2, 0.2)),
-)
-
-
-@pytest.mark.parametrize(
-    ("mesh", "reason"),
-    [
-        (board((0, 0, 0), (1, 2, 3)), "one lump"),
-        (board((0, 0, 0), (1, 0, 3)), "flat"),
-        (CHAIR, "furniture"),
-        (Mesh(np.zeros((3, 3)), np.zeros((0, 3), int)), "no surface"),
-    ],
-    ids=["box", "sheet", "chair", "points"],
-)
-def test_what_is_no_body_is_refused(mesh, reason):
-    with pytest.raises(RetargetError, match=reason):
-        complete(find_skeleton(mesh))

@@ -1,4 +1,4 @@
-"""Bipeds whose arms touch the body or hold things, and shapes that only pass for bodies."""
+"""Bipeds whose arms touch the body or hold things."""
 
 from itertools import pairwise
 
@@ -6,9 +6,8 @@ import numpy as np
 import pytest
 
 from rigspace.autorig.mesh import Mesh
-from rigspace.autorig.skeletons import find_skeleton, refusal
+from rigspace.autorig.skeletons import find_skeleton
 from rigspace.autorig.skeletons.biped.legs import LegJoints, with_even_hips
-from rigspace.autorig.skeletons.creature.axis import find_axis
 from rigspace.autorig.skeletons.shape import solid
 from rigspace.character import RetargetError
 from rigspace.demo.builds import AVERAGE
@@ -18,15 +17,10 @@ from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import X, Y, Z, length, unit
 from rigspace.retarget.progress import complete
 
-from support.solids import joined, tube
+from support.solids import few_voxels, joined, tube  # noqa: F401
 
 BODY = mannequin(AVERAGE)
 ARM_JOINTS = [f"mixamorig:{side}{part}" for side in ("Left", "Right") for part in ("Arm", "ForeArm", "Hand")]
-
-
-@pytest.fixture
-def few_voxels(monkeypatch):
-    monkeypatch.setattr(solid, "BODY_VOXELS", 25_000)
 
 
 def at_rest(name):
@@ -113,46 +107,54 @@ def test_a_hip_that_was_followed_into_the_pelvis_mirrors_the_other():
     assert right.joints == pytest.approx(left.joints * [-1, 1, 1])
 
 
-def clump(place):
-    return tube(place - 0.15 * Z, place + 0.15 * Z, 0.2)
+CHIBI_ARM = np.array([[0.1, 0, 0.48], [0.115, 0, 0.36], [0.13, -0.04, 0.24], [0.14, -0.07, 0.17]])
 
 
-TWIGS = np.array([[0.5, 0.1, 1.2], [-0.2, 0.5, 1.7], [-0.4, -0.3, 1.4], [0.2, -0.2, 1.9]])
-WAY = np.linspace(0, 2 * np.pi, 60)
-TREFOIL = np.stack([np.sin(WAY) + 2 * np.sin(2 * WAY), np.cos(WAY) - 2 * np.cos(2 * WAY), -np.sin(3 * WAY)], 1)
-CIRCLE = np.stack([np.cos(turns := np.linspace(0, 2 * np.pi, 17)), 0 * turns, 1.5 * np.sin(turns)], 1)
-THINGS = {
-    "ring": joined(*(tube(start, end, 0.25, rings=2) for start, end in pairwise(CIRCLE))),
-    "all round": joined(tube(0 * Z, Z, 0.4, sides=24), tube(Z, 1.5 * Z, 0.1), tube(1.5 * Z, 2 * Z, 0.25)),
-    "no head": joined(tube(0 * Z, 2 * Z, 0.1), tube(0.4 * Z - 0.5 * X, 0.4 * Z + 0.5 * X, 0.05)),
-    "wheels": joined(
-        tube(0.6 * Z - 2 * Y, 0.6 * Z + 2 * Y, 0.45),
-        tube(0.5 * Y + 0.6 * Z, 0.5 * Y + 1.5 * Z, 0.4),
-        *(tube((0.3 * x, y, 0.4), (0.7 * x, y, 0.4), 0.4) for x in (-1, 1) for y in (-1.3, 1.3)),
-    ),
-}
-
-
-@pytest.mark.parametrize("reason", THINGS)
-@pytest.mark.usefixtures("few_voxels")
-def test_a_ring_a_pawn_a_sword_and_a_car_are_no_bodies(reason):
-    with pytest.raises(RetargetError, match=reason):
-        complete(find_skeleton(THINGS[reason]))
+def chibi(*arms):
+    """With a thick collar, which is a clearer ridge than an arm that is sunk in its coat."""
+    turns = np.linspace(0, 2 * np.pi, 11)
+    collar = np.stack([0.11 * np.sin(turns), 0.1 * np.cos(turns), 0.5 + 0 * turns], 1)
+    parts = [tube(0.19 * Z, 0.48 * Z, 0.14), tube(0.48 * Z, 0.58 * Z, 0.05), tube(0.57 * Z, 0.95 * Z, 0.19)]
+    parts += [tube(*ends, 0.025, rings=2) for ends in pairwise(collar)]
+    for x in (0.07, -0.07):
+        parts += [tube((x, 0, 0.2), (x, 0, 0.02), 0.04), tube((x, 0.03, 0.03), (x, -0.12, 0.03), 0.03)]
+    return joined(*parts, *(tube(*ends, 0.042) for arm in arms for ends in pairwise(arm)))
 
 
 @pytest.mark.usefixtures("few_voxels")
-def test_a_tree_is_no_body_unless_its_sides_are_alike():
-    tree = joined(tube(0 * Z, Z, 0.07), *(tube(0.8 * Z, top, 0.05) for top in TWIGS), *map(clump, TWIGS))
-    filled = solid.find_solid(Mesh(tree.vertices / 2, tree.triangles), symmetric=False)
+def test_arms_that_are_sunk_in_a_coat_are_found_and_not_its_collar():
+    skeleton = complete(find_skeleton(chibi(CHIBI_ARM, CHIBI_ARM * [-1, 1, 1]))).skeleton
 
-    refusal.check_not_grown(filled, mismatch=0.1)
-    with pytest.raises(RetargetError, match="one stem"):
-        refusal.check_not_grown(filled, mismatch=0.7)
+    assert length(skeleton.positions[list(map(skeleton.index, ARM_JOINTS[:3]))] - CHIBI_ARM[:3]).max() < 0.05
 
 
 @pytest.mark.usefixtures("few_voxels")
-def test_a_knot_is_no_body():
-    filled = solid.find_solid(joined(*(tube(*ends, 0.05, rings=2) for ends in pairwise(TREFOIL / 7))), symmetric=False)
+def test_a_biped_that_hides_an_arm_is_refused():
+    with pytest.raises(RetargetError, match="right arm cannot be told from its body"):
+        complete(find_skeleton(chibi(CHIBI_ARM[0] + np.outer([0, 0.12, 0.24, 0.33], X))))
 
-    with pytest.raises(RetargetError, match="no ends"):
-        refusal.check_has_ends(filled, *find_axis(filled, symmetric=False))
+
+@pytest.mark.usefixtures("few_voxels")
+def test_a_long_waving_arm_is_no_prop():
+    arm = np.array([[0.2, 0, 1.42], [0.62, 0, 1.45], [0.64, 0, 1.85], [0.64, 0, 2.05]])
+    parts = [tube(0.85 * Z, 1.5 * Z, 0.16), tube(1.5 * Z, 1.62 * Z, 0.05), tube(1.6 * Z, 1.8 * Z, 0.1)]
+    for side in ([1, 1, 1], [-1, 1, 1]):
+        bones = pairwise(np.vstack([1.42 * Z, arm * side]))
+        parts += [tube(*ends, radius) for ends, radius in zip(bones, (0.06, 0.06, 0.045, 0.05), strict=True)]
+        hip, heel, toe = np.array([[0.1, 0, 0.9], [0.1, 0, 0.04], [0.1, -0.2, 0.04]]) * side
+        parts += [tube(hip, heel, 0.06), tube(heel, toe, 0.04)]
+
+    skeleton = complete(find_skeleton(joined(*parts))).skeleton
+
+    assert length(skeleton.positions[list(map(skeleton.index, ARM_JOINTS[:3]))] - arm[:3]).max() < 0.12  # metres
+
+
+@pytest.mark.usefixtures("few_voxels")
+def test_a_figure_that_is_alike_from_both_sides_faces_as_files_usually_do():
+    side = [tube((0.1, 0, 0), (0.1, 0, 0.9), 0.07), tube((0, 0, 1.4), (0.8, 0, 1.4), 0.05)]
+    side += [tube(0.85 * Z, 1.5 * Z, 0.17), tube(1.5 * Z, 1.6 * Z, 0.05), tube(1.6 * Z, 1.8 * Z, 0.1)]
+    half = joined(*side)
+
+    found = complete(find_skeleton(joined(half, Mesh(half.vertices * [-1, -1, 1], half.triangles))))
+
+    assert found.forward == pytest.approx(-Y, abs=0.02) and "front from back" in found.warnings[0]

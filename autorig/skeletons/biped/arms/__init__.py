@@ -4,127 +4,101 @@ from dataclasses import replace
 
 import numpy as np
 
-from .....geometry.vectors import Floats, X, length, sphere_directions, unit
+from .....geometry.vectors import length, sphere_directions, unit
 from .....retarget.progress import Task
-from ...shape.solid import Solid, sections_around
-from ...shape.symmetry import MIRROR_X
-from ...shape.tubes import Tube, along_line, arc_lengths, ray_lengths
-from ..shoulders import FAINT_NECK, SURE_NECK, USUAL_DROP, WIDEST_SHOULDER, slimmest_place
-from ..slices import BodyColumns, Column
-from .fitting import find_ridges, fitted_arm
-from .joints import ArmJoints
+from ....mesh import Mesh
+from ...shape.solid import Solid, runs_on
+from ...shape.tubes import Tube, along_line
+from ..slices import BodyColumns
+from .fingers import shows_fingers
+from .fitting import ArmGuess, fitted_arm
+from .guesses import BONE_SHARES, Torso, guess_arms, read_torso
+from .joints import STOUTEST_ARM, ArmJoints
+from .ridges import find_ridges
 from .tracing import traced_arm
 
-USUAL_BONES = np.array([0.19, 0.185, 0.135])  # of the shoulder's height: upper arm, forearm, hand
-SHORT_ARM = 0.45  # the same, for all three
+SHORT_ARM = 0.88  # of the usual length
 ALIKE_ARMS = 0.15  # of their length
-UNDER_NECK = (-0.03, 0.12)  # heights, from its slimmest place down to a shoulder
-FARTHEST_SHOULDER = 0.3  # heights from the middle of the trunk
-STOUTEST_ARM = 0.35  # its radius over its length
 FREE_HAND = 0.04  # heights: so far beyond a fingertip there is only air
-FOREARM_SECTIONS = (0.1, 1.0)  # of the upper arm's section
 
 
-def find_arms(solid: Solid, columns: BodyColumns, offshoots: list[Tube], symmetric: bool) -> Task[list[ArmJoints]]:
+def find_arms(
+    mesh: Mesh, solid: Solid, columns: BodyColumns, offshoots: list[Tube], symmetric: bool
+) -> Task[list[ArmJoints]]:
     """On the side of +X, then of -X; or none."""
-    sides = [1] if symmetric else [1, -1]
-    traced = [traced_arm(solid, columns, offshoots, side) for side in sides]
-    starts = [arm for arm in traced if arm and _leaves_trunk(solid, columns.trunk, arm)]
-    neck = _neck_height(solid, columns.trunk, starts)
-    arms = [arm if arm and _is_likely(solid, arm, neck) else None for arm in traced]
-    if not symmetric and not (arms[0] and arms[1] and abs(np.log(arms[0].span / arms[1].span)) < ALIKE_ARMS):
-        arms = _with_usual_arm(solid, arms)
+    traced = [traced_arm(solid, columns, offshoots, side) for side in ([1] if symmetric else [1, -1])]
+    torso = read_torso(solid, columns, traced)
+    arms = _believed(mesh, torso, traced)
     if not all(arms):
         yield 0.2
-        ridges, twin = find_ridges(solid, columns), next(filter(None, arms), None)
-        for each, (side, own) in enumerate(zip(sides, traced, strict=True)):
-            yield 0.5 + each / 4
-            if arms[each]:
-                continue
-            shoulder = twin.joints[0] * MIRROR_X if twin else _shoulder(solid, columns.trunk, starts, neck, side)
-            if shoulder is None:
-                return []
-            lengths = np.diff(arc_lengths(twin.joints)) if twin else _bone_lengths(solid, shoulder, own)
-            if own and own.holds and not twin and lengths.sum() < own.radius / STOUTEST_ARM < own.span:
+        ridges, twin = find_ridges(mesh, solid, columns), next(filter(None, arms), None)
+        yield 0.5
+        tips = tuple(arm.joints[3] for arm in traced if arm and _is_forearm(torso, arm))
+        for each, guess in enumerate(guess_arms(torso, ridges, traced, twin, tips)):
+            yield 0.6 + each / 5
+            own = traced[each]
+            if arm := arms[each]:
+                arms[each] = replace(arm, joints=np.vstack([guess.shoulder, arm.joints[1:]]))
+            elif own and not twin and _is_too_stout_to_fit(own, guess):
                 arms[each] = _before_prop(own)
-            elif arm := fitted_arm(ridges, shoulder, lengths, of_twin=twin is not None):
-                arms[each] = replace(arm, holds=bool(own and (own.holds or own.span > (1 + ALIKE_ARMS) * arm.span)))
+            elif arm := fitted_arm(ridges, guess):
+                holds = bool(own and (own.holds or own.span > (1 + ALIKE_ARMS) * arm.span))
+                arms[each] = replace(arm, holds=holds, is_hidden=arm.is_hidden or _is_a_collar(torso, arm))
     found = [arm for arm in arms if arm]
-    if len(found) < len(sides):
+    if len(found) < len(traced) or (torso.neck is None and all(arm.is_hidden for arm in found)):
         return []
     return [found[0], found[0].mirrored()] if symmetric else found
 
 
-def _leaves_trunk(solid: Solid, trunk: Column, arm: ArmJoints) -> bool:
-    """One that is traced up a staff may seem to start at the hand, and a bulge of the chest in its middle."""
-    out = length(arm.joints[0] - trunk.at(arm.joints[0, 2])) / solid.height
-    return bool(out < FARTHEST_SHOULDER and arm.radius < STOUTEST_ARM * arm.span)
+def _believed(mesh: Mesh, torso: Torso, traced: list[ArmJoints | None]) -> list[ArmJoints | None]:
+    """The traced arms that need no fitting. Of two that differ, one is cut short or runs on into a prop.
+
+    What ends in fingers is no prop. Failing that, the one that is nearer to the usual length is right.
+    """
+    arms = [arm if arm and _is_likely(torso, arm) else None for arm in traced]
+    spans = [arm.span for arm in arms if arm and not arm.holds]
+    if len(spans) == len(arms) and np.ptp(np.log(spans)) < ALIKE_ARMS:
+        return arms
+    usual = {arm: arm.span / torso.usual_span(arm.joints[0]) for arm in arms if arm}
+    whole = [arm for arm in usual if usual[arm] > SHORT_ARM]
+    best = max((arm for arm in whole if shows_fingers(mesh, arm)), key=lambda arm: arm.span, default=None)
+    best = best or min((arm for arm in whole if not arm.holds), key=lambda arm: abs(usual[arm] - 1), default=None)
+    alike = [arm for arm in whole if best and abs(np.log(arm.span / best.span)) < ALIKE_ARMS]
+    return [replace(arm, holds=False) if arm and arm in alike else None for arm in arms]
 
 
-def _with_usual_arm(solid: Solid, arms: list[ArmJoints | None]) -> list[ArmJoints | None]:
-    """Of two arms that differ, the one nearer to the usual length. A short one needs its twin to be believed."""
-    lengths = np.array([arm.span / (arm.joints[0, 2] - solid.floor) if arm else 0 for arm in arms])
-    best = np.where(lengths > SHORT_ARM, np.abs(lengths - USUAL_BONES.sum()), np.inf).argmin()
-    return [arm if each == best and lengths[each] > SHORT_ARM else None for each, arm in enumerate(arms)]
-
-
-def _neck_height(solid: Solid, trunk: Column, traced: list[ArmJoints]) -> float | None:
-    """Of the slimmest place, unless hair or a hood hides it."""
-    height, narrowed = slimmest_place(solid, trunk)
-    above = [arm for arm in traced if arm.joints[0, 2] > height + 0.03 * solid.height]
-    is_waist = 0 < len(above) == len(traced) and (narrowed < SURE_NECK or any(arm.has_wrist for arm in above))
-    return None if narrowed < FAINT_NECK or is_waist else height
-
-
-def _is_under(solid: Solid, shoulder: Floats, neck: float | None) -> bool:
-    return neck is None or UNDER_NECK[0] < (neck - shoulder[2]) / solid.height < UNDER_NECK[1]
-
-
-def _is_likely(solid: Solid, arm: ArmJoints, neck: float | None) -> bool:
-    """An arm may well be short, but not one that ends on the body: the rest of that is sunk in it."""
-    if arm.holds or arm.radius > STOUTEST_ARM * arm.span or not _is_under(solid, arm.joints[0], neck):
+def _is_likely(torso: Torso, arm: ArmJoints) -> bool:
+    """An arm may well be short, if it is free and leaves to the side. One that reaches forwards starts at its elbow."""
+    if arm.is_stout or not torso.bears(arm.joints[0]):
         return False
-    if arm.span > SHORT_ARM * (arm.joints[0, 2] - solid.floor):
-        return True
-    if _ends_at_elbow(solid, arm):
+    aside, ahead, _ = np.abs(arm.joints[3] - arm.joints[0])
+    is_whole = arm.span > SHORT_ARM * torso.usual_span(arm.joints[0])
+    return is_whole or (_is_forearm(torso, arm) and bool(aside > ahead))
+
+
+def _is_forearm(torso: Torso, arm: ArmJoints) -> bool:
+    """Whether it is short, and ends in a free hand. If it ends on the body, the rest of it is sunk in that."""
+    if arm.is_stout or arm.holds or arm.span > SHORT_ARM * torso.usual_span(arm.joints[0]):
         return False
-    _, _, wrist, tip = arm.joints
-    ways = sphere_directions(100)
+    solid, (_, _, wrist, tip), ways = torso.solid, arm.joints, sphere_directions(100)
     ahead = tip + FREE_HAND * solid.height * ways[ways @ unit(tip - wrist) > 0.3]
-    return not solid.interior.contains(ahead).any()
+    return not solid.interior.contains(ahead).any() and not runs_on(solid, tip, arm.span / 2)
 
 
-def _ends_at_elbow(solid: Solid, arm: ArmJoints) -> bool:
-    """With a hand on the hip, the elbow is what stands out farthest. A second slim limb then leaves that tip."""
-    _, middle, _, tip = arm.joints
-    ways = sorted(sections_around(solid, tip, arm.span / 2), key=lambda way: length(way - middle).min())
-    inwards = [len(way) / len(ways[0]) for way in ways[1:] if abs(way[:, 0].mean()) < abs(tip[0]) - arm.span / 5]
-    return any(FOREARM_SECTIONS[0] < share < FOREARM_SECTIONS[1] for share in inwards)
+def _is_a_collar(torso: Torso, arm: ArmJoints) -> bool:
+    """Whether its upper arm runs level round the trunk, as no real one does."""
+    trunk, (shoulder, elbow, *_) = torso.columns.trunk, arm.joints
+    out, _, up = unit(elbow - shoulder) * [np.sign(shoulder[0]), 1, 1]
+    near, far = (length(joint - trunk.at(joint[2])) for joint in (shoulder, elbow))
+    return arm.is_fitted and bool(out < 0.2 and up > -0.5 and far < 1.4 * near)
 
 
-def _bone_lengths(solid: Solid, shoulder: Floats, traced: ArmJoints | None) -> Floats:
-    """The usual ones, or longer if the arm was traced from an elbow that is too far off for those."""
-    lengths = USUAL_BONES * (shoulder[2] - solid.floor)
-    if traced and not traced.holds and _ends_at_elbow(solid, traced):
-        return lengths * max((length(traced.joints[3] - shoulder) - traced.radius) / lengths[0], 1)
-    return lengths
+def _is_too_stout_to_fit(arm: ArmJoints, guess: ArmGuess) -> bool:
+    return arm.holds and bool(guess.lengths.sum() < arm.radius / STOUTEST_ARM < arm.span)
 
 
 def _before_prop(arm: ArmJoints) -> ArmJoints:
-    """An arm that is too stout for the usual lengths shows no ridge to fit. It is the first stretch of its trace."""
-    shares = np.append(0, USUAL_BONES.cumsum()) / USUAL_BONES.sum() * arm.radius / STOUTEST_ARM / arm.span
-    return replace(arm, joints=along_line(arm.joints, shares), has_wrist=False, is_fitted=True)
-
-
-def _shoulder(solid: Solid, trunk: Column, starts: list[ArmJoints], neck: float | None, side: int) -> Floats | None:
-    """Roughly: where a traced arm starts, on either side, or else under the neck and inside the outline."""
-    start = max((arm.joints[0] for arm in starts), key=lambda joint: side * joint[0], default=None)
-    if start is not None and side * start[0] < 0:
-        start = start * MIRROR_X
-    if neck is None:
-        return start
-    middle = trunk.at(neck - USUAL_DROP * solid.height)
-    if start is not None and length((start - middle)[1:]) < 0.04 * solid.height:
-        return start
-    out = float(ray_lengths(solid, middle, side * X))
-    return middle + side * X * min(0.78 * out, WIDEST_SHOULDER * solid.height)
+    """The first stretch of its trace."""
+    tip = along_line(arm.joints, [arm.radius / STOUTEST_ARM / arm.span])[0]
+    joints = along_line(np.array([arm.joints[0], tip]), np.append(0, BONE_SHARES.cumsum()))
+    return replace(arm, joints=joints, has_wrist=False, is_fitted=True)

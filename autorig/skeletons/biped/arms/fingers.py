@@ -7,7 +7,7 @@ from scipy.sparse import coo_matrix
 from scipy.sparse.csgraph import dijkstra
 from scipy.spatial import KDTree
 
-from .....geometry.vectors import Floats, Ints, along_segment, distance_to_segment, length, reject, unit
+from .....geometry.vectors import Floats, Ints, Y, along_segment, distance_to_segment, length, reject, unit
 from ....mesh import Mesh, mesh_edges, shell_labels, welded
 from ...shape.symmetry import MIRROR_X
 from ...shape.tubes import along_line, arc_lengths
@@ -24,6 +24,11 @@ KNUCKLE_DEPTH = 0.45  # of a finger's free length: how far behind the web its fi
 class Digits:
     thumb: Floats | None  # (4, 3) three joints and the tip
     fingers: list[Floats]  # the same, from the index finger on
+
+    @property
+    def is_whole(self) -> bool:
+        """A guard and a pommel pass for a few fingers, but not for three and a thumb."""
+        return len(self.fingers) > 2 and self.thumb is not None
 
     def mirrored(self) -> "Digits":
         thumb = None if self.thumb is None else self.thumb * MIRROR_X
@@ -48,6 +53,20 @@ def find_hand(mesh: Mesh, arm: ArmJoints, forward: Floats) -> tuple[Floats, Digi
     return np.array([shoulder, elbow, wrist, tip]), digits
 
 
+def shows_fingers(mesh: Mesh, arm: ArmJoints) -> bool:
+    """Whether a traced arm ends in a whole hand."""
+    return _digits(mesh, arm.joints[2], arm.joints[3], Y).is_whole
+
+
+def thumb_side(mesh: Mesh, arm: ArmJoints) -> float:
+    """From -1 to 1 along Y: where a free hand has its thumb, which is to the front."""
+    if arm.is_fitted:
+        return 0.0
+    # The foremost digit passes for a thumb if none is plainly one. Trying both ways cancels that.
+    hands = [_digits(mesh, arm.joints[2], arm.joints[3], way) for way in (Y, -Y)]
+    return sum(float(unit(hand.thumb[2] - hand.fingers[-1][0])[1]) for hand in hands if hand.thumb is not None) / 2
+
+
 def _fitted_hand(mesh: Mesh, arm: Floats, forward: Floats) -> tuple[Floats, Digits]:
     """With the fingertip moved to where the hand's own skin ends."""
     _, elbow, wrist, tip = arm
@@ -59,8 +78,7 @@ def _fitted_hand(mesh: Mesh, arm: Floats, forward: Floats) -> tuple[Floats, Digi
     reaches = length(points - wrist)
     tip = wrist + unit(points[reaches > 0.7 * reaches.max()].mean(0) - wrist) * reaches.max()
     digits = _digits(own, wrist, tip, forward)
-    is_whole = len(digits.fingers) > 2 and digits.thumb is not None  # a guard and a pommel pass for a few fingers
-    return np.vstack([arm[:3], tip]), digits if is_whole else Digits(None, [])
+    return np.vstack([arm[:3], tip]), digits if digits.is_whole else Digits(None, [])
 
 
 def _own_skin(mesh: Mesh, wrist: Floats, tip: Floats) -> Mesh | None:

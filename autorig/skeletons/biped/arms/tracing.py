@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import KDTree
 
-from .....geometry.vectors import Floats, X, angle_between, length, ramp, unit
+from .....geometry.vectors import Floats, X, Y, angle_between, length, ramp, unit
 from ...shape.solid import Solid, find_branches
 from ...shape.tubes import Tube, along_line, arc_lengths, evenly, free_part, ray_lengths, sharpest_bend, trace_tube
 from ..slices import BodyColumns, Column
@@ -16,7 +16,9 @@ LONG_CARTOON_ARM = 0.47  # heights
 SHORTEST_ROD, SHORTEST_HANDLE, NARROWEST_PLATE = 0.13, 0.17, 0.07  # heights; the last is half a width
 THICKEST_ROD = 0.014  # heights, in radius: less than a forearm
 BEHIND_CUFF = 0.7  # of its girth
+SLIM_HANDLE = 0.5  # of the upper arm's thickness
 GRIP_BEND = np.radians(40)
+DEEPEST_SHOULDER = 3.5  # radii of the arm, from front to back: if it is deeper, a chest or a rucksack has a share
 HAND_SHARE = 0.27  # of the way from fingertip to shoulder: the prior on the wrist
 HAND_SPREADS = (0.09, 0.12)  # of that prior, down and up: cartoons have large hands, and hardly ever small ones
 ELBOW_SHARE = 0.52  # of the way from shoulder to wrist
@@ -96,7 +98,8 @@ def _ends_in_prop(solid: Solid, tube: Tube, line: Floats) -> bool:
         return True
     steps, reach = np.arange(round(SHORTEST_HANDLE * solid.height / solid.spacing), len(outer)), max(rod // 2, 1)
     before, grips, after = (line[np.minimum(steps + shift, len(line) - 1)] for shift in (-reach, 0, reach))
-    return bool(len(steps) and angle_between(grips - before, after - grips).max() > GRIP_BEND)
+    is_handle = tube.girths[steps - reach] < SLIM_HANDLE * np.median(tube.girths[len(outer) :])  # and no forearm
+    return bool((is_handle & (angle_between(grips - before, after - grips) > GRIP_BEND)).any())
 
 
 def _up_to_shoulder(solid: Solid, trunk: Column, free: Tube, radius: float) -> Floats:
@@ -115,7 +118,11 @@ def _up_to_shoulder(solid: Solid, trunk: Column, free: Tube, radius: float) -> F
     inwards = unit(line[-1] - line[int(0.65 * len(line)) - 1])
     to_armpit = (side * line[-1, 0] - flank) / max(-side * inwards[0], 0.05)
     to_top = float(ray_lengths(solid, line[-1], inwards)) - radius
-    return np.vstack([line, line[-1] + inwards * max(min(to_armpit, to_top), 0)])
+    shoulder = line[-1] + inwards * max(min(to_armpit, to_top), 0)
+    ahead, behind = ray_lengths(solid, shoulder, np.array([Y, -Y]))
+    if ahead + behind < DEEPEST_SHOULDER * radius:  # a path may wander in a stout arm, and point astray
+        shoulder = shoulder + Y * (ahead - behind) / 2
+    return np.vstack([line, shoulder])
 
 
 def _wrist(tube: Tube, span: float) -> tuple[int, bool]:
