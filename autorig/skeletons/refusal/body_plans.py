@@ -12,7 +12,8 @@ from .shapes import SLENDER_BODY, no_body
 from .wheels import count_wheels
 
 # A limb's length in its radii, and the most that its width may be over its thickness.
-SLIM_LEG, STUMPY_LEG, FREE_LIMB = (5.0, 3.3), (2.4, 2.0), (7.5, np.inf)
+SLIM_LEG, STUMPY_LEG, BLOCK_LEG, FREE_LIMB = (5.0, 3.3), (2.4, 2.6), (2.4, 2.0), (7.5, np.inf)
+PLAIN_SNAKE = (24.0, 2.0)  # the same, for a trunk
 SLAB_FLATNESS = 5.0
 SHORTEST_TRUNK, SHORTEST_FISH = 5.0, 7.5  # radii: with wings or fins, and with no limbs
 LONG_BULK = 1.5  # its length over its width
@@ -27,21 +28,22 @@ def check_creature(mesh: Mesh, solid: Solid, axis: Tube, limbs: list[Appendage],
     machined = is_machined(mesh, axis.points, axis.depths)
     explained = _share_on_branches(solid, [axis, *(limb.tube for limb in limbs)])
     legs = [limb for limb in limbs if limb.stands]
-    on_slim_legs = _are_paired([leg for leg in legs if _is_shaped(leg, *SLIM_LEG)])
+    on_slim_legs = _are_paired([leg for leg in legs if _is_shaped(leg.free, *SLIM_LEG)])
     if not on_slim_legs and count_wheels(mesh) > 1:
         raise no_body("it stands on wheels")
 
-    stumps = [leg for leg in legs if _is_shaped(leg, *STUMPY_LEG)]
+    stumps = [leg for leg in legs if _is_shaped(leg.free, *(BLOCK_LEG if machined else STUMPY_LEG))]
     if on_slim_legs or (_are_paired(stumps) and len(stumps) >= (4 if machined else 2)):
         if axis.flatness > SLAB_FLATNESS or (machined and explained < JOINTED_MACHINE):
             raise no_body("it has boards or bars for a trunk, like a piece of furniture")
         return
-    if machined and (limbs or axis.flatness > 1.25):  # a straight worm is a plain tube
+    is_straight_snake = _is_shaped(axis, *PLAIN_SNAKE) and not any(limb.is_long for limb in limbs)
+    if machined and not is_straight_snake:
         raise no_body("it has straight sides and no legs, like a vehicle or a tool")
 
     _check_has_ends(solid, axis, limbs)
     radii = axis.span / axis.depths.max()
-    free = [limb for limb in limbs if limb.side and _is_shaped(limb, *FREE_LIMB) and find_twin(limb, limbs)]
+    free = [limb for limb in limbs if limb.side and _is_shaped(limb.free, *FREE_LIMB) and find_twin(limb, limbs)]
     if _are_paired(free) and radii > SHORTEST_TRUNK:
         return
     if explained < LIMBLESS_BODY or not _is_long(solid, radii, mirrors[0]) or not _lies_or_swims(solid, mirrors):
@@ -64,8 +66,8 @@ def _lies_or_swims(solid: Solid, mirrors: tuple[bool, bool]) -> bool:
     return solid.height < np.ptp(solid.points[:, :2], axis=0).max() or (mirrors == (True, False) and not has_base)
 
 
-def _is_shaped(limb: Appendage, shortest: float, flattest: float) -> bool:
-    return bool(limb.free.span > shortest * np.median(limb.free.girths) and limb.free.flatness < flattest)
+def _is_shaped(tube: Tube, shortest: float, flattest: float) -> bool:
+    return bool(tube.span > shortest * np.median(tube.girths) and tube.flatness < flattest)
 
 
 def _are_paired(limbs: list[Appendage]) -> bool:

@@ -43,9 +43,9 @@ def find_arms(
                 arms[each] = _before_prop(own)
             elif arm := fitted_arm(ridges, guess):
                 holds = bool(own and (own.holds or own.span > (1 + ALIKE_ARMS) * arm.span))
-                arms[each] = replace(arm, holds=holds, is_hidden=arm.is_hidden or _is_a_collar(torso, arm))
+                arms[each] = replace(arm, holds=holds, is_hidden=_is_hidden(torso, arm))
     found = [arm for arm in arms if arm]
-    if len(found) < len(traced) or (torso.neck is None and all(arm.is_hidden for arm in found)):
+    if len(found) < len(traced) or (all(arm.is_hidden for arm in found) and not torso.has_shoulders):
         return []
     return [found[0], found[0].mirrored()] if symmetric else found
 
@@ -85,12 +85,13 @@ def _is_forearm(torso: Torso, arm: ArmJoints) -> bool:
     return not solid.interior.contains(ahead).any() and not runs_on(solid, tip, arm.span / 2)
 
 
-def _is_a_collar(torso: Torso, arm: ArmJoints) -> bool:
-    """Whether its upper arm runs level round the trunk, as no real one does."""
+def _is_hidden(torso: Torso, arm: ArmJoints) -> bool:
+    """Whether a fit found no hand, and either no ridge or a collar: no upper arm runs level round the trunk."""
     trunk, (shoulder, elbow, *_) = torso.columns.trunk, arm.joints
     out, _, up = unit(elbow - shoulder) * [np.sign(shoulder[0]), 1, 1]
     near, far = (length(joint - trunk.at(joint[2])) for joint in (shoulder, elbow))
-    return arm.is_fitted and bool(out < 0.2 and up > -0.5 and far < 1.4 * near)
+    is_collar = bool(out < 0.2 and up > -0.5 and far < 1.4 * near)
+    return arm.is_fitted and (is_collar or not arm.is_clear)
 
 
 def _is_too_stout_to_fit(arm: ArmJoints, guess: ArmGuess) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from .....geometry.vectors import Floats, X, angle_between, length, ramp, sphere_directions, unit
 from ...shape.symmetry import MIRROR_X
+from ...shape.tubes import along_line
 from .joints import ArmJoints
 from .ridges import Ridges
 
@@ -28,7 +29,8 @@ FOLD_SPREADS = np.radians([7, 20])  # beyond that: if the forearm may just be th
 AT_THE_FACE = 15.0  # squared spreads, for a wrist up there: a beard is likelier
 TRIED_WAYS, BEAM, POLISHING_ROUNDS = 500, 40, 14
 TRIED_LENGTHS = ([0.8, 0.9, 1.0, 1.15, 1.3], [0.9, 1.1], [1.0])  # of each bone's usual one
-FAINTEST_ARM, CLEAR_ARM = 0.4, 0.6  # the mean ridge along it
+FAINTEST_ARM = 0.55  # the mean ridge along it: the rim of a flat chest has less
+BEYOND_RIDGE, OVERLONG_GUESS = 0.05, 0.82  # of its length: the end of a hand, and the most that is fitted anew
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +38,7 @@ class ArmGuess:
     shoulder: Floats  # (3,)
     lengths: Floats  # (3,) of the upper arm, the forearm and the hand
     spreads: tuple[float, float] = LENGTH_SPREADS
+    least_share: float = 1.0  # of those lengths, if the ridge ends sooner
     tips: tuple[Floats, ...] = ()  # where free hands seem to end, on either side
 
     def mirrored(self) -> "ArmGuess":
@@ -54,28 +57,39 @@ def likeliest(ridges: Ridges, guesses: list[ArmGuess]) -> ArmGuess:
 
 def fitted_arm(ridges: Ridges, guess: ArmGuess) -> ArmJoints | None:
     """None if no arm of that length has room in the body."""
-    solid, best = ridges.solid, _beam(ridges, guess, TRIED_WAYS, 3)[: BEAM // 4]
+    solid, joints = ridges.solid, _best_chain(ridges, guess)
+    if joints is None:
+        return None
+    reached = [tip for tip in guess.tips if length(tip - joints[3]) < 1.5 * TIP_SPREAD * guess.lengths.sum()]
+    if reached:
+        joints[3] = reached[0]
+    elif (share := max(_share_on_ridge(ridges, joints), guess.least_share)) < OVERLONG_GUESS:
+        return fitted_arm(ridges, replace(guess, lengths=share * guess.lengths, least_share=1.0))
+    is_clear = bool(solid.interior.sample(ridges.strength, _along_bones(joints[:3])).mean() > FAINTEST_ARM)
+    radius = float(solid.depth_at(joints[1]))
+    return ArmJoints(joints, radius, has_wrist=False, is_clear=is_clear, is_fitted=not reached)
+
+
+def _share_on_ridge(ridges: Ridges, joints: Floats) -> float:
+    """How much of a chain there is up to where its ridge ends."""
+    shares = np.linspace(0, 1, 30)
+    is_on = ridges.solid.interior.sample(ridges.strength, along_line(joints, shares)) > FAINTEST_ARM
+    return float(shares[is_on].max(initial=0)) + BEYOND_RIDGE
+
+
+def _best_chain(ridges: Ridges, guess: ArmGuess) -> Floats | None:
+    """(4, 3) from the shoulder to the fingertip."""
+    best = _beam(ridges, guess, TRIED_WAYS, 3)[: BEAM // 4]
     if not len(best):
         return None
-    random, spread = np.random.default_rng(0), SHOULDER_SPREAD * solid.height
+    random, spread = np.random.default_rng(0), SHOULDER_SPREAD * ridges.solid.height
     for step in np.geomspace(spread, spread / 5, POLISHING_ROUNDS):
         moves = random.normal(0, step, (60, *best.shape)) * (random.random((60, len(best), 4, 1)) < 0.5)
         tried = np.vstack([best, (best + moves).reshape(-1, 4, 3)])
         best = tried[np.argsort(-_merits(ridges, guess, tried))[: len(best)]]
     joints = best.mean(0)
-    evidence = solid.interior.sample(ridges.strength, _along_bones(joints[:3])).mean()
     joints[3] = joints[2] + (joints[3] - joints[2]) / PALM_SHARE[2]
-    reached = [tip for tip in guess.tips if length(tip - joints[3]) < 1.5 * TIP_SPREAD * guess.lengths.sum()]
-    if reached:
-        joints[3] = reached[0]
-    return ArmJoints(
-        joints,
-        radius=float(solid.depth_at(joints[1])),
-        has_wrist=False,
-        is_clear=bool(evidence > CLEAR_ARM),
-        is_fitted=not reached,
-        is_hidden=bool(evidence < FAINTEST_ARM),
-    )
+    return joints
 
 
 def _beam(ridges: Ridges, guess: ArmGuess, ways: int, bones: int) -> Floats:
@@ -85,7 +99,8 @@ def _beam(ridges: Ridges, guess: ArmGuess, ways: int, bones: int) -> Floats:
     chains = (guess.shoulder + spread * np.outer([-1, 0, 1, 2], X) * np.sign(out))[:, None]
     for bone, scales in zip((guess.lengths * PALM_SHARE)[:bones], TRIED_LENGTHS, strict=False):
         ends = chains[:, -1:] + bone * np.multiply.outer(scales, sphere_directions(ways)).reshape(-1, 3)
-        chain, end = np.nonzero(interior.contains(ends) & (ends[..., 0] * out > -(out**2)))
+        is_hand = chains.shape[1] == 3  # which may be too small or too thin to have voxels
+        chain, end = np.nonzero((interior.contains(ends) | is_hand) & (ends[..., 0] * out > -(out**2)))
         chains = np.hstack([chains[chain], ends[chain, end, None]])
         chains = chains[np.argsort(-_merits(ridges, guess, chains))]
         distinct = np.unique(np.rint(chains[: 20 * BEAM, -1] / spread), axis=0, return_index=True)[1]

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from .....geometry.vectors import Floats, X, Z, length
+from .....geometry.vectors import Floats, X, Y, Z, length
 from ...shape.solid import Solid, sections_around
 from ...shape.tubes import arc_lengths, ray_lengths
 from ..shoulders import FAINT_NECK, SURE_NECK, USUAL_DROP, WIDEST_SHOULDER, slimmest_place
@@ -17,6 +17,7 @@ USUAL_STATURE, USUAL_ARM = 0.82, 0.51  # a human's: of the crown's height to the
 BONE_SHARES = np.array([0.37, 0.365, 0.265])  # of an arm: upper arm, forearm, hand
 SHOULDER_HEIGHTS = np.arange(0.45, 0.9, 0.035)  # of the crown's
 FOREARM_SECTIONS = (0.1, 1.0)  # of the upper arm's section
+BROAD_CHEST = 1.2  # its width over its depth
 # In heights.
 SHOULDER_RISES = [0.0, 0.035, 0.07, 0.105]
 UNDER_NECK = (-0.03, 0.12)  # from its slimmest place down to a shoulder
@@ -30,6 +31,15 @@ class Torso:
     columns: BodyColumns
     starts: list[Floats]  # where traced arms leave it
     neck: float | None  # the height of its slimmest place, unless hair, a hood or fat hides that
+
+    @property
+    def has_shoulders(self) -> bool:
+        """Whether it is broad under a neck. A bird's breast is as deep as it is wide."""
+        if self.neck is None:
+            return False
+        chest = self.columns.trunk.at(self.neck - UNDER_NECK[1] * self.solid.height)
+        width, depth = ray_lengths(self.solid, chest, np.array([[X, -X], [Y, -Y]])).sum(1)
+        return bool(width > BROAD_CHEST * depth)
 
     def bears(self, shoulder: Floats) -> bool:
         return self.neck is None or UNDER_NECK[0] < (self.neck - shoulder[2]) / self.solid.height < UNDER_NECK[1]
@@ -86,7 +96,8 @@ def _guess(torso: Torso, shoulder: Floats, traced: ArmJoints | None = None) -> A
     lengths = BONE_SHARES * torso.usual_span(shoulder)
     if traced and not traced.holds and _ends_at_elbow(torso.solid, traced):
         lengths = lengths * max((length(traced.joints[3] - shoulder) - traced.radius) / lengths[0], 1)
-    return ArmGuess(shoulder, lengths)
+    human = USUAL_ARM * (shoulder[2] - torso.solid.floor)  # a cartoon may have stubs
+    return ArmGuess(shoulder, lengths, least_share=human / torso.usual_span(shoulder))
 
 
 def _guesses_like(torso: Torso, twin: ArmJoints) -> list[ArmGuess]:
