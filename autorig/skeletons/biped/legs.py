@@ -13,7 +13,7 @@ from .slices import BodyColumns, Column
 USUAL_TORSO, LONGEST_TORSO = 0.29, 0.37  # heights, from shoulder to hip joint: alike in humans and cartoons
 STOUT_TORSO = 3.5  # radii of the belly: a stout body on stubby legs may have a torso as long as this
 WAIST_DROP, ROUND_TORSO = 0.2, 2.5  # heights under the shoulders; and the shortest torso, in the radius there
-FLATTEST_LEG = 4.0
+FLATTEST_LEG = 2.5  # its section over the largest circle in that
 STUBBY_LEG = (5, 10)  # its length over its radius: from where a shin has a direction, to where that is sure
 HIDDEN_HIP = 0.5  # of the shoulders' width: the least between hip joints that a skirt hides
 UNEVEN_HIPS = 0.4  # how far one is from the middle, over how far the other is

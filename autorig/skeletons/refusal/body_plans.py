@@ -62,7 +62,7 @@ def _is_long(solid: Solid, radii: float, symmetric: bool) -> bool:
 def _lies_or_swims(solid: Solid, mirrors: tuple[bool, bool]) -> bool:
     """A seahorse is upright too, but unlike a tree it has two like sides and a front, and unlike a lamp no base."""
     areas = solid.interior.inside.sum((0, 1))
-    has_base = areas[areas > 0][:2].max() > 0.5 * areas.max()
+    has_base = solid.floor > 2 * solid.spacing or areas[areas > 0][:2].max() > 0.5 * areas.max()  # one may be cut off
     return solid.height < np.ptp(solid.points[:, :2], axis=0).max() or (mirrors == (True, False) and not has_base)
 
 

@@ -12,7 +12,7 @@ from ...shape.symmetry import face_normals, oriented_samples
 from ..slices import BodyColumns
 
 RIDGE_WIDTH, AIR_REACH = 0.009, 0.03  # heights, over which the depth and the air around are smoothed
-ARM_RADII = (0.025, 0.038, 0.057)  # heights
+VOTED_RADII = (0.025, 0.038, 0.057)  # heights
 AXIS_WIDTH = 0.3  # of a radius
 ROUND_SURFACE = (0.3, 0.8)  # of a tube's votes: from what two flat sides give, to where it is sure
 RIDGE_CORE, AXIS_CORE = 0.9, 0.5  # of the radius of the trunk or a leg: what lies deeper is their own
@@ -70,7 +70,7 @@ def _surface_axes(mesh: Mesh, solid: Solid) -> Floats:
     interior, (points, normals) = solid.interior, oriented_samples(mesh)
     density = length(face_normals(mesh)).sum() / len(points) / solid.spacing**3
     strongest = np.zeros(len(solid.points))
-    for radius in np.multiply(ARM_RADII, solid.height):
+    for radius in np.multiply(VOTED_RADII, solid.height):
         places = np.vstack([points + radius * normals, points - radius * normals])  # a face may be wound either way
         votes = np.zeros(interior.inside.shape, np.float32)
         np.add.at(votes, tuple(interior.cells(places[interior.contains(places)]).T), 1)
