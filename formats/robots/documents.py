@@ -22,10 +22,12 @@ MOST_INCLUDES = 500
 # By each element of an MJCF whose children are sifted, those that say where the robot's parts are.
 _IN_A_BODY = {"body", "frame", "replicate", "attach", "inertial", "joint", "freejoint", "geom", "site"}
 KEPT_ELEMENTS = {
-    MJCF_TAG: {"compiler", "default", "asset", "worldbody", "equality"},
-    "default": {"default", "mesh", "material", "joint", "geom", "site", "equality"},
+    MJCF_TAG: {"compiler", "default", "asset", "worldbody", "equality", "tendon"},
+    "default": {"default", "mesh", "material", "joint", "geom", "site", "equality", "tendon"},
     "asset": {"mesh", "material", "model"},
-    "equality": {"joint", "connect", "weld"},
+    "equality": {"joint", "connect", "weld", "tendon"},
+    "tendon": {"fixed"},
+    "fixed": {"joint"},
     **dict.fromkeys(("worldbody", "body", "frame", "replicate"), _IN_A_BODY),
     **dict.fromkeys(("compiler", "mesh", "material", "geom"), frozenset[str]()),
 }
@@ -44,6 +46,12 @@ class RobotDocument:
     @property
     def is_urdf(self) -> bool:
         return self.root.tag == URDF_TAG
+
+    @property
+    def urdf_beside(self) -> Path | None:
+        """Makers ship a URDF of the same name as an MJCF, or as the one that a scene includes. It has speed limits."""
+        places = [] if self.is_urdf else [path.with_suffix(".urdf") for path in (self.path, *self.parts)]
+        return next((place for place in places if place.is_file()), None)
 
 
 def open_document(path: Path) -> RobotDocument:
@@ -71,22 +79,34 @@ def parse_xml(path: Path) -> Element:
         raise RetargetError(f"'{path.name}' is no valid XML ({error}): mend it, or export it again.") from error
 
 
-def urdf_beside(path: Path) -> Path | None:
-    """Makers ship a URDF of the same name with an MJCF. It has the speed limits that an MJCF cannot state."""
-    beside = path.with_suffix(".urdf")
-    return beside if beside != path and beside.is_file() else None
-
-
 def side_files(path: Path) -> list[Path]:
     """The other files that a result depends on. What is wrong with the model is for its reader to say."""
     with suppress(RetargetError):
         document = open_document(path)
-        return [*document.parts, *document.meshes.values(), *filter(None, [urdf_beside(path)])]
+        return [*document.parts, *document.meshes.values(), *filter(None, [document.urdf_beside])]
     return []
 
 
 def robot_meshes(path: Path) -> list[Path]:
     return [each for each in side_files(path) if each.suffix.lower() in MESH_ENDINGS]
+
+
+def repeated_models(paths: Sequence[Path]) -> set[Path]:
+    """Those that give the robot of another again: the URDF beside an MJCF, and a scene that only includes one."""
+    documents = {}
+    for path in paths:
+        with suppress(RetargetError):
+            documents[path.resolve()] = open_document(path)
+
+    def content(document: RobotDocument) -> tuple[int, set[Path]]:
+        return len(document.root.findall("worldbody//joint")), {each.resolve() for each in document.meshes.values()}
+
+    repeated = {each.path.with_suffix(".urdf") for each in documents.values() if not each.is_urdf}
+    for scene in documents.values():
+        included = [documents[part] for part in map(Path.resolve, scene.parts) if part in documents]
+        if content(scene) in map(content, included):
+            repeated.add(scene.path)
+    return repeated
 
 
 def holds_no_robot(path: Path) -> bool:
@@ -105,6 +125,9 @@ def _sift_mjcf(document: RobotDocument, root: Element, path: Path) -> None:
     _include(document, root, path.parent, path.parent, folders)
     plugged = {mesh.get("name") for mesh in root.iter("mesh") if mesh.find("plugin") is not None}
     _prune(root, plugged)
+    fixed = {None, *(tendon.get("name") for tendon in root.findall("tendon/fixed"))}
+    for equality in root.findall("equality"):
+        equality[:] = [each for each in equality if {each.get("tendon1"), each.get("tendon2")} <= fixed]
     settings = {key: value for compiler in root.iter("compiler") for key, value in compiler.items()}
     for compiler in root.iter("compiler"):
         for key in ("meshdir", "assetdir", "texturedir", "strippath"):
