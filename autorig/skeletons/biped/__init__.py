@@ -123,9 +123,9 @@ def _is_a_figure(mesh: Mesh, solid: Solid, columns: BodyColumns, arms: list[ArmJ
         return False
     if shows_legs(solid, columns, shoulder):
         return True
-    shows_arm = any(arm.is_clear and not arm.is_fitted for arm in arms)
     if head.has_neck:
-        return shows_arm or not is_machined(mesh, columns.trunk.centres, columns.trunk.radii)
+        return any(arm.has_wrist for arm in arms) or not is_machined(mesh, columns.trunk.centres, columns.trunk.radii)
+    shows_arm = any(arm.is_clear and not arm.is_fitted for arm in arms)
     return shows_arm and columns.trunk.radius_at(shoulder) < STOUTEST_ROBE * solid.height  # and no head with ears
 
 
