@@ -19,7 +19,7 @@ from .opening.views import Opening
 from .tracking import Tracker
 
 SCOUTED_SECONDS, MOST_SCOUTED = 1.0, 40  # frames
-CLEAR_FRAMES, ANCHORS_TRIED = 6, 3
+ANCHORS_TRIED = 3
 AGREEMENT_WORTH = 4.0  # beside the share of the skin that is seen
 
 
@@ -52,7 +52,7 @@ def _anchored(tracker: Tracker, pictures: list[Pixels | None]) -> Task[int]:
         poses = min(poses, others, key=lambda each: sum(fit.cost(each[frame]) for frame, fit in fits.items()))
         yield 0.75
     merits = {}
-    for frame, fit in islice(fits.items(), ANCHORS_TRIED):
+    for frame, fit in fits.items():
         found, _ = yield from within(search_limbs(fit, poses[frame], frame, 0), 0.9, 0.9)
         raster = fit.raster(found)
         poses[frame], merits[frame] = (
@@ -70,4 +70,4 @@ def _clearest_frames(tracker: Tracker) -> list[int]:
     for frame in np.argsort(merits)[::-1].tolist():
         if all(abs(frame - other) > 2 for other in kept):
             kept.append(frame)
-    return kept[:CLEAR_FRAMES]
+    return kept[:ANCHORS_TRIED]

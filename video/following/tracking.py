@@ -177,7 +177,7 @@ class Tracker:
         return _judged(posed.pose, evidence, raster, look), raster
 
     def _surprise(self, last: int, earlier: int) -> Floats:
-        """(J, 3) about each joint's axes, by the speed of its limb between two frames. At first, any limb may swing fast."""
+        """(J, 3) about each joint's axes, by its limb's speed between two frames. At first, any limb may be fast."""
         linkage = self.puppet.linkage
         if earlier not in self.fitted:
             surprise = np.full_like(linkage.play, LEAST_SURPRISE)
