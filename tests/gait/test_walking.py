@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
+from itertools import product
 
 import numpy as np
 import pytest
@@ -11,8 +12,9 @@ from rigspace.demo.builds import AVERAGE
 from rigspace.demo.mannequins import mannequin
 from rigspace.editing import mirror
 from rigspace.gait import WalkOptions, load_model, walk
+from rigspace.gait.bodies.finding import find_walker
 from rigspace.geometry import quaternions as quat
-from rigspace.geometry.vectors import Z, angle_between
+from rigspace.geometry.vectors import X, Z, angle_between, signed_angle
 
 from support.measures import bone, degrees_between, distance, height_and_slide, placed, skin_under, skinless, skinned
 from support.rigs.creatures import built, chain, quadruped, toy, with_tail
@@ -171,6 +173,43 @@ def test_a_tail_swings_later_towards_its_tip(body):
     joints = made.motion.positions[:-1, [character.skeleton.index(f"tail.{i}") for i in range(3)], 0]
     near, far = np.fft.rfft(np.diff(joints, axis=1), axis=0)[1]
     assert abs(far) > abs(near) > 0 and -2 < np.angle(far / near) < -0.1
+
+
+def dog(tail=((0, 0.42, 0.64), (0, 0.85, 0.7)), wrist=0.03):
+    bones = chain(["hips", "spine", "head"], "", [(0, 0.4, 0.6), (0, 0.1, 0.6), (0, -0.4, 0.62), (0, -0.7, 0.8)], 0.1)
+    bones += chain([f"tail.{i}" for i in range(3)], "hips", tail, 0.02)
+    for (end, parent, y), x in product((("front", "spine", -0.3), ("hind", "hips", 0.35)), (0.1, -0.1)):
+        points = [(x, y, 0.56), (x, y + 0.04, 0.35), (x, y, wrist), (x, y - 0.02, 0.02), (x, y - 0.1, 0.02)]
+        bones += chain([f"{end}{x}.{i}" for i in range(4)], parent, points, 0.02)
+    return built("Dog", bones)
+
+
+def test_a_tail_whose_bones_run_from_its_tip_swings_as_any_other():
+    usual, backwards = dog(), dog(tail=((0, 0.85, 0.7), (0, 0.42, 0.64)))
+    tail = [usual.skeleton.index(f"tail.{i}") for i in range(3)]
+    swings = [walk(each, WalkOptions(root="in_place")).motion.positions[:, tail] for each in (usual, backwards)]
+    assert np.ptp(swings[1][:, 0, 0]) > 0.08 and distance(swings[0][:, [1, 2]], swings[1][:, [2, 1]]).max() < 0.002
+
+
+def test_the_bone_below_a_low_wrist_is_part_of_the_leg():
+    character = dog(wrist=0.13)
+    assert {character.skeleton.names[leg.foot][-1] for leg in find_walker(character).legs} == {"3"}
+
+
+def test_a_wrist_is_locked_under_the_weight_and_folds_forwards_in_the_air():
+    character = quadruped(leg=4)
+    names = ["front.L.2", "front.L.3", "paw_front.L"]
+    joints = walk(character).motion.positions[:, [character.skeleton.index(name) for name in names]]
+    forearm, cannon = np.diff(joints, axis=1).swapaxes(0, 1)
+    folds, height = np.degrees(signed_angle(forearm, cannon, X)), joints[:, 2, 2] - joints[:, 2, 2].min()
+    assert np.abs(folds[height < 0.002]).max() < 1 and folds[height.argmax()] > 30
+
+
+def test_a_tail_that_was_modelled_straight_out_hangs_and_any_other_is_carried_as_it_rests():
+    for rise, slopes in ((0, (-40, -15)), (0.3, (25, 45))):
+        character = dog(tail=((0, 0.42, 0.64), (0, 0.85, 0.64 + rise)))
+        root, tip = walk(character).motion.positions[0, [character.skeleton.index(f"tail.{i}") for i in (0, 2)]]
+        assert slopes[0] < 90 - np.degrees(angle_between(tip - root, Z)) < slopes[1]
 
 
 @pytest.mark.parametrize("body", ["dog", "spider"])
