@@ -6,14 +6,17 @@ It needs `../shared` beside an installed RigSpace with the video extra, and EGL 
 FOLDER and made only once. The command's results and overlays are left there too.
 """
 
-import resource
+import os
 import sys
+from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
+from subprocess import CalledProcessError
 
 import numpy as np
 from following_films import Case, camera_for, film, rigspace, skinned, true_clip, without_its_clip
 
-from rigspace.character import Character
+from rigspace.character import Character, RetargetError
 from rigspace.character.anatomy import find_anatomy
 from rigspace.character.model import main_bones
 from rigspace.cli.console import leave
@@ -84,22 +87,31 @@ def measure(name: str, case: Case, folder: Path) -> str:
         film(case, clip, path, frames, camera, video)
     heads, tails = limb_segments(character)
 
-    def error(positions: np.ndarray) -> float:
-        true, found = (each[:, tails] - each[:, heads] for each in (truth.positions, positions))
-        return float(np.degrees(angle_between(true, found)).mean())
+    def error(positions: Callable[[], np.ndarray]) -> str:
+        try:
+            true, found = (each[:, tails] - each[:, heads] for each in (truth.positions, positions()))
+        except (RetargetError, CalledProcessError):
+            return "refused"
+        return f"{np.degrees(angle_between(true, found)).mean():.1f}"
 
-    tracks = true_tracks(character, vertices, camera)
-    tracked = follow(character, None, truth.fps, VideoSetup(camera=camera, start=truth[:1], markers=tracks))
-    pictures = np.array(list(open_video(video).frames()))
-    own = follow(character, pictures, truth.fps, VideoSetup(camera=camera, start=truth[:1]))
-    overlay = folder / f"{name}_overlay.mp4"
-    output, before = folder / f"{name}_followed.glb", resource.getrusage(resource.RUSAGE_CHILDREN)
-    rigspace("follow", video, without_its_clip(case, folder, name), "-o", output, "--overlay", overlay)
-    seconds = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - sum(before[:2])
-    written = load_clip(output)
-    bones = [written.character.skeleton.index(bone) for bone in character.skeleton.names]
-    results = (truth.positions[:1], tracked.motion.positions, own.motion.positions, written.motion.positions[:, bones])
-    return f"{name:8}{len(truth):7}" + "".join(f"{error(each):13.1f}" for each in results) + f"{seconds:13.0f}"
+    def from_files() -> np.ndarray:
+        output, overlay = folder / f"{name}_followed.glb", folder / f"{name}_overlay.mp4"
+        rigspace("follow", video, without_its_clip(case, folder, name), "-o", output, "--overlay", overlay)
+        written = load_clip(output)
+        return written.motion.positions[
+            :, [written.character.skeleton.index(bone) for bone in character.skeleton.names]
+        ]
+
+    scene, pictures = VideoSetup(camera=camera, start=truth[:1]), np.array(list(open_video(video).frames()))
+    marked, before = replace(scene, markers=true_tracks(character, vertices, camera)), os.times()
+    errors = (
+        error(lambda: truth.positions[:1]),
+        error(lambda: follow(character, None, truth.fps, marked).motion.positions),
+        error(lambda: follow(character, pictures, truth.fps, scene).motion.positions),
+        error(from_files),
+    )
+    seconds = sum(os.times()[2:4]) - sum(before[2:4])  # of the command
+    return f"{name:8}{len(truth):7}" + "".join(f"{each:>13}" for each in errors) + f"{seconds:13.0f}"
 
 
 if __name__ == "__main__":

@@ -78,8 +78,11 @@ def find_ground(puppet: SkinnedPuppet, poses: PuppetPose, camera: Camera, usual:
     floors = np.percentile(heights.min(1), 20, axis=0)
     touching = np.exp(-(((heights - floors) / (FOOT_CLEARANCE * puppet.linkage.size)) ** 2)).sum(1).mean(0)
     best = np.argmax(np.log(touching) - ((slopes / LIKELY_SLOPES) ** 2).sum(1) / 2)
-    hips = puppet.linkage.pivots[0] + poses.shift[0]
-    return GroundPlane(hips + (floors[best] - hips.dot(normals[best])) * normals[best], normals[best])
+    hips, lowest = puppet.linkage.pivots[0] + poses.shift[0], heights[..., best].min()
+    floor = (
+        floors[best] if floors[best] - lowest < NEAR_THE_GROUND * puppet.linkage.size else lowest
+    )  # as at a take-off
+    return GroundPlane(hips + (floor - hips.dot(normals[best])) * normals[best], normals[best])
 
 
 def _skins(puppet: SkinnedPuppet, poses: PuppetPose) -> Iterator[Floats]:

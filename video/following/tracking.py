@@ -205,22 +205,21 @@ class Tracker:
 
     def _retrace(self, frame: int, seconds: float) -> Task[None]:
         """Back from a frame that fits, through those before it on which a limb was lost, for as long as that helps."""
-        pose, inertia = self.fitted[frame].pose, self._stiffness / (MOST_SURPRISE * seconds) ** 2
-        expected, latest = pose, self._latest.get(frame)
-        while self._lost and latest and abs((look := self._lost.pop()).frame - frame) == 1 and look.cutout:
+        lost, expected, latest = list(self._lost), self.fitted[frame].pose, self._latest.get(frame)
+        inertia = self._stiffness / (MOST_SURPRISE * seconds) ** 2
+        self._lost.clear()
+        for look in reversed(lost):
+            if abs(look.frame - frame) != 1 or not (latest and look.cutout):
+                return
             other, raster = self._solved(look, expected, inertia, [latest])
             if self._is_lost(other):
                 other, raster = (yield from self._recovered(look, expected, other, inertia)) or (other, raster)
             if (fit := self._fit(look)).cost(other.pose) > fit.cost(self.fitted[look.frame].pose):
-                break
-            expected = other.pose.stepped(other.pose.since(pose) * np.exp(-seconds / MOMENTUM))
-            self.fitted[frame := look.frame], pose, latest = (
-                other,
-                other.pose,
-                KeyFrame(look.cutout, raster, look.corner),
-            )
+                return
+            self.fitted[look.frame] = other
+            expected = other.pose.stepped(other.pose.since(self.fitted[frame].pose) * np.exp(-seconds / MOMENTUM))
+            frame, latest = look.frame, KeyFrame(look.cutout, raster, look.corner)
             yield 1
-        self._lost.clear()
 
     def _fit(self, look: _Look, expected: PuppetPose | None = None) -> SilhouetteFit:
         assert look.cutout

@@ -47,6 +47,12 @@ def test_the_feet_show_a_floor_that_the_camera_was_fitted_askew_to():
     assert np.degrees(angle_between(ground.normal, quat.rotate(tilt, Z))) < 2
 
 
+def test_a_body_that_takes_off_does_not_start_under_the_floor():
+    poses = replace(turned(quat.identity(10)), shift=np.linspace(0, 2, 10)[:, None] * Z)
+    poses, _ = levelled(PUPPET, poses, CAMERA, find_ground(PUPPET, poses, CAMERA, quat.IDENTITY), quat.IDENTITY)
+    assert abs(poses.shift[0, 2]) < 0.02
+
+
 def test_a_fit_that_is_forced_on_every_frame_is_refused_and_one_that_passes_through_hard_poses_is_not():
     hard = replace(PUPPET.unmoved, turns=np.tile(quat.about(X, 0.6), (len(PUPPET.linkage), 1)))
 

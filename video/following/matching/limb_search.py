@@ -121,7 +121,8 @@ def _reaching(fit: SilhouetteFit, poses: PuppetPose, limb: Ints, tip: int, goals
         moves = cross(axes, (tips[:, None] - places[:, limb])[:, :, None]).reshape(len(goals), -1, 3)
         slopes = moves @ fit.camera.slopes(tips).swapaxes(1, 2)
         gaps = (goals - fit.camera.project(tips))[..., None]
-        angles: Floats = slopes @ np.linalg.solve(slopes.swapaxes(1, 2) @ slopes + REACHING_DAMPING**2 * np.eye(2), gaps)
+        pulls = np.linalg.solve(slopes.swapaxes(1, 2) @ slopes + REACHING_DAMPING**2 * np.eye(2), gaps)
+        angles = np.einsum("kni,kio->kn", slopes, pulls)
         turns[:, limb] = _turned(linkage, limb, turns[:, limb], np.clip(angles, -1, 1).reshape(len(goals), -1, 3))
     return turns
 
