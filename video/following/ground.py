@@ -22,6 +22,7 @@ FOOT_CLEARANCE = 0.02  # a foot that is so high counts a third, while the floor 
 LIKELY_SLOPES = np.radians([20, 8])
 FLOOR_PITCHES, FLOOR_ROLLS = np.radians(np.arange(-20, 20.1, 0.5)), np.radians(np.arange(-6, 6.1, 0.5))
 WIDEST_SWAY = np.radians(30)  # a trunk that turns farther from how it began is not just swaying
+SELDOM_TOUCHING = 0.5  # parts on an average frame: a body in the air says nothing of the floor
 FLOOR_FRAMES = 120  # that are looked at
 
 
@@ -77,7 +78,7 @@ def find_ground(puppet: SkinnedPuppet, poses: PuppetPose, camera: Camera, usual:
     heights = np.array(lows) @ normals.T
     floors = np.percentile(heights.min(1), 20, axis=0)
     touching = np.exp(-(((heights - floors) / (FOOT_CLEARANCE * puppet.linkage.size)) ** 2)).sum(1).mean(0)
-    best = np.argmax(np.log(touching) - ((slopes / LIKELY_SLOPES) ** 2).sum(1) / 2)
+    best = np.argmax(np.log(np.maximum(touching, SELDOM_TOUCHING)) - ((slopes / LIKELY_SLOPES) ** 2).sum(1) / 2)
     hips, lowest = puppet.linkage.pivots[0] + poses.shift[0], heights[..., best].min()
     floor = (
         floors[best] if floors[best] - lowest < NEAR_THE_GROUND * puppet.linkage.size else lowest

@@ -49,9 +49,9 @@ def test_a_subject_that_only_waves_is_found_whole_before_a_studio_backdrop(kind)
 
 def test_a_crate_behind_a_subject_that_stays_on_the_spot_is_no_part_of_it():
     frames, subject = np.full((7, 120, 160, 3), (60, 110, 50), np.uint8), np.zeros((7, 120, 160), bool)
-    frames[:, 60:95, 30:75] = (110, 60, 140)
+    frames[:, 60:95, 30:75], frames[:, 98:112, 92:120] = (110, 60, 140), (190, 190, 190)  # one has the subject's colour
     for number in range(7):
         subject[number, 30:100, 65:95] = subject[number, 30 + 3 * number : 50 + 3 * number, 95:125] = True
     frames[subject] = (190, 190, 190)
     found = Backdrop(list(frames), camera_moves=False, subject="busy").silhouette(frames[0], WHOLE)
-    assert (found ^ subject[0]).sum() < 0.08 * subject[0].sum()
+    assert (found ^ subject[0]).sum() < 0.1 * subject[0].sum()

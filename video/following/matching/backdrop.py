@@ -16,6 +16,7 @@ REVEALED = 0.01  # of a patch: so much of a subject moves aside at some time, an
 OFTEN_CHANGED = 0.3  # of the frames
 ON_THE_MOVE = 0.005  # of the pixels of a colour: at least so many of the subject's pass before the open backdrop
 SHADES_INTO = 0.2  # of a smooth patch: if so much of it has the subject's colours, all of it is the subject's
+BARELY_TOUCHING, HARDLY_CHANGING = 4, 0.1  # half of the pixels across a contact; a share of a patch
 SMOOTH_SHADING, BLACK_BAR = 3, 20  # levels
 SHADOW_TINT = 6  # levels by which a shadow may differ from a darker backdrop
 DARKEST_SHADOW, USUAL_SHADOW = 0.3, 0.62  # shares of the backdrop's brightness
@@ -171,6 +172,7 @@ def _guessed_subject(
     staying &= cv2.dilate((changed.any(0) | (core > 0)).view(np.uint8), SQUARE, iterations=3) > 0
     if is_busy:
         staying &= _enclosed(_stirring(frames, median) | _coloured_as_what_moves(median, frames, clear))
+        staying &= ~_still_beside(staying & (core > 0), changed.any(0))
     return staying, clear
 
 
@@ -201,6 +203,15 @@ def _coloured_as_what_moves(median: Pixels, frames: Pixels, clear: Bools) -> Boo
     )
     found |= (ndimage.mean(found, patches, np.arange(count + 1)) > SHADES_INTO)[patches] & (patches > 0)
     return np.asarray(cv2.dilate(found, SQUARE, iterations=BLURRED_EDGE) > 0)
+
+
+def _still_beside(found: Bools, changing: Bools) -> Bools:
+    """Patches that hardly change, and barely touch the largest one: furniture that has one of the subject's colours."""
+    cv2 = library("cv2")
+    labels, count = ndimage.label(cv2.erode(found.view(np.uint8), SQUARE, iterations=BARELY_TOUCHING))
+    is_still = ndimage.mean(changing, labels, np.arange(count + 1)) < HARDLY_CHANGING
+    is_still[[0, np.bincount(labels[labels > 0], minlength=1).argmax()]] = False
+    return ~changing & (cv2.dilate(is_still[labels].view(np.uint8), SQUARE, iterations=2 * BARELY_TOUCHING) > 0)
 
 
 def _enclosed(found: Bools) -> Bools:
