@@ -28,7 +28,7 @@ STUDY_SOURCE = (stages.clean_source, stages.invert, stages.find_contacts)
 POSE_TARGET = (stages.transfer, stages.pose_hands, stages.level, stages.spread_limbs, stages.separate_legs)
 STAND_ON_FLOOR = (stages.anchor, stages.shift_hips, stages.hold_contacts, stages.meet_world)
 KEEP_OUT_OF_BODY = (stages.find_body_goals, stages.open_hands, stages.correct_body)
-POLISH = (stages.ease_jolts, stages.join_fingertips, stages.note_expectations)
+POLISH = (stages.ease_jolts, stages.clear_world, stages.join_fingertips, stages.note_expectations)
 STAGES: tuple[Stage, ...] = (*STUDY_SOURCE, *POSE_TARGET, *STAND_ON_FLOOR, *KEEP_OUT_OF_BODY, *POLISH)
 
 
@@ -40,10 +40,12 @@ def solve(request: Request, fits: FitCache) -> Task[Result]:
     return conclude((yield from solve_alone(request, repairs, fits)), request)
 
 
-def solve_alone(request: Request, repairs: tuple[Change, ...], fits: FitCache) -> Task[RigSolution]:
+def solve_alone(
+    request: Request, repairs: tuple[Change, ...], fits: FitCache, pipeline: Sequence[Stage] = STAGES
+) -> Task[RigSolution]:
     pair = fitted(request, repairs, fits)
     timeline, windows = split(pair, request.options)  # finds the floor, the cuts and the loops
-    solved = timeline.join((yield from run(STAGES, windows)))
+    solved = timeline.join((yield from run(pipeline, windows)))
     return with_diagnosis(place(pair, timeline, solved, request), request)
 
 
@@ -52,7 +54,8 @@ def solve_bones(request: Request, repairs: tuple[Change, ...]) -> Result:
 
 
 def fitted(request: Request, repairs: tuple[Change, ...], fits: FitCache) -> FittedPair:
-    return in_world(unscaled_source(replace(fit_pair(request, fits), repairs=repairs), request), request)
+    pair = replace(fit_pair(request, fits), repairs=repairs, is_lifted=request.is_lifted)
+    return in_world(unscaled_source(pair, request), request)
 
 
 def conclude(solution: RigSolution, request: Request) -> Result:

@@ -150,14 +150,14 @@ def open_hands(work: Work) -> Work:
     return replace(work.with_target(target), body_goals=work.body_goals.with_fingers_of(target))
 
 
-def correct_body(work: Work) -> Task[Work]:
+def correct_body(work: Work, arms_alone: bool = False) -> Task[Work]:
     """Keep limbs out of the body, and touches touching."""
     if not (strength := work.options.strength("body")):
         return work
     support = holding.support_of(work.pair.target.patches, work.contacts)
     on_rungs = bool(work.marks and work.marks.holds_hands)  # they are the world's, so a hand may not hold elsewhere
     correcting = correction.correct_body(
-        work.target, work.body_goals, support, work.likeness, work.fps, strength, on_rungs
+        work.target, work.body_goals, support, work.likeness, work.fps, strength, arms_alone or on_rungs
     )
     return work.with_target((yield from correcting))
 
@@ -165,7 +165,16 @@ def correct_body(work: Work) -> Task[Work]:
 def ease_jolts(work: Work) -> Work:
     """Ease the jolts that the source does not have."""
     support = holding.support_of(work.pair.target.patches, work.contacts)
-    return work.with_target(jolts.ease_jolts(work.source, work.target, support, work.fps, work.route is not None))
+    return work.with_target(jolts.ease_jolts(work.source, work.target, support, work.fps))
+
+
+def clear_world(work: Work) -> Work:
+    """Take out of steps and chairs what the stages since `meet_world` have moved into them."""
+    if not work.marks:
+        return work
+    from .world.solids.keeping_out import keep_out_of_world
+
+    return keep_out_of_world(work)
 
 
 def join_fingertips(work: Work) -> Work:

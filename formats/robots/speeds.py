@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from math import isfinite
 from pathlib import Path
 from xml.etree.ElementTree import Element
 
@@ -11,10 +10,11 @@ import numpy as np
 
 from ...character import RetargetError
 from ...geometry.vectors import Floats
-from .documents import URDF_TAG, RobotDocument, parse_xml, urdf_beside
+from .documents import URDF_TAG, RobotDocument, parse_xml
 
 # Radians a second. Enough for a walk or a jog, and on the slow side: a motion that is too fast cannot be played at all.
 ASSUMED_SPEED = 12.0
+NO_REAL_SPEED = 100.0
 
 
 def speeds_in(path: Path) -> dict[str, float]:
@@ -25,7 +25,7 @@ def speeds_in(path: Path) -> dict[str, float]:
 def hinge_speeds(document: RobotDocument, names: Sequence[str], given: Sequence[tuple[str, float]]) -> Floats:
     """NaN where nothing says. The user's patterns go before the model's word, and a later one before an earlier."""
     stated = _stated(document.root)
-    if not document.is_urdf and (beside := urdf_beside(document.path)):
+    if beside := document.urdf_beside:
         with suppress(RetargetError):  # the warning on assumed speeds follows
             stated = speeds_in(beside)
     speeds, used = np.array([stated.get(name, np.nan) for name in names]), False
@@ -40,11 +40,11 @@ def hinge_speeds(document: RobotDocument, names: Sequence[str], given: Sequence[
 
 
 def _stated(root: Element) -> dict[str, float]:
-    """Exporters write 0 for a speed that nobody has filled in."""
+    """Exporters write 0 for a speed that nobody has filled in, and models for simulators one that is never reached."""
     speeds = {}
     for joint in root.findall("joint") if root.tag == URDF_TAG else ():
         for limit in joint.findall("limit"):
             with suppress(ValueError):
-                if isfinite(speed := float(limit.get("velocity", 0))) and speed > 0:
+                if 0 < (speed := float(limit.get("velocity", 0))) < NO_REAL_SPEED:
                     speeds[joint.get("name", "")] = speed
     return speeds

@@ -5,12 +5,12 @@ from typing import NamedTuple
 import numpy as np
 
 from ...geometry import curves
-from ...geometry.vectors import Bools, Floats, Z, angle_between, length
-from .balance import centre_of_mass, distance_outside, plan_balance, support_of
+from ...geometry.vectors import Bools, Floats, Z, angle_between
+from .balance import ROUND_THE_FEET, centre_of_mass, distance_outside, plan_balance, support_of
 from .figures import ROBOT_FIGURES
 from .fitting import FittedRobot
 from .goals import RobotGoals
-from .kinematics import heights_of, trajectory_transforms, turned
+from .kinematics import heights_of, swivels, trajectory_transforms, turned
 from .model import Trajectory
 from .solving.finishing import lowest_heights
 
@@ -45,21 +45,23 @@ def _faults(
 ) -> dict[str, Floats]:
     anatomy, transforms = fitted.anatomy, trajectory_transforms(fitted.robot, trajectory)
     feet = transforms[:, [leg.end.link for leg in anatomy.legs]]
-    slides, gaps, tilts = np.fmax(
+    slides, turns, gaps, tilts = np.fmax(
         *(_foot_faults(fitted, goals, feet[:, side], side, trajectory.fps) for side in (0, 1))
     )
     near, overlaps = fitted.collisions.near(transforms, 0.0), np.zeros(len(goals))
-    allowed = np.minimum(fitted.collisions.clearances[near.pairs], 0)
-    np.maximum.at(overlaps, near.frames, allowed - near.gaps)
-    outside = distance_outside(support_of(fitted, feet, goals.planted), centre_of_mass(fitted, transforms)[:, :2])
+    np.maximum.at(overlaps, near.frames, fitted.collisions.depths(near))
+    stands, outside = standing > 0.9, np.full(len(goals), np.nan)
+    support = support_of(fitted, feet[stands], goals.planted[stands])
+    outside[stands] = distance_outside(support, centre_of_mass(fitted, transforms[stands])[:, :2])
     lowest, is_held = lowest_heights(fitted, transforms) - floor, goals.planted.max(1) > 0.99
     return {
         "foot_slide": 100 * slides,
+        "foot_swivel": np.degrees(turns),
         "foot_gap": 100 * gaps,
         "foot_tilt": np.degrees(tilts),
         "under_floor": 100 * np.maximum(-lowest, 0),
         "self_collision": 100 * overlaps,
-        "off_balance": np.where(standing > 0.9, 100 * outside, np.nan),
+        "off_balance": 100 * outside,
         "off_floor": np.where(is_held, 100 * np.maximum(lowest, 0), np.nan),
         "pose_error": np.degrees(_pose_errors(fitted, goals, transforms)),
         "at_speed_limit": 100.0 * np.r_[_at_speed_limit(fitted, trajectory).any(1), False],
@@ -67,16 +69,20 @@ def _faults(
 
 
 def _foot_faults(fitted: FittedRobot, goals: RobotGoals, foot: Floats, side: int, fps: float) -> Floats:
-    """(3, F) its slide, its gap and its tilt."""
+    """(4, F) its slide, its swivel, its gap and its tilt."""
     points, planted = fitted.bearers[side].points, goals.planted[:, side] > 0.99
     heights = heights_of(foot, points)
     lowest = heights.min(1)
-    steps = np.diff(foot[:, :2], axis=0) @ np.column_stack([points, np.ones(len(points))]).T
-    touches = heights[:-1] < lowest[:-1, None] + SOLE_LAYER * fitted.anatomy.leg_length
-    slides = np.where(touches, length(steps.swapaxes(1, 2)), np.inf).min(1) * fps
+    is_held = np.r_[planted[1:] & planted[:-1] & (goals.joined[:-1] > 0), False]
+    frames, slides, turns = np.flatnonzero(is_held), np.zeros(len(foot)), np.zeros(len(foot))
+    steps = (foot[frames + 1, :2] - foot[frames, :2]) @ np.column_stack([points, np.ones(len(points))]).T
+    touches = heights[frames] < lowest[frames, None] + SOLE_LAYER * fitted.anatomy.leg_length
+    # The stillest point may lie between the corners. It goes as far as all of them do along some bearing.
+    along = np.min(ROUND_THE_FEET.T @ steps, 2, where=touches[:, None], initial=np.inf)
+    slides[frames], turns[frames] = along.max(1, initial=0), np.abs(swivels(foot[frames], foot[frames + 1]))
     tilts = angle_between(turned(foot, fitted.anatomy.legs[side].end.frame[:, 2]), Z)
-    applies = [np.r_[planted[1:] & planted[:-1] & (goals.joined[:-1] > 0), False], planted, goals.flat[:, side] > 0.99]
-    return np.where(applies, [np.r_[slides, 0], np.abs(lowest - goals.heights[:, side]), tilts], np.nan)
+    values = [slides * fps, turns * fps, np.abs(lowest - goals.heights[:, side]), tilts]
+    return np.where([is_held, is_held, planted, goals.flat[:, side] > 0.99], values, np.nan)
 
 
 def _pose_errors(fitted: FittedRobot, goals: RobotGoals, transforms: Floats) -> Floats:
@@ -95,7 +101,7 @@ def _at_speed_limit(fitted: FittedRobot, trajectory: Trajectory) -> Bools:
 def deepest_overlap(fitted: FittedRobot, pose: Trajectory) -> tuple[str, str]:
     """The links that are deepest in each other on a frame that has a self-collision."""
     near = fitted.collisions.near(trajectory_transforms(fitted.robot, pose), 0.0)
-    pair = near.pairs[(near.gaps - np.minimum(fitted.collisions.clearances[near.pairs], 0)).argmin()]
+    pair = near.pairs[fitted.collisions.depths(near).argmax()]
     first, second = map(fitted.robot.link_name, fitted.collisions.links[pair])
     return first, second
 
