@@ -26,6 +26,7 @@ from .solids.intrusions import Solids
 TOLD_MISS = 3.0  # centimetres
 DEEPEST = 6.0  # centimetres: a result that is deeper in the world is not written
 ROUND_A_RUNG = 10.0  # leg lengths, and so any depth: a hand that holds on where the take does is left there
+THIGH_GIVE = 0.005  # body sizes by which a thigh may press on the edge of its seat, beyond what any skin may
 MOST_TIMES = 3  # that a warning lists
 BRIEF_GAP = 0.5  # seconds: times that are nearer are told as one
 
@@ -50,6 +51,9 @@ class WorldMarks:
         sunk = self.route.solids.sunk_in(self.flat.with_digits(), self.route.source_level)
         for arm in (each for each in self.flat.rig.arms if each.bones.end in sunk):
             sunk[arm.bones.end] += ROUND_A_RUNG * self.paths[arm].marked
+        for resting in (each for each in self.restings if each.rest.part is Part.SEAT):
+            for thigh in sunk.keys() & {leg.upper for leg in self.flat.rig.roles.legs}:
+                sunk[thigh] += THIGH_GIVE * self.flat.rig.size * resting.held
         return sunk
 
     def expected(self, state: RigState, patches: Patches, contacts: Contacts, keys: Ints) -> Expectations:
@@ -59,10 +63,12 @@ class WorldMarks:
         if route.solids:
             depths = self._depths(route.solids, state, keys)
             pose = state.with_digits()
-            for region, patch in patches.items():  # a floor that the patch is as deep under as it is in the world
-                own = patch.lowest_height(pose) + depths.get(patch.bone, 0)
-                expected[Curve.FLOOR, region] = own if route.ground else np.maximum(own, contacts.deepest[region])
-            expected[Curve.BLOCKED, None] = 1.0 * _is_blocked(route, state, patches, depths)
+            for region, patch in patches.items():  # as deep under its floor as it is in the world
+                lowest, depth = patch.lowest_height(pose), depths.get(patch.bone, 0.0)
+                outside = np.minimum(contacts.deepest[region], lowest)
+                expected[Curve.FLOOR, region] = np.where(depth > 0, lowest + depth, outside)
+            if route.ground or route.seat:
+                expected[Curve.BLOCKED, None] = 1.0 * _is_blocked(route, state, patches, depths)
         expected[Curve.ADAPTED, None] = np.ones(count)
         for limb, path in self.paths.items():
             joint, down = joint_at(limb, path.controls), path.down * path.marked
