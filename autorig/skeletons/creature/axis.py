@@ -11,6 +11,7 @@ from ..shape.symmetry import MIRROR_X
 from ..shape.tubes import Tube, free_part, squared_off, trace_tube
 
 WING_FLATNESS = 2.5
+FLAT_LIMB, THIN_LEG = 3.3, 20.0  # no leg is so wide for its thickness, though one so many radii long may seem to be
 LONG_LIMB = 0.12  # diameters
 SLIMMEST_BULGE = 2.8  # its length over its depth
 SHORTEST_FREE = 0.025  # diameters that a limb stands clear of the body
@@ -53,6 +54,8 @@ class Appendage:
 def find_axis(solid: Solid, symmetric: bool) -> tuple[Tube, list[Appendage]]:
     """The body's line from one end to the other, and its limbs."""
     axis, limbs = _between(solid, solid.central)
+    if symmetric and sum(limb.stands for limb in limbs) == 1:  # the lower lobe of a tail
+        limbs = [replace(limb, stands=False) for limb in limbs]
     if symmetric:
         left = [limb for limb in limbs if limb.side > 0]
         return axis, [*left, *(limb.mirrored() for limb in left), *(limb for limb in limbs if not limb.side)]
@@ -119,6 +122,7 @@ def _appendage(solid: Solid, tube: Tube) -> Appendage | None:
     free = free_part(tube, solid.spacing)
     lowest = free.points[: len(free) // 2 + 1, 2].min()
     stands = lowest < solid.floor + STANDING_ZONE * solid.height and free.points[-1, 2] > lowest + solid.spacing
+    stands &= free.flatness < FLAT_LIMB or free.span > THIN_LEG * np.median(free.girths)  # a fin may be lowest, too
     if free.span < max(SHORTEST_FREE, (1.2 if stands else SLIMMEST_BULGE) * float(np.percentile(free.depths, 75))):
         return None
     off = free.points[:, 0].mean()

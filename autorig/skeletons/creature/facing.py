@@ -18,7 +18,7 @@ def head_evidence(mesh: Mesh, solid: Solid, axis: Tube, limbs: list[Appendage]) 
 
     A head is held higher than a tail, has more detail, and bears ears, horns or claws. Toes point towards it, and hocks
     away from it. With up to four legs a tail is the thinner end, and an end that stops at the legs is a rump; with
-    more, the thicker end is an abdomen.
+    more, the thicker end is an abdomen. With none, an end that is thin and flat is a fin.
     """
     quarter, steps = len(axis) // 4 + 1, np.arange(len(axis))
     legs = [limb for limb in limbs if limb.stands]
@@ -41,9 +41,12 @@ def head_evidence(mesh: Mesh, solid: Solid, axis: Tube, limbs: list[Appendage]) 
     rise = (axis.points[-quarter:, 2].mean() - axis.points[:quarter, 2].mean()) / solid.height
     if len(legs) > 4 and length((axis.points[-1] - axis.points[0])[:2]) > UPRIGHT_LINE * solid.height:
         rise = 0.0  # an insect holds its head level, and a scorpion its tail high
+    flatter = np.subtract(*np.log([(axis.widths / axis.depths)[end].mean() for end in (first, last)]))
+    has_tail_fin = not legs and flatter * thicker > 0
     return weighed(
+        (flatter if has_tail_fin else 0.0, 0.6, 4.0),
         (rise, 0.6, 2.5),
-        (thicker * (1 - rumps.max()), 0.7, 0.7),
+        (thicker * (1 - rumps.max()), 0.7, 0.7 if legs else 2.0),
         (rumps[0] - rumps[1], 1.0, 1.5),
         (np.log(detail[2] / detail[0]), 1.2, 1.5),
         (last[borne].sum() - first[borne].sum(), 4.0, 2.0),

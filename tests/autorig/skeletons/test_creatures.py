@@ -2,14 +2,15 @@
 
 from itertools import pairwise
 
+import numpy as np
 import pytest
 
 from rigspace.autorig.mesh import Mesh
 from rigspace.autorig.skeletons import find_skeleton
-from rigspace.geometry.vectors import X, length
+from rigspace.geometry.vectors import X, Y, Z, length
 from rigspace.retarget.progress import complete
 
-from support.solids import board, joined, tube
+from support.solids import board, few_voxels, joined, tube  # noqa: F401
 
 
 def test_a_winged_quadruped_gets_named_pairs_with_joints_at_the_bends():
@@ -82,3 +83,17 @@ def test_a_bipeds_three_part_legs_are_jointed_at_both_bends():
 
     assert found.is_biped
     assert length(at["mixamorig:LeftLeg"] - knee) < 0.08 and length(at["mixamorig:LeftFoot"] - hock) < 0.08
+
+
+@pytest.mark.usefixtures("few_voxels")
+def test_a_shark_does_not_stand_on_its_fins_and_its_high_tail_is_no_head():
+    radii = [0.08, 0.17, 0.2, 0.17, 0.11, 0.05]
+    rings = tube((0, -1, 0.3), (0, 0.8, 0.3), 1, rings=len(radii))
+    middles = rings.vertices * Y + 0.3 * Z
+    girths = np.interp(middles[:, 1], np.linspace(-1, 0.8, len(radii)), radii)
+    body = Mesh(middles + (rings.vertices - middles) * girths[:, None], rings.triangles)
+    fin = board((0.3, -0.4, 0.14), (0.22, 0.08, 0.006))
+
+    found, at = joints_of(body, board((0, 0.85, 0.5), (0.006, 0.1, 0.3)), *mirrored([fin]))
+
+    assert found.forward == pytest.approx(-Y, abs=0.01) and not any("leg" in name for name in at)
