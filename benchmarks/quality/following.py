@@ -38,7 +38,7 @@ CASES = {
     "bird": Case("creatures/bird.glb", "Walk", -65, 10, 33, backdrop="yard"),
     # It faces along X, so this camera is beside it and a little behind.
     "cesium": Case("characters/cesium_man.gltf", "cmu_08_01_walk.bvh", -30, 18, 40, 10, "yard"),
-    # The method was not tuned on these.
+    # These are kept for measuring, not for tuning.
     "sneak": Case("creatures/fox.glb", "Sneak", -70, 25, 40, backdrop="yard"),
     "mech": Case("characters/quaternius_mech_george.glb", "Walk", 35, 12, 36, backdrop="tiles"),
     "attack": Case("creatures/kaiju.glb", "Attack", 70, 8, 40),

@@ -11,7 +11,7 @@ from ..keypoints import CLEAR, MAIN_JOINTS, numbers_of
 from .networks import Crop, PoseNetworks, Sighting
 
 LEAST_PRESENCE = 0.5
-HUMAN = 6.0  # of `humanness`: a person who crawls usually has 9 or more, and an animal 1 to 4
+HUMAN = 6.0  # of `humanness`: a person who crawls usually has about 10, and an animal under 5
 OTHER_LOOKS = (
     (0.0, 1.0, True),
     (-0.35, 1.1, False),

@@ -142,7 +142,7 @@ class Tracker:
     def too_fast(self) -> Bools:
         """(F,) the frames that the joints reach by larger steps than the automatic tracks can be trusted over."""
         steps = strides(self.puppet.linkage, stack_poses([each.pose for each in self.frames]))
-        usual = median_filter(np.append(steps[0], steps), FAST_FOR, mode="mirror")
+        usual = median_filter(np.append(steps[0], steps), FAST_FOR, mode="constant")
         return np.asarray(usual > TOO_FAST) & (self.backdrop is not None)
 
     def bare_limbs(self) -> list[int]:
