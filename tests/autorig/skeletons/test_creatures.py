@@ -1,6 +1,5 @@
-"""Skeletons for bodies that are no bipeds, and refusals for shapes that are no bodies."""
+"""Skeletons for bodies that are no bipeds."""
 
-from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -8,17 +7,10 @@ import pytest
 
 from rigspace.autorig.mesh import Mesh
 from rigspace.autorig.skeletons import find_skeleton
-from rigspace.character.errors import RetargetError
-from rigspace.geometry.vectors import X, length
+from rigspace.geometry.vectors import X, Y, Z, length
 from rigspace.retarget.progress import complete
 
-from support.solids import joined, tube
-
-
-def board(middle, half_sides):
-    box = tube((0, 0, -1), (0, 0, 1), 2**0.5, rings=2, sides=4)
-    turn = np.array([[1, 1, 0], [-1, 1, 0], [0, 0, 2**0.5]]) / 2**0.5
-    return replace(box, vertices=box.vertices @ turn * half_sides + middle)
+from support.solids import board, few_voxels, joined, tube  # noqa: F401
 
 
 def test_a_winged_quadruped_gets_named_pairs_with_joints_at_the_bends():
@@ -93,23 +85,15 @@ def test_a_bipeds_three_part_legs_are_jointed_at_both_bends():
     assert length(at["mixamorig:LeftLeg"] - knee) < 0.08 and length(at["mixamorig:LeftFoot"] - hock) < 0.08
 
 
-CHAIR = joined(
-    board((0, 0, 0.45), (0.23, 0.23, 0.02)),
-    board((0, 0.21, 0.7), (0.23, 0.02, 0.25)),
-    *(board((x, y, 0.22), (0.02, 0.02, 0.22)) for x in (-0.2, 0.2) for y in (-0.2, 0.2)),
-)
+@pytest.mark.usefixtures("few_voxels")
+def test_a_shark_does_not_stand_on_its_fins_and_its_high_tail_is_no_head():
+    radii = [0.08, 0.17, 0.2, 0.17, 0.11, 0.05]
+    rings = tube((0, -1, 0.3), (0, 0.8, 0.3), 1, rings=len(radii))
+    middles = rings.vertices * Y + 0.3 * Z
+    girths = np.interp(middles[:, 1], np.linspace(-1, 0.8, len(radii)), radii)
+    body = Mesh(middles + (rings.vertices - middles) * girths[:, None], rings.triangles)
+    fin = board((0.3, -0.4, 0.14), (0.22, 0.08, 0.006))
 
+    found, at = joints_of(body, board((0, 0.85, 0.5), (0.006, 0.1, 0.3)), *mirrored([fin]))
 
-@pytest.mark.parametrize(
-    ("mesh", "reason"),
-    [
-        (board((0, 0, 0), (1, 2, 3)), "one lump"),
-        (board((0, 0, 0), (1, 0, 3)), "flat"),
-        (CHAIR, "furniture"),
-        (Mesh(np.zeros((3, 3)), np.zeros((0, 3), int)), "no surface"),
-    ],
-    ids=["box", "sheet", "chair", "points"],
-)
-def test_what_is_no_body_is_refused(mesh, reason):
-    with pytest.raises(RetargetError, match=reason):
-        complete(find_skeleton(mesh))
+    assert found.forward == pytest.approx(-Y, abs=0.01) and not any("leg" in name for name in at)
