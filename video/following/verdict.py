@@ -27,7 +27,8 @@ def check_explained(tracker: Tracker, in_view: Bools, name: str, character: str)
             f"'{character}' cannot take the poses that '{name}' shows from any view that was tried: use a video that "
             "opens with a render of it, give the view, or pose it in a scene as the video opens."
         )
-    if agreement < LOST_ALTOGETHER:
+    # A model that has lost its subject may have left the picture itself, so here every frame counts.
+    if np.median([each.agreement for each in tracker.frames]) < LOST_ALTOGETHER:
         raise RetargetError(
             f"'{character}' loses what '{name}' shows on most of its frames: use a slower video with one shot and a "
             "plain background, or follow your own markers alone."

@@ -122,7 +122,8 @@ def test_what_has_another_shape_is_refused():
 
 def test_a_video_that_goes_on_with_something_else_is_refused(pictures):
     other = np.full_like(pictures[0], pictures[0, 0, 0])
-    other[20:130, 80:120] = 60
+    radii = np.hypot(*np.ogrid[-75:75, -100:100])
+    other[(radii > 45) & (radii < 70)] = 60  # a ring, which this dog of boxes has no view like
     with pytest.raises(RetargetError, match="'the pictures' shows"):
         follow(DOG, np.array([pictures[0], other, other]), 30, SETUP)
 
