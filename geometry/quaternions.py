@@ -146,6 +146,14 @@ def to_rotvec(rotations: Floats) -> Floats:
     return vector * (np.copysign(2, w) * np.arctan2(sine, np.abs(w)) / np.maximum(sine, TINY))[..., None]
 
 
+def spin_axes(rotvecs: Floats) -> Floats:
+    """(..., 3, 3) rows: the spin that a change in each component gives. It is SO(3)'s left Jacobian, transposed."""
+    angles = np.maximum(length(rotvecs), 1e-4)[..., None, None]
+    once = cross(rotvecs[..., None, :], np.eye(3))
+    twice = cross(rotvecs[..., None, :], once)
+    return np.eye(3) + (1 - np.cos(angles)) / angles**2 * once + (angles - np.sin(angles)) / angles**3 * twice
+
+
 def angle(rotations: Floats) -> Floats:
     """Radians, 0 to pi."""
     return 2 * np.arctan2(length(rotations[..., 1:]), np.abs(rotations[..., 0]))

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..geometry import quaternions as quat
 from ..geometry.curves import smooth, spline, velocity, widen
-from ..geometry.vectors import Floats, Ints, Z, cross, length
+from ..geometry.vectors import Floats, Ints, Z
 from ..rig_template.state import RigState
 from .displacement import DisplacedState, displace
 from .freedoms import Displacement, Dof, Freedoms
@@ -72,7 +72,9 @@ def solve_coupled(
             _add_coupling(hessians, gradients, coupling, edges, columns)
         for edge, state, places, heading in zip(edges, moved, columns, headings, strict=False):
             for dof in filter(_turns_along, places):
-                rates = _turn_rates(state.displacement[dof]) @ heading[keys] if dof.action == "turn" else heading[keys]
+                rates = heading[keys]
+                if dof.action == "turn":
+                    rates = quat.spin_axes(state.displacement[dof]).swapaxes(1, 2) @ rates
                 _by_chain_rule(hessians, gradients, slice(edge + places[dof].start, edge + places[dof].stop), rates)
         np.einsum("kii->ki", hessians)[:] += in_spins
         return hessians, gradients + in_spins * values
@@ -103,14 +105,6 @@ def _spin_costs(speeds: Floats, freedoms: Freedoms) -> Floats:
     """(K, N) beside their own. What leaves the axis of a spin is flung round, so one who spins keeps its pose."""
     weights = [cost.weight * (dof != GLIDE) for dof, cost in freedoms.items() for _ in range(dof.size)]
     return np.outer((speeds / SPINNING) ** 4, weights)
-
-
-def _turn_rates(turns: Floats) -> Floats:
-    """(K, 3, 3) how far a turn goes on for a change of its (K, 3) rotation vector: the left Jacobian."""
-    angles, around = np.maximum(length(turns), 1e-3)[:, None, None], cross(np.eye(3), turns[:, None])
-    return (
-        np.eye(3) + (1 - np.cos(angles)) / angles**2 * around + (angles - np.sin(angles)) / angles**3 * around @ around
-    )
 
 
 def _by_chain_rule(hessians: Floats, gradients: Floats, place: slice, rates: Floats) -> None:

@@ -165,3 +165,10 @@ def test_a_product_matrix_turns_as_the_product_does():
     left, middle, right = quat.from_rotvec(np.random.default_rng(0).normal(size=(3, 5, 3)))
     matrices = quat.product_matrices(left[0], right)
     assert middle @ matrices[3] == pytest.approx(quat.multiply(left[0], middle, right[3]))
+
+
+def test_spin_axes_are_the_slopes_of_a_rotation_vectors_turn():
+    rotvecs = np.vstack([np.zeros(3), np.random.default_rng(0).normal(size=(8, 3))])
+    nudged = quat.from_rotvec(rotvecs[:, None] + 1e-6 * np.eye(3))
+    spins = quat.to_rotvec(quat.multiply(nudged, quat.inverse(quat.from_rotvec(rotvecs))[:, None])) / 1e-6
+    assert np.abs(quat.spin_axes(rotvecs) - spins).max() < 1e-5

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...geometry import quaternions as quat
 from ...geometry.matrices import times
-from ...geometry.vectors import Floats, Ints, cross, length
+from ...geometry.vectors import Floats, Ints, cross
 from ..keypoints import KEYPOINTS
 
 
@@ -197,7 +197,7 @@ def point_slopes(poses: BodyPoses, points: Floats, turns: Floats, columns: int) 
     for axis, direction in enumerate(np.eye(3)):
         slopes[:, axis] = direction
         slopes[:, 3 + axis] = cross(direction, points - points[:, :1])
-    axes = _turning_axes(poses.rotation_vectors(), turns[:, POINT_PARENTS[: len(PERFORMER_JOINTS)]])
+    axes = quat.rotate(turns[:, POINT_PARENTS[: len(PERFORMER_JOINTS)], None], quat.spin_axes(poses.rotation_vectors()))
     for column, angle in enumerate(JOINT_ANGLES, ROOT_FREEDOMS):
         for joint in points_named(*angle.joints):
             below = np.flatnonzero(_ABOVE[:, joint])
@@ -207,12 +207,3 @@ def point_slopes(poses: BodyPoses, points: Floats, turns: Floats, columns: int) 
         below = np.flatnonzero(_ABOVE[:, point])
         slopes[:, POSE_FREEDOMS + _SIZE_OF[point], below] += (points[:, point] - points[:, parent])[:, None]
     return np.ascontiguousarray(slopes.transpose(0, 2, 3, 1))
-
-
-def _turning_axes(vectors: Floats, parent_turns: Floats) -> Floats:
-    """(F, J, 3, 3) rows: the axis about which each component of a rotation vector turns (SO(3)'s left Jacobian)."""
-    angles = np.maximum(length(vectors), 1e-4)[..., None, None]
-    once = np.cross(vectors[..., None, :], np.eye(3))
-    twice = np.cross(vectors[..., None, :], once)
-    local = np.eye(3) + (1 - np.cos(angles)) / angles**2 * once + (angles - np.sin(angles)) / angles**3 * twice
-    return quat.rotate(parent_turns[:, :, None], local)

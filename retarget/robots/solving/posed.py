@@ -7,7 +7,7 @@ vector; and the angles of the hinges that are solved.
 import numpy as np
 
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Floats, Ints, cross, length
+from ....geometry.vectors import Floats, Ints, cross
 from ..fitting import FittedRobot
 from ..goals import RobotGoals
 from ..kinematics import cross_matrices, link_transforms, moved, rigid, turned
@@ -44,7 +44,7 @@ class PosedRobot:
 
         own, twists = self.transforms[:, solved], np.zeros((*coordinates.shape, 6))
         twists[:, :3, 3:] = fitted.anatomy.leg_length * np.eye(3)
-        twists[:, 3:ROOT_COORDINATES, :3] = _turning_axes(coordinates[:, 3:ROOT_COORDINATES])
+        twists[:, 3:ROOT_COORDINATES, :3] = quat.spin_axes(coordinates[:, 3:ROOT_COORDINATES])
         twists[:, ROOT_COORDINATES:, :3] = turned(own, hinges.axes[solved])
         anchors = np.concatenate([pivots[:, None].repeat(3, 1), moved(own, hinges.anchors[solved])], 1)
         twists[:, 3:, 3:] = cross(anchors, twists[:, 3:, :3])
@@ -71,13 +71,3 @@ def pushing(points: Floats, directions: Floats) -> Floats:
 def turning(axes: Floats) -> Floats:
     """(..., 6) the wrenches that measure how far links turn about these axes."""
     return np.concatenate([axes, np.zeros(axes.shape)], -1)
-
-
-def _turning_axes(rotvecs: Floats) -> Floats:
-    """(F, 3, 3) the spin that a change in each component of a rotation vector gives."""
-    angles, crossing = np.maximum(length(rotvecs), 1e-4)[:, None, None], cross_matrices(rotvecs)
-    return (
-        np.eye(3)
-        - (1 - np.cos(angles)) / angles**2 * crossing
-        + (angles - np.sin(angles)) / angles**3 * crossing @ crossing
-    )
