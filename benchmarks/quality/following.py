@@ -13,16 +13,20 @@ from dataclasses import replace
 from pathlib import Path
 from subprocess import CalledProcessError
 
+import bpy
 import numpy as np
 from following_films import Case, camera_for, film, rigspace, skinned, true_clip, without_its_clip
 
 from rigspace.character import Character, RetargetError
 from rigspace.character.anatomy import find_anatomy
 from rigspace.character.model import main_bones
-from rigspace.cli.console import leave
+from rigspace.cli.console import leave, silenced
 from rigspace.formats.clips import load_clip
 from rigspace.gait.bodies.finding import find_walker
-from rigspace.geometry.vectors import angle_between, length
+from rigspace.geometry import quaternions as quat
+from rigspace.geometry.vectors import Z, angle_between, length
+from rigspace.scene.files.opening import open_character
+from rigspace.scene.following.paint import read_paint
 from rigspace.video.camera import Camera
 from rigspace.video.following import VideoSetup, follow
 from rigspace.video.following.model.raster import rasterise
@@ -38,13 +42,26 @@ CASES = {
     "bird": Case("creatures/bird.glb", "Walk", -65, 10, 33, backdrop="yard"),
     # It faces along X, so this camera is beside it and a little behind.
     "cesium": Case("characters/cesium_man.gltf", "cmu_08_01_walk.bvh", -30, 18, 40, 10, "yard"),
-    # These are kept for measuring, not for tuning.
     "sneak": Case("creatures/fox.glb", "Sneak", -70, 25, 40, backdrop="yard"),
     "mech": Case("characters/quaternius_mech_george.glb", "Walk", 35, 12, 36, backdrop="tiles"),
     "attack": Case("creatures/kaiju.glb", "Attack", 70, 8, 40),
+    "robot": Case("characters/godot_robot.glb", "walk", 40, 10, 32),
+    "punch": Case("characters/gdquest_mannequin.glb", "cmu_02_05_punch.bvh", -35, 10, 36, start=45),
+    "roar": Case("creatures/kaiju.glb", "Roar", -40, 15, 30, start=12, backdrop="yard", sun=50),
+    "trot": Case("creatures/fox.glb", "Walk", -115, 18, 30, start=7, sun=-40),
+    "stranger": Case("creatures/fox.glb", "Walk", -50, 15, 36, start=12, restyled=True),
+    # These are kept for measuring, not for tuning.
+    "bunny": Case("characters/bunny_fat_unreal.glb", "cmu_05_01_walk.bvh", 60, 14, 36, start=30, backdrop="yard"),
+    "woman": Case("characters/quaternius_female_unreal.glb", "cmu_06_01_walk.bvh", -45, 10, 30, start=20, sun=35),
+    "wave": Case("characters/quaternius_mech_george.glb", "Hello", -30, 8, 32, start=6),
+    "howl": Case("creatures/fox.glb", "Howl", 50, 15, 36, start=10, backdrop="tiles"),
+    "tail": Case("creatures/kaiju.glb", "Tail Attack", 45, 20, 30, start=4, sun=-55),
+    "bite": Case("creatures/spider.glb", "Attack", -55, 28, 30, start=3),
+    "cousin": Case("creatures/kaiju.glb", "Walk", 50, 12, 40, start=9, restyled=True),
 }
 TRACKS, NOISE = 300, 1.0  # pixels
 SHORTEST_SEGMENT = 0.12  # of its limb
+SHOWN = 0.5
 
 
 def limb_segments(character: Character) -> np.ndarray:
@@ -79,6 +96,16 @@ def true_tracks(character: Character, vertices: np.ndarray, camera: Camera) -> n
     return np.array(tracks)
 
 
+def shown_bones(character: Character, vertices: np.ndarray, camera: Camera) -> np.ndarray:
+    """(F, J) whether the picture shows a fair share of the skin that each bone turns towards the camera."""
+    bones, count, shown = main_bones(character.skin)[character.skin.triangles[:, 0]], len(character.skeleton), []
+    for frame in vertices:
+        raster = rasterise(frame, character.skin.triangles, camera)
+        facing = np.bincount(bones, np.abs(raster.areas) / 2, count)
+        shown.append(np.bincount(bones[raster.shown[raster.covered]], minlength=count) > SHOWN * facing)
+    return np.array(shown)
+
+
 def measure(name: str, case: Case, folder: Path) -> str:
     clip, path, frames = true_clip(case, folder, name)
     character, truth, vertices = clip.character, clip.motion[frames], skinned(clip, frames)
@@ -87,12 +114,20 @@ def measure(name: str, case: Case, folder: Path) -> str:
         film(case, clip, path, frames, camera, video)
     heads, tails = limb_segments(character)
 
-    def error(positions: Callable[[], np.ndarray]) -> str:
+    true, shown = truth.positions[:, tails] - truth.positions[:, heads], shown_bones(character, vertices, camera)
+
+    def errors(positions: Callable[[], np.ndarray], any_heading: bool = False) -> tuple[str, str]:
+        """Of all the bones, and of those that are shown."""
         try:
-            true, found = (each[:, tails] - each[:, heads] for each in (truth.positions, positions()))
+            found = positions()
         except (RetargetError, CalledProcessError):
-            return "refused"
-        return f"{np.degrees(angle_between(true, found)).mean():.1f}"
+            return "refused", "refused"
+        found = found[:, tails] - found[:, heads]
+        if any_heading:  # a video does not say which way its world faces
+            turn = np.angle((true[..., :2].dot([1, 1j]) * found[..., :2].dot([1, -1j])).sum())
+            found = quat.rotate(quat.about(Z, turn), found)
+        angles = np.degrees(angle_between(true, found))
+        return f"{angles.mean():.1f}", f"{angles[shown[:, heads]].mean():.1f}"
 
     def from_files() -> np.ndarray:
         output, overlay = folder / f"{name}_followed.glb", folder / f"{name}_overlay.mp4"
@@ -102,22 +137,24 @@ def measure(name: str, case: Case, folder: Path) -> str:
             :, [written.character.skeleton.index(bone) for bone in character.skeleton.names]
         ]
 
-    scene, pictures = VideoSetup(camera=camera, start=truth[:1]), np.array(list(open_video(video).frames()))
+    with silenced():
+        scene = VideoSetup(camera=camera, start=truth[:1], paint=read_paint(bpy.context, open_character(path)))
+    pictures = np.array(list(open_video(video).frames()))
     marked, before = replace(scene, markers=true_tracks(character, vertices, camera)), os.times()
-    errors = (
-        error(lambda: truth.positions[:1]),
-        error(lambda: follow(character, None, truth.fps, marked).motion.positions),
-        error(lambda: follow(character, pictures, truth.fps, scene).motion.positions),
-        error(from_files),
+    columns = (
+        errors(lambda: truth.positions[:1])[0],
+        errors(lambda: follow(character, None, truth.fps, marked).motion.positions)[0],
+        errors(lambda: follow(character, pictures, truth.fps, scene).motion.positions)[0],
+        *errors(from_files, any_heading=True),
     )
     seconds = sum(os.times()[2:4]) - sum(before[2:4])  # of the command
-    return f"{name:8}{len(truth):7}" + "".join(f"{each:>13}" for each in errors) + f"{seconds:13.0f}"
+    return f"{name:8}{len(truth):7}" + "".join(f"{each:>13}" for each in columns) + f"{seconds:13.0f}"
 
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1])
     folder.mkdir(parents=True, exist_ok=True)
-    columns = ("first pose", "true tracks", "own, scene", "own, files", "CPU seconds")
+    columns = ("first pose", "true tracks", "own, scene", "own, files", "those shown", "CPU seconds")
     print(f"{'':8}{'frames':>7}" + "".join(f"{column:>13}" for column in columns))
     for name in sys.argv[2:] or CASES:
         print(measure(name, CASES[name], folder), flush=True)

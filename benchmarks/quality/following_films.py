@@ -1,4 +1,4 @@
-"""The films of `following.py`: Workbench renders of characters whose motion is known."""
+"""The films of `following.py`: renders of characters whose motion is known."""
 
 import json
 import struct
@@ -36,6 +36,8 @@ class Case:
     frames: int
     start: int = 0
     backdrop: str = "plain"  # "tiles" has a tiled floor and cast shadows; "yard" has grass, shadows and crates
+    sun: float | None = None  # degrees round from the camera: Cycles renders it, under a sky and a sun
+    restyled: bool = False  # it is only like the character: lumpier, in other colours with blotches, and blurred
 
 
 def rigspace(*words: object) -> None:
@@ -90,6 +92,20 @@ def camera_for(case: Case, points: np.ndarray) -> Camera:
     return Camera(SIZE, FOCAL, axes, np.append(middle[:2], nearest) @ axes)
 
 
+def restyle(thing) -> None:
+    import bpy
+    import cv2
+
+    lumps = thing.modifiers.new("Lumps", "DISPLACE")
+    thing.modifiers.move(len(thing.modifiers) - 1, 0)
+    size = np.ptp([each.co for each in thing.data.vertices], axis=0).max()
+    lumps.texture, lumps.strength = bpy.data.textures.new("Lumps", "CLOUDS"), 0.03 * size
+    lumps.texture.noise_scale = size / 8
+    for image in (each for each in bpy.data.images if each.size[0]):
+        blotches = cv2.resize(np.random.default_rng(0).uniform(0.6, 1.2, (40, 40)), tuple(image.size))
+        image.pixels = (np.reshape(image.pixels, (-1, 4)) * blotches.reshape(-1, 1) ** [1, 1, 1, 0]).ravel()
+
+
 def film(case: Case, clip: Clip, path: Path, frames: np.ndarray, camera: Camera, output: Path) -> None:
     import bpy
     import cv2
@@ -105,7 +121,10 @@ def film(case: Case, clip: Clip, path: Path, frames: np.ndarray, camera: Camera,
     def render(frame):
         scene.frame_set(round(clip.frames[frame]))
         bpy.ops.render.render(write_still=True)
-        return cv2.imread(scene.render.filepath)[..., ::-1]
+        picture = cv2.imread(scene.render.filepath)
+        return (
+            cv2.GaussianBlur(picture, (0, 0), 1) if case.restyled else picture[..., ::-1]
+        )  # red and blue change places
 
     with silenced():
         bpy.ops.wm.read_homefile(use_empty=True)
@@ -114,7 +133,8 @@ def film(case: Case, clip: Clip, path: Path, frames: np.ndarray, camera: Camera,
         bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True, guess_original_bind_pose=False)
         if not case.clip.endswith(".bvh"):
             play_named(next(thing for thing in scene.objects if thing.type == "ARMATURE"), case.clip, path.name)
-        for thing in (thing for thing in scene.objects if thing.type == "MESH" and not bpy.data.images):
+        is_bare = not bpy.data.materials
+        for thing in (thing for thing in scene.objects if thing.type == "MESH" and is_bare):
             names = [thing.vertex_groups[max(v.groups, key=lambda g: g.weight).group].name for v in thing.data.vertices]
             thing.data.materials.clear()
             for colour in CLOTHES:
@@ -122,6 +142,8 @@ def film(case: Case, clip: Clip, path: Path, frames: np.ndarray, camera: Camera,
             for face in thing.data.polygons:
                 name = names[face.vertices[0]].lower()
                 face.material_index = [any(w in name for w in words) for words in CLOTHES.values()].index(True)
+        for thing in (thing for thing in scene.objects if thing.type == "MESH" and case.restyled):
+            restyle(thing)
         floor = clip.character.skin.vertices[:, 2].min()
         bpy.ops.mesh.primitive_grid_add(x_subdivisions=61, y_subdivisions=61, size=60, location=(0, 0, floor))
         ground = bpy.context.object.data
@@ -142,6 +164,10 @@ def film(case: Case, clip: Clip, path: Path, frames: np.ndarray, camera: Camera,
         scene.display.render_aa, scene.display.shading.color_type = "FXAA", "TEXTURE"
         scene.display.shading.show_shadows = case.backdrop != "plain"
         scene.render.engine, (scene.render.resolution_x, scene.render.resolution_y) = "BLENDER_WORKBENCH", SIZE
+        if case.sun is not None:
+            bpy.ops.object.light_add(type="SUN", rotation=np.radians([45, 0, case.view + case.sun]))
+            bpy.context.object.data.energy, scene.render.engine = 2.5, "CYCLES"
+            scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 8, 2, False
         scene.render.image_settings.file_format, scene.render.filepath = "BMP", str(output.with_suffix(".bmp"))
         pictures = {frame: render(frame) for frame in np.unique(frames)}
     output.with_suffix(".bmp").unlink()
