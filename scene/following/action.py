@@ -19,6 +19,7 @@ from ..generating import key_generated, ready_to_animate, rig_and_animate
 from ..keying import Outcome
 from ..read.timing import scene_fps
 from ..rigging.rigs import Rigged
+from .paint import read_paint
 from .reading import read_setup
 
 FOLLOWED = "\nfollowed "  # before the video's path, in place of a source's identity, which cannot start so
@@ -47,7 +48,8 @@ def follow_action(
     check_overlay_path(overlay, path)
     scene, video, source = context.scene, open_video(path), FOLLOWED + str(path.resolve())
     with ready_to_animate(context, target) as ready:
-        setup, options = read_setup(context, target, video), replace(options, fps=scene_fps(scene))
+        setup = replace(read_setup(context, target, video), paint=read_paint(context, target))
+        options = replace(options, fps=scene_fps(scene))
         made = yield from within(follow_video(ready.character, video, path.name, setup, options), 0, 0.9)
         made = fit_for_connections(target, ready.character, made)
         if overlay:

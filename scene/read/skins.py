@@ -54,8 +54,7 @@ def skin_pieces(
     limits.check_vertices(armature.name, sum(len(mesh.data.vertices) for mesh in skinned + rigid))
     pieces: list[Skin] = []
     for mesh in skinned + rigid:
-        carrier = _parent_bone(mesh, armature)
-        placed = to_world @ _back_to_rest(armature, carrier) @ np.array(mesh.matrix_world)
+        carrier, placed = _parent_bone(mesh, armature), to_world @ rest_placement(mesh, armature)
         with rest_shape(context, mesh, armature) as data:
             limits.check_vertices(armature.name, len(data.vertices) + sum(len(piece.vertices) for piece in pieces))
             vertices, triangles = placed_geometry(data, placed)
@@ -134,13 +133,14 @@ def _parent_bone(thing: bpy.types.Object, armature: bpy.types.Object) -> str:
     return thing.parent_bone if hangs else ""
 
 
-def _back_to_rest(armature: bpy.types.Object, bone: str) -> Floats:
-    """The world transform that takes what hangs from a bone back to the rest pose."""
-    if not bone:
-        return np.eye(4)
+def rest_placement(mesh: bpy.types.Object, armature: bpy.types.Object) -> Floats:
+    """Its (4, 4) matrix in the world, with any bone that it hangs from back in the rest pose."""
+    now = np.array(mesh.matrix_world)
+    if not (bone := _parent_bone(mesh, armature)):
+        return now
     world = np.array(armature.matrix_world)
     posed = world @ np.array(armature.pose.bones[bone].matrix)
-    return world @ np.array(armature.data.bones[bone].matrix_local) @ np.linalg.pinv(posed)
+    return world @ np.array(armature.data.bones[bone].matrix_local) @ np.linalg.pinv(posed) @ now
 
 
 @contextmanager

@@ -10,8 +10,12 @@ from rigspace.character import Motion
 from rigspace.demo.builds import SHORT_WIDE
 from rigspace.demo.mannequins import mannequin
 from rigspace.scene.following.action import follow_action
+from rigspace.scene.following.paint import read_paint
 from rigspace.scene.following.reading import read_camera, read_own_poses
+from rigspace.scene.read.characters import read_character
+from rigspace.scene.read.skins import attached_meshes
 from rigspace.video.following import FollowOptions
+from rigspace.video.following.model.paint import coat_of
 from rigspace.video.frames import open_video, write_video
 
 from support.films import add_camera, add_markers, add_posed, camera_at, filmed, true_tracks
@@ -113,3 +117,33 @@ def test_a_camera_is_read_as_blender_renders_it(empty_scene, kind, fit):
     bpy.context.view_layer.update()
     x, y, _ = world_to_camera_view(empty_scene, thing, point)
     assert read_camera(thing, size).project(np.array(point)) == pytest.approx((300 * x, 500 * (1 - y)), abs=0.2)
+
+
+@pytest.mark.parametrize("kind", ["typed", "texture", "attribute", "viewport"])
+def test_the_paint_has_a_material_s_colour_where_the_skin_is(empty_scene, kind):
+    armature, material = add_posed(DOG, TROT[3:4]), bpy.data.materials.new("Fur")
+    armature.location.x, (mesh,), colour = 2, attached_meshes(armature), (0.6, 0.2, 0.1, 1)
+    mesh.data.materials.clear()
+    mesh.data.materials.append(material)
+    material.use_nodes, material.diffuse_color = True, colour
+    nodes, base = material.node_tree.nodes, material.node_tree.nodes["Principled BSDF"].inputs["Base Color"]
+    if kind == "typed":
+        base.default_value, material.diffuse_color = colour, (0, 0, 0, 1)
+    elif kind == "texture":
+        (node := nodes.new("ShaderNodeTexImage")).image = bpy.data.images.new("Fur", 600, 4, float_buffer=True)
+        node.image.pixels = colour * 2400
+        material.node_tree.links.new(node.outputs[0], base)
+    elif kind == "attribute":
+        painted = mesh.data.color_attributes.active_color = mesh.data.color_attributes.new(
+            "Fur", "FLOAT_COLOR", "POINT"
+        )
+        painted.data.foreach_set("color", colour * len(painted.data))
+        material.node_tree.links.new(nodes.new("ShaderNodeVertexColor").outputs[0], base)
+    else:
+        nodes.clear()
+    bpy.context.view_layer.update()
+    images, paint = len(bpy.data.images), read_paint(bpy.context, armature)
+    skin = read_character(bpy.context, armature).skin
+    coat = coat_of(skin, skin.triangles, skin.vertices[skin.triangles], paint)
+    assert np.abs(coat.colours - np.array(colour[:3]) ** (1 / 2.2)).max() < 0.01
+    assert np.median(coat.normals[:, 2]) > 0.7 and len(bpy.data.images) == images

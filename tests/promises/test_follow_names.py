@@ -12,7 +12,8 @@ from rigspace.video import following
     ("name", "parameters"),
     [
         ("follow", ["character", "pictures", "fps", "setup", "options"]),
-        ("VideoSetup", ["camera", "start", "markers", "poses"]),
+        ("VideoSetup", ["camera", "start", "markers", "poses", "paint"]),
+        ("Paint", ["corners", "normals", "tints", "uvs", "sheets", "textures"]),
         ("FollowOptions", ["camera", "view", "lens", "markers_only", "fps"]),
     ],
 )

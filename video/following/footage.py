@@ -1,7 +1,8 @@
 """A video at the size that suits its subject, with its backdrop."""
 
 from collections.abc import Callable, Container, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ from ...retarget.progress import Task, within
 from ..extra import library
 from ..frames import Pixels, Video
 from .matching.backdrop import Backdrop, main_patch
+from .matching.cutout import Cutout
 
 BACKDROP_SAMPLES = 17
 GLANCE_SIDE = 400  # pixels of the pictures in which the subject is first looked for
@@ -55,32 +57,42 @@ class Footage:
     first_picture: Pixels
     camera_moves: bool
 
-    def first_silhouette(self) -> Bools:
-        return main_patch(self.backdrop.silhouette(self.first_picture, WHOLE_PICTURE), STRAY_PATCH)
+    @cached_property
+    def first_cutout(self) -> Cutout:
+        cutout = self.backdrop.cutout(self.first_picture, WHOLE_PICTURE)
+        return replace(cutout, silhouette=main_patch(cutout.silhouette, STRAY_PATCH))
 
 
 def prepare_footage(video: Video | PictureArray, subject: SubjectHint) -> Task[Footage | None]:
     """None if its first frame shows no subject."""
-    glance = yield from within(_footage(video, min(GLANCE_SIDE / max(video.size), 1), None, subject), 0, 0.4)
-    pixels = np.argwhere(glance.first_silhouette())
+    size = _scaled(video, min(GLANCE_SIDE / max(video.size), 1))
+    glance = yield from within(footage_at(video, size, None, subject(size) if callable(subject) else subject), 0, 0.4)
+    pixels = np.argwhere(glance.first_cutout.silhouette)
     share = np.ptp(pixels, axis=0).max() / max(glance.size) if len(pixels) else 0
     if share < SMALLEST_SUBJECT:
         return None
-    scale = min(min(SUBJECT_SPAN / share, LARGEST_PICTURE) / max(video.size), MOST_ENLARGED)
-    return (yield from within(_footage(video, scale, glance.camera_moves, subject), 0.4, 1))
+    size = _scaled(video, min(min(SUBJECT_SPAN / share, LARGEST_PICTURE) / max(video.size), MOST_ENLARGED))
+    known = subject(size) if callable(subject) else subject
+    return (yield from within(footage_at(video, size, glance.camera_moves, known), 0.4, 1))
 
 
-def _footage(
-    video: Video | PictureArray, scale: float, camera_moves: bool | None, subject: SubjectHint
+def footage_at(
+    video: Video | PictureArray,
+    size: tuple[int, int],
+    camera_moves: bool | None,
+    subject: Bools | Literal["plain", "busy"],
 ) -> Task[Footage]:
-    size, samples = (max(round(video.size[0] * scale), 1), max(round(video.size[1] * scale), 1)), []
+    """If it is not known whether the camera moves, that is found out."""
+    samples = []
     for picture in video.frames(size, set(np.linspace(0, len(video.times) - 1, BACKDROP_SAMPLES).round().tolist())):
         samples.append(picture)
         yield len(samples) / BACKDROP_SAMPLES
     camera_moves = _camera_moves(samples) if camera_moves is None else camera_moves
-    return Footage(
-        size, Backdrop(samples, camera_moves, subject(size) if callable(subject) else subject), samples[0], camera_moves
-    )
+    return Footage(size, Backdrop(samples, camera_moves, subject), samples[0], camera_moves)
+
+
+def _scaled(video: Video | PictureArray, scale: float) -> tuple[int, int]:
+    return max(round(video.size[0] * scale), 1), max(round(video.size[1] * scale), 1)
 
 
 def _camera_moves(samples: list[Pixels]) -> bool:

@@ -20,14 +20,15 @@ from ..frames import Pixels, Video
 from .footage import Footage, PictureArray
 from .ground import find_ground, footings, level_ground, levelled, usual_turn
 from .matching.markers import PinnedMarkers
+from .mending import track_all
+from .model.paint import Paint
 from .model.puppet import PuppetPose, SkinnedPuppet, make_puppet, stack_poses
 from .opening.beginning import Beginning, find_beginning
 from .opening.choice import FULL_FRAME
 from .opening.start_poses import distinct_poses, with_arms_hanging
 from .opening.views import Opening, view_of
 from .options import FollowOptions
-from .passes import track_all
-from .remarks import on_beginning, on_following, on_markers
+from .remarks import on_beginning, on_following, on_hidden, on_markers
 from .smoothing import smoothed
 from .tracking import Tracker
 from .verdict import check_explained
@@ -45,6 +46,7 @@ class VideoSetup:
     start: Motion | None = None  # one frame: the pose that the video opens with, if it is not the rest pose
     markers: Floats | None = None  # (F, N, 2) pixels of the video, NaN where one is not seen
     poses: Motion | None = None  # frames of the character's own clips: the video may open near any of them
+    paint: Paint | None = None  # the character's own colours
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -95,7 +97,7 @@ def follow_video(
 ) -> Task[FollowedVideo]:
     _check(character, video, name, setup, options)
     anatomy = find_anatomy(character)
-    puppets = _puppets(anatomy, setup.start, setup.poses)
+    puppets = _puppets(anatomy, setup)
     if options.markers_only and setup.camera and options.camera != "fit":
         opening = Opening(puppets[0], setup.camera, puppets[0].unmoved, is_exact=True)
         beginning = Beginning(None, opening, is_fitted=False, likeness=1.0)
@@ -113,10 +115,16 @@ def follow_video(
     if not options.markers_only:
         check_explained(tracker, ~cut_off, name, character.name)
     bare_limbs = [character.skeleton.names[bone] for bone in tracker.bare_limbs()]
+    hidden = {
+        character.skeleton.names[bone]: own
+        for bone, frames in tracker.hidden_limbs().items()
+        if (own := frames & ~cut_off).any()
+    }
     warnings = (
         *on_beginning(name, character.name, beginning, setup.camera is not None and options.camera == "auto"),
         *on_markers(name, tracker.markers.pinned, unmarked, bare_limbs),
         *on_following(name, character.name, mismatched, cut_off, too_fast),
+        *on_hidden(name, hidden),
     )
     motion = _whole_motion(anatomy, opening.puppet, _at_rate(poses, video.times, fps, character), fps)
     skeleton, linkage = character.skeleton, opening.puppet.linkage
@@ -128,7 +136,7 @@ def follow_video(
         solution=MapperSolution(anatomy, anatomy, motion, {}),
         camera=camera,
         view=tuple(np.degrees(view_of(replace(opening, camera=camera)))) if is_fitted else None,
-        guessed=mismatched | unmarked | cut_off | too_fast,
+        guessed=np.any([mismatched, unmarked, cut_off, too_fast, *hidden.values()], 0),
         bone_pixels=camera.project(opening.puppet.bone_ends(poses)),
         bone_sides=linkage.sides,
         in_body=linkage.carriers >= 0,
@@ -158,16 +166,19 @@ def _check(
         raise RetargetError(f"There is no camera in the scene of '{character.name}': add one, or have one fitted.")
 
 
-def _puppets(anatomy: Anatomy, start: Motion | None, poses: Motion | None) -> list[SkinnedPuppet]:
+def _puppets(anatomy: Anatomy, setup: VideoSetup) -> list[SkinnedPuppet]:
     """One for each pose that the video may open with."""
     skeleton, skin = anatomy.character.skeleton, anatomy.character.skin
     assert skin
-    start = Motion(skeleton.positions[None], skeleton.rotations[None], 1) if start is None else start[:1]
-    given = make_puppet(anatomy, skin, start)
+    start = Motion(skeleton.positions[None], skeleton.rotations[None], 1) if setup.start is None else setup.start[:1]
+    given = make_puppet(anatomy, skin, start, setup.paint)
+
+    def starting(pose: Motion, is_from_a_clip: bool) -> SkinnedPuppet:
+        return replace(make_puppet(anatomy, skin, pose, coat=given.coat), is_from_a_clip=is_from_a_clip)
+
     relaxed = with_arms_hanging(anatomy, given)
-    puppets = [given] if relaxed is None else [given, make_puppet(anatomy, skin, relaxed)]
-    own = [] if poses is None else distinct_poses(given, poses)
-    return puppets + [replace(make_puppet(anatomy, skin, pose), is_from_a_clip=True) for pose in own]
+    own = [] if setup.poses is None else distinct_poses(given, setup.poses)
+    return [given, *([] if relaxed is None else [starting(relaxed, False)]), *(starting(pose, True) for pose in own)]
 
 
 def _tracked(
@@ -182,7 +193,7 @@ def _tracked(
     backdrop = None if options.markers_only or footage is None else footage.backdrop
     pinned = PinnedMarkers(tracks, TRUSTED_MARKER if backdrop else MARKER_NOISE)
     tracker = Tracker(opening.puppet, opening.camera, video.times, backdrop, pinned)
-    pictures = video.frames(size) if backdrop else repeat(None)
+    pictures = video.frames(size) if backdrop else repeat(None, count)
     yield from track_all(tracker, opening if backdrop else replace(opening, is_exact=True), pictures)
     if not backdrop and not pinned.pinned.any():
         raise RetargetError(

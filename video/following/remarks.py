@@ -49,6 +49,13 @@ def on_following(name: str, character: str, mismatched: Bools, cut_off: Bools, t
         )
 
 
+def on_hidden(name: str, limbs: dict[str, Bools]) -> Iterator[str]:
+    """By a bone of each limb, the frames of the video that do not show it."""
+    if limbs:
+        listed = "; ".join(f"'{bone}' on {_listed(frames)}" for bone, frames in limbs.items())
+        yield f"'{name}' does not show {listed}. What is hidden is guessed: film from where every limb shows."
+
+
 def _listed(flags: Bools) -> str:
     """Counted from 1, as the Movie Clip Editor does."""
     return f"its {stretches(np.arange(len(flags)) + 1, flags)}"

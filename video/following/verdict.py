@@ -9,7 +9,7 @@ from .model.puppet import stack_poses
 from .tracking import Tracker
 
 EASIEST_FRAMES = 10  # per cent
-MOST_DOUBT = 0.035  # the outline's misfit times the contortion: right fits have had up to 0.023, wrong ones from 0.046
+MOST_DOUBT = 0.045  # the outline's misfit times the contortion: a like body has had 0.036, and wrong ones from 0.06
 LOST_ALTOGETHER = 0.55  # of the outlines, on the usual frame
 
 

@@ -15,13 +15,13 @@ from ....formats.kinds import check_holds, kind_of
 from ....formats.options import READ_DEFAULTS, WRITE_DEFAULTS, ReadOptions, WriteOptions
 from ....geometry import quaternions as quat
 from ....retarget.progress import Task, within
-from ....video.following import FollowOptions, VideoSetup
+from ....video.following import FollowOptions, Paint, VideoSetup
 from ....video.following.opening.start_poses import MOST_CLIPS_READ
 from ....video.following.overlay import check_overlay_path, write_followed_overlay
 from ....video.following.pipeline import follow_video
 from ....video.frames import Video, open_video
 from ..common import WrittenClip, check_paths
-from ..delivery import write_results
+from ..delivery import OpenTarget, write_results
 from ..rigging.on_the_way import open_or_rig
 
 
@@ -46,7 +46,7 @@ def follow_file(job: FollowJob) -> Task[WrittenClip]:
     with TemporaryDirectory() as scratch, ExitStack() as drafts:
         target = open_or_rig(job.character, job.output.suffix, job.reading, Path(scratch))
         character, options = target.character, replace(job.options, fps=job.writing.fps)
-        setup = replace(setup, poses=setup.poses or _own_poses(job, character))
+        setup = replace(setup, poses=setup.poses or _own_poses(job, character), paint=_paint(job, target))
         made = yield from within(follow_video(character, video, job.video.name, setup, options), 0, 0.95)
         if target.armature:
             from ....scene.following.action import fit_for_connections
@@ -77,6 +77,20 @@ def _own_poses(job: FollowJob, character: Character) -> Motion | None:
                 positions.append(clip.motion.positions[0, bones])
                 rotations.append(quat.multiply(turns[bones], skeleton.rotations))
     return Motion(np.array(positions), np.array(rotations), 1.0) if positions else None
+
+
+def _paint(job: FollowJob, target: OpenTarget) -> Paint | None:
+    """Blender reads the materials of a glTF file too. One that it cannot import is followed by its shape alone."""
+    import bpy
+
+    from ....scene.files.opening import open_character
+    from ....scene.following.paint import read_paint
+
+    armature = target.armature
+    if not armature and kind_of(target.path).family == "gltf":
+        with suppress(RetargetError):
+            armature = open_character(target.path, job.reading if target.path == job.character else READ_DEFAULTS)
+    return armature and read_paint(bpy.context, armature)
 
 
 def _scene_setup(job: FollowJob, video: Video) -> VideoSetup:

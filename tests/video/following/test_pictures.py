@@ -32,7 +32,7 @@ def test_the_silhouette_has_the_subject_and_neither_its_shadow_nor_the_furniture
     frames[subject] = (200, 40, 40)
     backdrop = Backdrop(list(frames), camera_moves=False, subject="plain")
     for frame, true in zip(frames, subject, strict=True):
-        assert (backdrop.silhouette(frame, WHOLE) ^ true).sum() < 0.03 * true.sum()
+        assert (backdrop.cutout(frame, WHOLE).silhouette ^ true).sum() < 0.03 * true.sum()
 
 
 @pytest.mark.parametrize("kind", ["vignette", "bars", "black"])
@@ -43,7 +43,7 @@ def test_a_subject_that_only_waves_is_found_whole_before_a_studio_backdrop(kind)
     for number in range(7):
         subject[number, 30:100, 65:85] = subject[number, 35 + 3 * number : 45 + 3 * number, 85:110] = True
     frames[subject] = (200, 40, 40)
-    found = Backdrop(list(frames), camera_moves=False, subject="plain").silhouette(frames[0], WHOLE)
+    found = Backdrop(list(frames), camera_moves=False, subject="plain").cutout(frames[0], WHOLE).silhouette
     assert (found ^ subject[0]).sum() < 0.03 * subject[0].sum()
 
 
@@ -53,5 +53,5 @@ def test_a_crate_behind_a_subject_that_stays_on_the_spot_is_no_part_of_it():
     for number in range(7):
         subject[number, 30:100, 65:95] = subject[number, 30 + 3 * number : 50 + 3 * number, 95:125] = True
     frames[subject] = (190, 190, 190)
-    found = Backdrop(list(frames), camera_moves=False, subject="busy").silhouette(frames[0], WHOLE)
+    found = Backdrop(list(frames), camera_moves=False, subject="busy").cutout(frames[0], WHOLE).silhouette
     assert (found ^ subject[0]).sum() < 0.1 * subject[0].sum()

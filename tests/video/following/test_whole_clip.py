@@ -57,7 +57,7 @@ def test_a_fit_that_is_forced_on_every_frame_is_refused_and_one_that_passes_thro
     hard = replace(PUPPET.unmoved, turns=np.tile(quat.about(X, 0.6), (len(PUPPET.linkage), 1)))
 
     def check(*poses):
-        tracker = SimpleNamespace(puppet=PUPPET, frames=[FittedFrame(pose, None, 0.85, 1) for pose in poses])
+        tracker = SimpleNamespace(puppet=PUPPET, frames=[FittedFrame(pose, None, 0.85, None) for pose in poses])
         check_explained(tracker, np.ones(len(poses), bool), "trot.mp4", "Dog")
 
     check(PUPPET.unmoved, PUPPET.unmoved, hard, hard, hard)

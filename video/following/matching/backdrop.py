@@ -9,6 +9,7 @@ from scipy import ndimage
 from ....geometry.vectors import Bools, Ints
 from ...extra import library
 from ...frames import Pixels
+from .cutout import SQUARE, Cutout, largest_difference, palette_of
 
 BORDER_SHARE = 0.06  # of the picture's shorter side: its colours are taken to be the backdrop's
 CHANGED = 12  # levels of 255 in any channel, above which a pixel is not what it was
@@ -19,6 +20,7 @@ SHADES_INTO = 0.2  # of a smooth patch: if so much of it has the subject's colou
 BARELY_TOUCHING, HARDLY_CHANGING = 4, 0.1  # half of the pixels across a contact; a share of a patch
 SMOOTH_SHADING, BLACK_BAR = 3, 20  # levels
 SHADOW_TINT = 6  # levels by which a shadow may differ from a darker backdrop
+SKY_TINT = 0.15  # and this share of its darkening too, as only the sky lights it
 DARKEST_SHADOW, USUAL_SHADOW = 0.3, 0.62  # shares of the backdrop's brightness
 COLOUR_BINS = 64  # to a channel
 FIRST_IMPRESSION = 5  # pixels that the guess on a shadow counts for, against those that have been seen
@@ -26,7 +28,6 @@ HALF_CONTRAST, BLURRED_EDGE = 0.4, 3  # of the nearby change; pixels
 SPECK = 20  # pixels
 PLAIN_GAP = 0.25  # of a true gap, at least, is just as the plate has it
 LARGEST_FALSE_HOLE = 0.01  # of the subject
-SQUARE = np.ones((3, 3), np.uint8)
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,7 +51,8 @@ class Backdrop:
         frames = np.array(samples)
         median = np.sort(frames, axis=0)[len(frames) // 2]
         changed = np.array([largest_difference(frame, median) > CHANGED for frame in frames])
-        self._usual, self._camera_moves = _border_colours(median, ~changed.any(0)), camera_moves
+        self.still: Bools = ~changed.any(0)  # (height, width) all through the video
+        self._usual, self._camera_moves = _border_colours(median, self.still), camera_moves
         for frame in frames if camera_moves else ():
             self._usual |= _border_colours(frame, np.ones_like(changed[0]))
         if isinstance(subject, str):
@@ -60,9 +62,11 @@ class Backdrop:
         self.plate, painted = _without_subject(median, frames, staying, clear)
         self._unsure = painted | ~self._usual[_bins(self.plate)]
         self._votes = np.zeros(COLOUR_BINS**3)  # for the subject
+        shades = [(self.plate[::2, ::2] * share).astype(np.uint8) for share in np.linspace(USUAL_SHADOW, 1, 5)]
+        self._palette = palette_of(np.array(shades))
 
-    def silhouette(self, picture: Pixels, box: tuple[slice, slice]) -> Bools:
-        """Within a box of the whole picture."""
+    def cutout(self, picture: Pixels, box: tuple[slice, slice]) -> Cutout:
+        """A box of the whole picture."""
         cv2, compared = library("cv2"), self._compared(picture, box)
         change, found = compared.change, compared.change > CHANGED
         found[compared.doubtful] = self._votes[compared.bins] + FIRST_IMPRESSION * (2 * compared.guesses - 1) > 0
@@ -72,7 +76,7 @@ class Backdrop:
         for _ in range(BLURRED_EDGE):
             found &= ~faint | (cv2.erode(found.view(np.uint8), SQUARE) > 0)
         _, labels, stats, _ = cv2.connectedComponentsWithStats(found.view(np.uint8))
-        return np.asarray(found & (stats[:, cv2.CC_STAT_AREA] > SPECK)[labels])
+        return Cutout(picture[box].copy(), found & (stats[:, cv2.CC_STAT_AREA] > SPECK)[labels], change, self._palette)
 
     def learn(self, picture: Pixels, box: tuple[slice, slice], covered: Bools) -> None:
         """From the pixels of a box that the fitted model covers."""
@@ -93,14 +97,8 @@ class Backdrop:
         tint = np.abs(colours - brightness[:, None] * behind).max(1)
         shaded = (brightness > DARKEST_SHADOW) & (brightness < 1)
         lit_again = (brightness < 1 / USUAL_SHADOW) & self._usual[bins] & self._unsure[box][rows, columns]
-        kept = (shaded | lit_again) & (tint < SHADOW_TINT)
+        kept = (shaded | lit_again) & (tint < SHADOW_TINT + SKY_TINT * change[rows, columns])
         return _Comparison(change, (rows[kept], columns[kept]), bins[kept], brightness[kept] < USUAL_SHADOW)
-
-
-def largest_difference(a: Pixels, b: Pixels) -> Pixels:
-    """(height, width) of any channel."""
-    red, green, blue = np.moveaxis(library("cv2").absdiff(a, b), -1, 0)
-    return np.asarray(np.maximum(np.maximum(red, green), blue))
 
 
 def main_patch(found: Bools, gap: int) -> Bools:

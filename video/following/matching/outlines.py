@@ -45,11 +45,14 @@ def overlap(a: Bools, b: Bools) -> float:
     return float(np.count_nonzero(a & b) / max(np.count_nonzero(a | b), 1))
 
 
-def agreement(a: Bools, b: Bools) -> float:
-    """The share of both outlines that runs along the other. A thin leg counts as much as a trunk does."""
-    of_a, of_b = outline_of(a), outline_of(b)
-    gaps = [distances_to(other, a.shape)[own.rows, own.columns] for own, other in ((of_a, of_b), (of_b, of_a))]
-    return float(np.count_nonzero(np.concatenate(gaps) < ALONG_OUTLINE) / max(sum(map(len, gaps)), 1))
+def outline_gaps(a: Contour, b: Contour, shape: tuple[int, ...]) -> Floats:
+    """From each pixel of both to the other one. A thin leg counts as much as a trunk does."""
+    return np.concatenate([distances_to(other, shape)[own.rows, own.columns] for own, other in ((a, b), (b, a))])
+
+
+def agreeing_share(gaps: Floats) -> float:
+    """Of both outlines: how much of each runs along the other."""
+    return float(np.count_nonzero(gaps < ALONG_OUTLINE) / max(len(gaps), 1))
 
 
 class OutlineMatcher:

@@ -13,6 +13,8 @@ from ...camera import Camera
 from .linkage import Linkage
 from .puppet import PuppetPose, SkinnedPuppet, SkinPoints
 
+# Animators bend joints far beyond their play. So past some squared plays a joint resists less, as under Student's t,
+HEAVY_TAIL, WIDEST_PLAY = 4.0, 0.6  # until it is as loose as one with this play, in radians
 SHIFT_PLAY = 0.6  # of the body's size: as `Linkage.play`, for the shift of the whole body
 NEGLIGIBLE_WEIGHT = 0.08  # one over the uncertainty in pixels: a sighting with less is left out
 CONTORTED = 8.0  # the strain of an average joint
@@ -28,6 +30,9 @@ class Sightings:
     directions: Floats  # (N, D, 2), each over the uncertainty along it in pixels
     tolerance: float  # pixels: a point that is farther off counts less and less
 
+    def __getitem__(self, kept: np.ndarray) -> "Sightings":
+        return Sightings(self.points[kept], self.pixels[kept], self.directions[kept], self.tolerance)
+
 
 @dataclass(frozen=True, eq=False)
 class Quadratic:
@@ -38,6 +43,9 @@ class Quadratic:
 
     def __add__(self, other: "Quadratic") -> "Quadratic":
         return Quadratic(self.hessian + other.hessian, self.gradient + other.gradient)
+
+    def __mul__(self, weight: float) -> "Quadratic":
+        return Quadratic(weight * self.hessian, weight * self.gradient)
 
     def best_step(self) -> Floats:
         return np.asarray(cho_solve(cho_factor(self.hessian, check_finite=False), -self.gradient, check_finite=False))
@@ -108,10 +116,22 @@ def overstretch(linkage: Linkage, pose: PuppetPose) -> Floats:
 
 
 def strain(linkage: Linkage, pose: PuppetPose) -> Floats:
-    """(...,) the sum of squares by which a pose is unlikely, wherever the body is and however it is turned."""
-    turns = quat.to_rotvec(pose.turns[..., 1:, :])
-    squares = np.einsum("...ji,jik,...jk->...", turns, linkage.stiffness[1:], turns)
-    return np.asarray(squares + (overstretch(linkage, pose) ** 2).sum(-1))
+    """(...,) how unlikely a pose is, wherever the body is and however it is turned."""
+    wide, narrow = _precisions(linkage)
+    squares = _about_axes(linkage, pose) ** 2
+    each = wide * squares + HEAVY_TAIL * np.log1p(narrow * squares / HEAVY_TAIL)
+    return np.asarray(each[..., 1:, :].sum((-1, -2)) + (overstretch(linkage, pose) ** 2).sum(-1))
+
+
+def _precisions(linkage: Linkage) -> tuple[Floats, Floats]:
+    """Two (J, 3) shares of one over the squared play: that which always resists, and that which yields."""
+    wide = np.maximum(linkage.play, WIDEST_PLAY) ** -2
+    return wide, linkage.play**-2 - wide
+
+
+def _about_axes(linkage: Linkage, pose: PuppetPose) -> Floats:
+    """(..., J, 3) how far each joint is turned about each of its axes."""
+    return np.asarray(np.einsum("jai,...ji->...ja", linkage.axes, quat.to_rotvec(pose.turns)))
 
 
 def contortion(linkage: Linkage, pose: PuppetPose) -> Floats:
@@ -132,7 +152,10 @@ def strides(linkage: Linkage, poses: PuppetPose) -> Floats:
 
 def posture(linkage: Linkage, pose: PuppetPose) -> Quadratic:
     """`strain`, and that the body stays about upright."""
-    stiffness = stiffness_of(linkage)
+    wide, narrow = _precisions(linkage)
+    scales = (wide + narrow / (1 + narrow * _about_axes(linkage, pose) ** 2 / HEAVY_TAIL)) ** -0.5 / linkage.play
+    scales[0] = 1
+    stiffness = stiffness_of(linkage, scales)
     stiffness[:3, :3] = stiffness[5, 5] = 0
     heading = quat.about(np.eye(3)[2], quat.twist_angle(pose.turns[0], np.eye(3)[2]))
     upright = PuppetPose(pose.shift, np.vstack([heading, quat.identity(len(linkage) - 1)]))

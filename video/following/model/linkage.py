@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 
 import numpy as np
 
@@ -18,6 +19,7 @@ SLIGHT_PART = 0.12  # the same for a person's bones that have no role
 SIDEWAYS_BONE = 0.6  # the cosine to the body's left, above which a limb's bone has no favourite way to swing
 LOPSIDED_TWIN = 0.08  # of the body's size
 LIMB_REACH = 0.15  # of the body's size
+SIDE_BY_SIDE = 0.4  # of their length: how far apart two such limbs are at most, on average
 # How far a joint usually turns from the start pose, in radians: in flexion, to the side, and about its own length.
 TRUNK_PLAY = (0.12, 0.1, 0.08)
 NECK_PLAY = (0.3, 0.25, 0.25)
@@ -39,7 +41,7 @@ class OneWayJoints:
     bends: Floats  # (H,) radians, in the start pose
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Linkage:
     """J joints, parents first, in the world as the start pose has them. The first carries the whole body."""
 
@@ -52,6 +54,8 @@ class Linkage:
     play: Floats  # (J, 3) radians about those
     sides: Floats  # (J,) 1 for the left, -1 for the right, 0 for the middle
     twins: Ints  # (J,) the joint that is its mirror image at rest; -1 if there is none
+    left: Floats  # (3,) of the body at rest
+    from_rest: Floats  # (J, 4) how the start pose turns each joint
     hinges: OneWayJoints
     size: float
 
@@ -93,10 +97,26 @@ class Linkage:
         return [np.flatnonzero(self.carries[joint]) for joint in np.flatnonzero(plain & ~plain[self.parents])]
 
     @cached_property
+    def middles(self) -> Ints:
+        """The joint that carries the outer half of each limb."""
+        return np.array([limb[(len(limb) - 1) // 2] for limb in self.limbs], int)
+
+    @cached_property
     def pairs(self) -> list[tuple[Ints, Ints]]:
         """The joints of each left limb, and the same ones on the right."""
         lefts = (limb[self.twins[limb] >= 0] for limb in self.limbs if self.twins[limb[0]] >= 0)
         return [(limb, self.twins[limb]) for limb in lefts if self.sides[limb[-1]] > 0]
+
+    @cached_property
+    def rivals(self) -> list[tuple[Ints, Ints]]:
+        """Limbs that may be taken for each other: the pairs, and those of one side that grow side by side."""
+        neighbours = [
+            (a, b)
+            for a, b in combinations(self.limbs, 2)
+            if len(a) == len(b) and self.sides[a[-1]] * self.sides[b[-1]] > 0
+            if length(self.ends[a] - self.ends[b]).mean() < SIDE_BY_SIDE * length(self.ends[a] - self.pivots[a]).sum()
+        ]
+        return self.pairs + neighbours
 
     @cached_property
     def alike(self) -> Bools:
@@ -127,17 +147,33 @@ def find_linkage(anatomy: Anatomy, skin: Skin, start: Motion) -> Linkage:
     turns = quat.multiply(start.rotations[0], quat.inverse(skeleton.rotations))
     ends = start.positions[0] + quat.rotate(turns, anatomy.ends - skeleton.positions)
     hinge_axes = _hinge_axes(anatomy)
-    axes, play = zip(*(_freedom(anatomy, bone, bone == order[0], hinge_axes) for bone in bones), strict=True)
+    sides, twins = _symmetry(anatomy, bones, size)
+    freedoms = (
+        _freedom(anatomy, bone, bone == order[0], side != 0, hinge_axes)
+        for bone, side in zip(bones, sides, strict=True)
+    )
+    axes, play = zip(*freedoms, strict=True)
     posed_axes = quat.rotate(turns[bones, None], np.array(axes))
     spans = ends - start.positions[0]
     limbs = [limb.bones for limb in anatomy.limbs if hinge_axes and limb.bones[1] in bones]
     uppers, lowers = np.array(limbs, int).reshape(-1, 2).T
     about = posed_axes[carriers[lowers], 0]
     hinges = OneWayJoints(carriers[lowers], about, signed_angle(spans[uppers], spans[lowers], about))
-    above = np.append(-1, carriers[parents[bones[1:]]])
-    pivots = start.positions[0, bones]
-    sides, twins = _symmetry(anatomy, bones, size)
-    return Linkage(bones, above, carriers, pivots, ends[bones], posed_axes, np.array(play), sides, twins, hinges, size)
+    return Linkage(
+        bones=bones,
+        parents=np.append(-1, carriers[parents[bones[1:]]]),
+        carriers=carriers,
+        pivots=start.positions[0, bones],
+        ends=ends[bones],
+        axes=posed_axes,
+        play=np.array(play),
+        sides=sides,
+        twins=twins,
+        left=quat.rotate(anatomy.frame, X),
+        from_rest=turns[bones],
+        hinges=hinges,
+        size=size,
+    )
 
 
 def is_person(anatomy: Anatomy) -> bool:
@@ -218,7 +254,7 @@ def _hinge_axes(anatomy: Anatomy) -> dict[int, Floats]:
 
 
 def _freedom(
-    anatomy: Anatomy, bone: int, is_top: bool, hinge_axes: dict[int, Floats]
+    anatomy: Anatomy, bone: int, is_top: bool, is_at_a_side: bool, hinge_axes: dict[int, Floats]
 ) -> tuple[Floats, tuple[float, float, float]]:
     """A bone's (3, 3) axes at rest, and its play about them."""
     left, head = quat.rotate(anatomy.frame, X), anatomy.character.skeleton.positions[bone]
@@ -230,12 +266,14 @@ def _freedom(
     flexion = perpendicular(along, hinge_axes.get(bone, left))
     if is_top:
         play = BODY_PLAY
-    elif bone in (anatomy.hips, *anatomy.spine) or (anatomy.roles and bone in [a.shoulder for a in anatomy.roles.arms]):
+    elif bone in (anatomy.hips, *anatomy.spine, *_girdles(anatomy)):
         play = TRUNK_PLAY
     elif bone in (*anatomy.neck, anatomy.head):
         play = NECK_PLAY
     elif limb is None:
-        play = LOOSE_PLAY
+        play = SPREAD_PLAY if is_at_a_side else LOOSE_PLAY
+    elif not (limb.stands or hinge_axes):
+        play = SHOULDER_PLAY
     elif bone == limb.end:
         play = END_PLAY
     elif hinge_axes:
@@ -243,3 +281,14 @@ def _freedom(
     else:
         play = SPREAD_PLAY if abs(along @ left) > SIDEWAYS_BONE else LIMB_PLAY
     return np.array([flexion, cross(along, flexion), along]), play
+
+
+def _girdles(anatomy: Anatomy) -> list[int]:
+    """The bones that lead out from the spine to a limb: collar bones, shoulder blades and the halves of a pelvis."""
+    if anatomy.roles:
+        return [arm.shoulder for arm in anatomy.roles.arms]
+    heads = anatomy.character.skeleton.positions
+    out = np.abs((heads - heads[anatomy.hips]).dot(quat.rotate(anatomy.frame, X)))
+    return [
+        limb.bones[0] for limb in anatomy.limbs if len(limb.bones) > 2 and 2 * out[limb.bones[0]] < out[limb.bones[1]]
+    ]

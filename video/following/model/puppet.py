@@ -13,6 +13,7 @@ from ....geometry import quaternions as quat
 from ....geometry.matrices import times
 from ....geometry.vectors import Floats, Ints, cross, length
 from .linkage import Linkage, find_linkage
+from .paint import Coat, Paint, coat_of
 
 MERGED_WITHIN = 1 / 110  # of the body's size: vertices of one joint that share a cube this wide become one
 SCATTERED_POINTS, LIMB_POINTS = 3000, 40
@@ -32,6 +33,11 @@ class PuppetPose:
         """By a (3 + 3J,) step: a shift, and then a rotation vector for each joint."""
         turns = quat.from_rotvec(step[..., 3:].reshape(*step.shape[:-1], -1, 3))
         return PuppetPose(self.shift + step[..., :3], quat.multiply(turns, self.turns))
+
+    def with_joints_of(self, other: "PuppetPose", joints: Ints) -> "PuppetPose":
+        turns = self.turns.copy()
+        turns[joints] = other.turns[joints]
+        return PuppetPose(self.shift, turns)
 
     def since(self, other: "PuppetPose") -> Floats:
         """The step that leads from the other pose to this one."""
@@ -63,7 +69,7 @@ class SkinPoints:
 
     def among(self, values: Floats) -> Floats:
         """(N, D) from the (V, D) values at the vertices."""
-        return np.asarray(self.blend(len(values)) @ values)
+        return np.asarray(np.einsum("nc,nci->ni", self.shares, values.take(self.corners, 0)))
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,6 +78,7 @@ class SkinnedPuppet:
     start: Motion  # one frame of the whole skeleton
     binding: sparse.csr_array  # (V, 4J): by joint, the vertex as the start pose has it and a 1, times its weight
     triangles: Ints  # (T, 3)
+    coat: Coat
     is_from_a_clip: bool = False  # its start pose
 
     @property
@@ -82,6 +89,22 @@ class SkinnedPuppet:
     def influences(self) -> Floats:
         """(V, J) the share of each vertex that turns with each joint."""
         return times(self.binding[:, 3::4].toarray(), self.linkage.carries.T.astype(float))
+
+    @cached_property
+    def parts(self) -> Floats:
+        """(V, P) the share of each vertex in each part of the body. A joint and its mirror image are one part."""
+        joints, twins = np.arange(len(self.linkage)), self.linkage.twins
+        names = np.where(twins < 0, joints, np.minimum(joints, twins))
+        return times(self.binding[:, 3::4].toarray(), 1.0 * (names[:, None] == np.unique(names)))
+
+    def mirrored(self, poses: PuppetPose) -> PuppetPose:
+        """Each joint turns from the rest pose as its twin does, in a mirror. One that has no twin stays."""
+        linkage, joints = self.linkage, np.flatnonzero(self.linkage.twins >= 0)
+        own, above, turns = linkage.from_rest, linkage.from_rest[linkage.parents], poses.turns.copy()
+        bends = quat.to_rotvec(quat.multiply(quat.inverse(above), poses.turns, own))[..., linkage.twins[joints], :]
+        bends = quat.from_rotvec(2 * bends.dot(linkage.left)[..., None] * linkage.left - bends)
+        turns[..., joints, :] = quat.multiply(above[joints], bends, quat.inverse(own[joints]))
+        return PuppetPose(poses.shift, turns)
 
     def joints(self, pose: PuppetPose) -> tuple[Floats, Floats]:
         """Their (..., J, 3) places and (..., J, 3, 3) turns in the world."""
@@ -143,8 +166,10 @@ class SkinnedPuppet:
         return Motion(np.where(in_body, moved, positions), quat.continuous(quat.multiply(turned, rotations)), fps)
 
 
-def make_puppet(anatomy: Anatomy, skin: Skin, start: Motion) -> SkinnedPuppet:
-    """`start` is one frame."""
+def make_puppet(
+    anatomy: Anatomy, skin: Skin, start: Motion, paint: Paint | None = None, coat: Coat | None = None
+) -> SkinnedPuppet:
+    """`start` is one frame. Another puppet of the character may lend its `coat`."""
     linkage, skeleton = find_linkage(anatomy, skin, start), anatomy.character.skeleton
     joints = np.maximum(linkage.carriers, 0)
     cells = np.floor((skin.vertices - skin.vertices.min(0)) / (MERGED_WITHIN * linkage.size)).astype(np.int64)
@@ -157,5 +182,7 @@ def make_puppet(anatomy: Anatomy, skin: Skin, start: Motion) -> SkinnedPuppet:
         values = np.column_stack([posed, np.ones(len(posed))]) * (weights / counts[merged])[:, None]
         columns = 4 * joints[bones, None] + np.arange(4)
         binding += sparse.csr_array((values.ravel(), (merged.repeat(4), columns.ravel())), shape=binding.shape)
-    triangles = np.sort(merged[skin.triangles], axis=1)
-    return SkinnedPuppet(linkage, start, binding, np.unique(triangles[(np.diff(triangles, axis=1) > 0).all(1)], axis=0))
+    corners, firsts = np.unique(np.sort(merged[skin.triangles], axis=1), axis=0, return_index=True)
+    kept = skin.triangles[firsts[(np.diff(corners, axis=1) > 0).all(1)]]
+    coarse = np.stack([np.bincount(merged, each) / counts for each in skin.vertices.T], 1)[merged[kept]]
+    return SkinnedPuppet(linkage, start, binding, merged[kept], coat or coat_of(skin, kept, coarse, paint))

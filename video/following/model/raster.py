@@ -30,11 +30,6 @@ class Raster:
         """(T,) in pixels, whether or not they are hidden. The sign says which side faces the camera."""
         return _signed_areas(self.pixels[self.triangles])
 
-    @property
-    def openness(self) -> float:
-        """How little of itself a closed mesh hides: the share of what faces the camera that is seen."""
-        return float(2 * np.count_nonzero(self.covered) / np.abs(self.areas).sum())
-
     def points_at(self, rows: Ints, columns: Ints) -> SkinPoints:
         """Under the middles of covered pixels."""
         corners = self.triangles.take(self.shown[rows, columns], 0)
@@ -44,12 +39,12 @@ class Raster:
         return SkinPoints(corners, shares / shares.sum(1, keepdims=True))
 
 
-def rasterise(vertices: Floats, triangles: Ints, camera: Camera) -> Raster:
+def rasterise(vertices: Floats, triangles: Ints, camera: Camera, only: Bools | bool = True) -> Raster:
     """Both sides of a triangle count. One that reaches behind the camera is left out."""
     (width, height), pixels, depths = camera.size, camera.project(vertices), camera.to_camera(vertices)[:, 2]
     corners = pixels[triangles]
     areas = _signed_areas(corners)
-    drawn = np.flatnonzero((np.abs(areas) > 1e-9) & (depths[triangles].min(1) > NEAREST_DEPTH))
+    drawn = np.flatnonzero((np.abs(areas) > 1e-9) & (depths[triangles].min(1) > NEAREST_DEPTH) & only)
     by_height = np.take_along_axis(triangles[drawn], corners[drawn, :, 1].argsort(1), 1).T
     (x0, x1, x2), (y0, y1, y2), (w0, w1, w2) = pixels[:, 0][by_height], pixels[:, 1][by_height], 1 / depths[by_height]
     across = ((w1 - w0) * (y2 - y0) - (w2 - w0) * (y1 - y0)) / ((x1 - x0) * (y2 - y0) - (x2 - x0) * (y1 - y0))

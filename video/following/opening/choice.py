@@ -40,7 +40,7 @@ def _through(frame: FirstFrame, puppets: list[SkinnedPuppet], camera: Camera) ->
         fit = frame.fit(opening := Opening(puppet, camera, puppet.unmoved))
         if is_as_rendered(frame, opening):
             return replace(opening, is_exact=True)
-        if overlap(fit.raster(opening.pose).covered, fit.silhouette) > ROUGHLY_THERE:
+        if overlap(fit.raster(opening.pose).covered, fit.cutout.silhouette) > ROUGHLY_THERE:
             near.append(approached(frame, opening))
         yield 0.2
     if not near:
@@ -51,7 +51,7 @@ def _through(frame: FirstFrame, puppets: list[SkinnedPuppet], camera: Camera) ->
         angle_between(quat.rotate(best.pose.turns[0], Z), Z) < SCENE_TILT
         and length(best.pose.shift) < SCENE_SHIFT * size
     )
-    return best if stays and overlap(fit.raster(best.pose).covered, fit.silhouette) > 2 * ROUGHLY_THERE else None
+    return best if stays and overlap(fit.raster(best.pose).covered, fit.cutout.silhouette) > 2 * ROUGHLY_THERE else None
 
 
 def _before(camera: Camera, opening: Opening) -> Opening:

@@ -1,4 +1,4 @@
-"""Fitting a camera and a pose to the first frame's silhouette."""
+"""Fitting a camera and a pose to the first frame."""
 
 from dataclasses import dataclass, replace
 
@@ -9,12 +9,10 @@ from ....geometry.vectors import Bools, Floats, Z, cross, ramp, unit, wrapped
 from ....retarget.progress import Task, within
 from ...camera import Camera
 from ...extra import library
-from ...frames import Pixels
 from ...panning import turn_between
-from ..matching.limb_search import CLOSING_IN, search_limbs
-from ..matching.outlines import agreement
-from ..matching.sides import swapped
-from ..matching.silhouette_fit import SilhouetteFit
+from ..matching.cutout import Cutout
+from ..matching.picture_fit import CLOSING_IN, Match, PictureFit
+from ..matching.search import DRAWING_NEAR, search_body, search_limbs, unbent
 from ..model.equations import contortion
 from ..model.puppet import PuppetPose, SkinnedPuppet
 from ..model.raster import box_round, cropped, rasterise
@@ -27,19 +25,16 @@ THUMBNAIL = 64  # pixels that the subject spans while the views are compared
 VIEWS_REFINED, VIEWS_SEARCHED = 8, 3
 MOST_SEARCHES, SEARCH_GAIN = 4, 0.05  # of the best view, for as long as each takes this share off its cost
 STILL_IN_RACE = 0.3  # of the best view's cost
-MOST_MOVES = 2  # of the camera from the best view, on the same terms
-VIEW_MOVES = np.radians([(13, 0), (-13, 0), (0, 11), (0, -11), (13, 11), (-13, 11)])  # of bearing and of elevation
 DISTINCT_VIEW = np.radians(25)
-BACK_VIEW_COST = 0.6  # of the cost: from behind, a silhouette is much as it is from in front, where people film
-CLIP_POSE_COST = 0.35  # of the cost: among several poses, one fits a little better by chance
+BACK_VIEW_COST = 0.3  # of the cost: from behind, a silhouette is much as it is from in front, where people film
+CLIP_POSE_COST = 0.1  # of the cost: among several poses, one fits a little better by chance
 BEHIND_IT = np.radians([90, 115])
 USUAL_ELEVATION = np.radians(10)
 ELEVATION_ABOVE, ELEVATION_BELOW = np.radians([60, 35])  # a camera that is so far from it doubles the cost
-LENS_COST = 0.6  # of the cost, for each factor of e from the likely lens, squared
+LENS_COST = 0.3  # of the cost, for each factor of e from the likely lens, squared
 AS_RENDERED, WORTH_POSING = 0.8, 0.04  # agreements of outlines
-SURE_LIKENESS = 0.9  # a wrong view seldom reaches it
+BETTER_POSED = 0.25  # of the cost
 RIGID_BODY = 1e8  # times the joints' resistance
-DRAWING_NEAR = (12.0, 12.0, 8.0, 8.0, 6.0, 5.0, 3.0, 3.0)  # pixels
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,15 +47,21 @@ class Opening:
     cost: float = np.inf
     is_exact: bool = False  # the frame is a render of the scene as it was given
 
+    def with_match(self, match: Match) -> "Opening":
+        return replace(self, pose=match.pose, cost=match.cost)
+
 
 @dataclass(frozen=True, eq=False)
 class FirstFrame:
-    picture: Pixels
-    silhouette: Bools
+    cutout: Cutout
 
-    def fit(self, opening: Opening) -> SilhouetteFit:
+    @property
+    def silhouette(self) -> Bools:
+        return self.cutout.silhouette
+
+    def fit(self, opening: Opening) -> PictureFit:
         box = box_round(np.argwhere(self.silhouette)[:, ::-1].astype(float), 40, opening.camera.size)
-        return SilhouetteFit(opening.puppet, cropped(opening.camera, box), self.picture[box], self.silhouette[box])
+        return PictureFit(opening.puppet, cropped(opening.camera, box), self.cutout[box])
 
 
 def fitted_opening(
@@ -74,55 +75,41 @@ def fitted_opening(
         near.append(_grounded(approached(frame, opening)))
         yield 0.15 + 0.25 * number / len(rough)
     near = _distinct(sorted(near, key=lambda each: _view_cost(each, bearing)))[:VIEWS_SEARCHED]
-    near = [each for each in near if each.cost - near[0].cost <= abs(near[0].cost)]
+    near = [each for each in near if each.cost - near[0].cost <= near[0].cost]
     rigid = _grounded(_rigidly_fitted(frame, near[0], may_zoom))
     if is_as_rendered(frame, rigid):
         return replace(rigid, is_exact=True)
-    best = yield from within(_best_searched(frame, near, bearing), 0.4, 0.8)
-    for seed in range(MOST_MOVES):
-        if likeness(frame, best) > SURE_LIKENESS:
-            break
-        other = yield from within(
-            _from_beside(frame, best, puppets[0], seed), *(0.8 + 0.2 * np.array([seed, seed + 1]) / MOST_MOVES)
-        )
-        before, best = best, min(best, other, key=lambda each: _view_cost(each, bearing))
-        if before.cost - best.cost < SEARCH_GAIN * abs(before.cost):
-            break
+    best = yield from within(_best_searched(frame, near, bearing), 0.4, 1)
     return _grounded(_with_best_lens(frame, best) if may_zoom else best)
 
 
 def is_as_rendered(frame: FirstFrame, opening: Opening) -> bool:
     """Whether the pose fits so well that turning its joints would gain next to nothing."""
     fit = frame.fit(opening)
-    own = agreement(fit.raster(opening.pose).covered, fit.silhouette)
-    if own < AS_RENDERED:
+    own = fit.match(opening.pose)
+    if own.agreement < AS_RENDERED:
         return False
-    return agreement(fit.raster(fit.refined(opening.pose, CLOSING_IN)).covered, fit.silhouette) < own + WORTH_POSING
+    posed = fit.refined(own, (5.0, *CLOSING_IN))
+    return posed.agreement < own.agreement + WORTH_POSING and posed.cost > (1 - BETTER_POSED) * own.cost
 
 
 def likeness(frame: FirstFrame, opening: Opening) -> float:
     """From 0 to 1: how well the outlines agree, and how little the joints are forced for it."""
     fit, forced = frame.fit(opening), contortion(opening.puppet.linkage, opening.pose)
-    return float(agreement(fit.raster(opening.pose).covered, fit.silhouette) * np.exp(-(forced**2)))
+    return float(fit.match(opening.pose).agreement * np.exp(-(forced**2)))
 
 
 def approached(frame: FirstFrame, opening: Opening) -> Opening:
     """The body as a whole comes first, and then its joints."""
-    fit = frame.fit(opening)
-    pose = fit.refined(fit.refined(opening.pose, DRAWING_NEAR[:2], stiffening=300), DRAWING_NEAR)
-    return replace(opening, pose=pose, cost=fit.cost(pose))
+    fit = frame.fit(opening).coarse
+    pose = fit.drawn_near(opening.pose, DRAWING_NEAR, stiffening=300)
+    return opening.with_match(fit.refined(unbent(fit, pose), CLOSING_IN[1:]))
 
 
 def searched(frame: FirstFrame, opening: Opening, seed: int = 0) -> Task[Opening]:
-    fit = frame.fit(opening)
-    pose, cost = yield from within(search_limbs(fit, opening.pose, seed), 0, 0.8)
-    for pair in opening.puppet.linkage.pairs:
-        other = swapped(fit, pose, pair)
-        if (its_cost := fit.cost(other)) < cost:
-            pose, cost = other, its_cost
-        yield 0.9
-    pose = fit.refined(pose, CLOSING_IN[1:])
-    return replace(opening, pose=pose, cost=fit.cost(pose))
+    fit = frame.fit(opening).coarse
+    match = yield from within(search_body(fit, fit.match(opening.pose)), 0, 0.3)
+    return opening.with_match(fit.refined((yield from within(search_limbs(fit, match, seed), 0.3, 1)), CLOSING_IN))
 
 
 def view_of(opening: Opening) -> tuple[float, float]:
@@ -142,32 +129,11 @@ def _best_searched(frame: FirstFrame, openings: list[Opening], bearing: float | 
             found.append(_grounded((yield from within(searched(frame, opening, seed), share, share))))
         costs = np.array([_view_cost(each, bearing) for each in found])
         least = costs.min()
-        openings = [found[each] for each in np.argsort(costs) if costs[each] - least <= STILL_IN_RACE * abs(least)]
-        if before - least < SEARCH_GAIN * abs(least):
+        openings = [found[each] for each in np.argsort(costs) if costs[each] - least <= STILL_IN_RACE * least]
+        if before - least < SEARCH_GAIN * least:
             break
         before = least
     return openings[0]
-
-
-def _from_beside(frame: FirstFrame, best: Opening, given: SkinnedPuppet, seed: int) -> Task[Opening]:
-    """Joints that have bent to suit a wrong view hold the camera there. So it is moved, with them bent and unbent."""
-    near, unbent = [], [(each, each.unmoved) for each in dict.fromkeys([best.puppet, given])]
-    for puppet, pose in [(best.puppet, best.pose), *unbent]:
-        centre, camera = puppet.scattered.among(puppet.vertices(pose)).mean(0), best.camera
-        for bearing, elevation in VIEW_MOVES:
-            turn = quat.multiply(quat.about(Z, bearing), quat.about(camera.camera_from_world[0], -elevation))
-            position = centre + quat.rotate(turn, camera.position - centre)
-            moved = replace(camera, camera_from_world=quat.rotate(turn, camera.camera_from_world), position=position)
-            near.append(approached(frame, Opening(puppet, moved, pose)))
-            yield 0
-    found = []
-    for openings in (near[: len(VIEW_MOVES)], near[len(VIEW_MOVES) :]):
-        found.append(_grounded((yield from searched(frame, min(openings, key=_cost), seed))))
-    return min(found, key=_cost)
-
-
-def _cost(opening: Opening) -> float:
-    return opening.cost
 
 
 def _view_cost(opening: Opening, stated: float | None) -> float:
@@ -176,7 +142,7 @@ def _view_cost(opening: Opening, stated: float | None) -> float:
     tilt = (elevation - USUAL_ELEVATION) / (ELEVATION_ABOVE if elevation > USUAL_ELEVATION else ELEVATION_BELOW)
     doubt = BACK_VIEW_COST * behind + tilt**2 + CLIP_POSE_COST * opening.puppet.is_from_a_clip
     doubt += contortion(opening.puppet.linkage, opening.pose)
-    return float(opening.cost + abs(opening.cost) * doubt)
+    return float(opening.cost * (1 + doubt))
 
 
 def _rough_views(
@@ -248,14 +214,13 @@ def _grounded(opening: Opening) -> Opening:
 def _rigidly_fitted(frame: FirstFrame, opening: Opening, may_zoom: bool) -> Opening:
     """In its start pose."""
     fit = frame.fit(opening)
-    pose = fit.refined(opening.puppet.unmoved, CLOSING_IN, RIGID_BODY)
-    rigid = replace(opening, pose=pose, cost=fit.cost(pose))
-    is_near = agreement(fit.raster(pose).covered, fit.silhouette) > AS_RENDERED - 0.15
+    match = fit.refined(fit.match(opening.puppet.unmoved), (5.0, *CLOSING_IN), stiffening=RIGID_BODY)
+    rigid, is_near = opening.with_match(match), match.agreement > AS_RENDERED - 0.15
     return _with_best_lens(frame, _grounded(rigid), RIGID_BODY) if may_zoom and is_near else rigid
 
 
 def _with_best_lens(frame: FirstFrame, opening: Opening, stiffening: float = 0.0) -> Opening:
-    tried = [opening]
+    tried = []
     centre = opening.puppet.scattered.among(opening.puppet.vertices(opening.pose)).mean(0)
     seen = opening.camera.to_camera(centre)
     for factor in (1.0, *OTHER_LENSES):
@@ -265,7 +230,6 @@ def _with_best_lens(frame: FirstFrame, opening: Opening, stiffening: float = 0.0
         camera = replace(opening.camera, focal=factor * opening.camera.focal, camera_from_world=axes)
         other = replace(opening, camera=replace(camera, position=centre - zoomed @ axes))
         fit = frame.fit(other)
-        pose = fit.refined(other.pose, (3.0, 2.0, 2.0), stiffening)
-        cost = fit.cost(pose)
-        tried.append(replace(other, pose=pose, cost=cost + abs(cost) * LENS_COST * np.log(factor) ** 2))
-    return min(tried, key=_cost)
+        match = fit.refined(fit.match(other.pose), CLOSING_IN, stiffening=stiffening)
+        tried.append(replace(other, pose=match.pose, cost=match.cost * (1 + LENS_COST * np.log(factor) ** 2)))
+    return min(tried, key=lambda each: each.cost)
