@@ -6,9 +6,10 @@ import numpy as np
 
 from ..character.model import Motion
 from ..geometry import quaternions as quat
-from ..geometry.vectors import X, Y, Z, ramp
+from ..geometry.vectors import Floats, X, Y, Z, ramp
 from ..retarget import WorldMesh
 from .body import t_pose_skin
+from .bones import t_pose
 from .builds import AVERAGE, Build
 from .conventions import SIDE_KEYS
 from .posing import Puppet
@@ -80,4 +81,31 @@ def sit(build: Build, fps: float = 30) -> Motion:
     for side in SIDE_KEYS:
         pose.place_hand(side, path, turn, Y + 0.5 * X)
         pose.curl_fingers(side, RELAXED_CURL * (1 - share))
+    return pose.motion(fps)
+
+
+def crawl(build: Build, fps: float = 30, cycles: int = 3) -> Motion:
+    """On hands and knees along -Y, with 1.2 s to a cycle. Each hand moves with the opposite knee."""
+    phase, half, bones = times(1.2 * cycles, fps) / 1.2, build.leg_length / 2, t_pose(build)
+    stride, stance, shoulder = 0.9 * half, 0.65, bones["upper_arm.L"].head
+    knee_height, trunk = 0.06 * build.girth, shoulder[2] - build.hip_height
+    pelvis = vectors(0, -stride * phase, knee_height + 0.96 * half)
+    body = pitched(np.arccos((build.palm_depth + 0.92 * build.arm_length - pelvis[0, 2]) / trunk))
+    pose = Puppet(build, pelvis, body)
+    pose.bend_spine(body, quat.multiply(body, pitched(-0.6)))
+
+    def step(offset: float) -> tuple[Floats, Floats]:
+        """How far ahead of its root a hand or a knee is, and from 0 to 1 how high."""
+        own = (phase + offset) % 1
+        swing = ramp(own, stance, 1)
+        return stride * (swing - own + stance / 2), np.sin(np.pi * swing)
+
+    for side, offset in zip(SIDE_KEYS, (0.1, 0.6), strict=True):
+        ahead, lift = step(offset)
+        knee = vectors(build.hip_width / 2, pelvis[:, 1] - ahead, knee_height)
+        ankle = knee + half * vectors(0, 0.99, 0.1 + 0.25 * lift)
+        pose.place_foot(side, ankle, pitched(2.7), pitched(2.7), -Y - Z)
+        ahead, lift = step(offset + 0.5)
+        wrist = vectors(shoulder[0], pose.position("upper_arm.L")[:, 1] - ahead, build.palm_depth + 0.15 * half * lift)
+        pose.place_hand(side, wrist, quat.from_axes(-Y, Z), Y + 0.3 * X)
     return pose.motion(fps)

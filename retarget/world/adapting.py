@@ -20,16 +20,15 @@ from ...rig_template.patches import Region
 from ...rig_template.rig import RigLimb
 from ...rig_template.state import RigState
 from ...solver.displacement import DisplacedState
-from ...solver.residuals import Residual
+from ...solver.residuals import EACH_AXIS, Probe, Residual
 from ..contacts.holding import ContactGoal, meet_goals
 from ..posture import reaching
 from ..root_motion.derived import steadied
 from ..root_motion.path import LEVEL
 from ..work import Work
 from . import carrying
-from .ground import footholds, headroom, swings
-from .ground.floors import INSIDE_BY, floors_under
-from .ground.levels import HIGHEST_STEP
+from .ground import footholds, headroom, lying, rolling, swings
+from .ground.floors import floors_under
 from .marks import WorldMarks
 from .paths import LimbPath, limb_path
 from .route import WorldRoute, plain_route
@@ -37,11 +36,13 @@ from .seats import approach, sitting
 from .seats.rests import Rest
 from .seats.sitting import Resting
 from .seats.surfaces import STEEPEST_THIGH
+from .solids.bearing import ON_A_KNEE
 from .solids.keeping_out import keep_out_of_world
 from .stances import LimbFooting, find_footings
 
 SWAY_SECONDS = 0.15  # what is quicker is the hips' sway, which is not scaled with the take
 STEPPED_OVER = 0.33  # body sizes over the footings before and after: what is higher is not cleared
+INSIDE_BY = 0.25  # body sizes: a surface that is more than this over a hand or a foot is overhead
 STEP_AHEAD = 0.4  # seconds
 LOW_HAND = 0.7  # body sizes over the ground: a hand that is always higher meets none of it
 MOST_SETTLING = 0.06  # leg lengths by which a foot rises or sinks as it rolls over a bump
@@ -55,37 +56,39 @@ Paths = dict[RigLimb, LimbPath]
 def adapt(work: Work, rests: list[Rest]) -> Work:
     flat, fps, patches = work.target, work.fps, work.pair.target.patches
     route = work.route or plain_route(len(flat))
-    shift, tilt = carrying.lying_on(route, flat, work.contacts, _base_shift(work, route), fps)
+    attitude = _attitude(work, route)
+    shift = attitude.shift
     setting = sitting.RestSetting(work.source, work.pair.source.patches, flat.pose, patches, route, shift, fps)
     restings = sitting.plan_rests(rests, setting)
 
-    roughly = carrying.carried(flat, shift, tilt).controls
+    roughly = carrying.carried(flat, attitude)
     footings = find_footings(
-        work.source.rig, work.source_controls, flat.rig, flat.controls, roughly, work.contacts, rests, route, fps
+        work.source.rig, work.source_controls, flat, roughly.controls, work.contacts, rests, route, fps
     )
     footings = [approach.beside_rest(each, restings, fps) for each in footings]
     footings = [approach.clear_of_seat(each, restings, flat, route, fps) for each in footings]
     if route.ground:
-        footings = footholds.land(footings, flat, patches, route, fps)
-    shift = shift + carrying.riding(footings, flat.controls, roughly, fps)
+        footings = footholds.land(footings, footholds.Landing(flat, roughly, patches, route, fps))
+    shift = shift + carrying.riding(footings, flat.controls, roughly.controls, fps) * (1 - route.lying[:, None])
     seated = np.zeros(len(flat))
     for each in restings:
         shift, seated = each.reached_from(shift), np.maximum(seated, each.near)
 
-    body = carrying.carried(flat, shift, tilt)
+    body = carrying.carried(flat, attitude._replace(shift=shift))
+    standing = (1 - seated) * (1 - route.lying)
     if route.ground:
-        body = headroom.bowing(carrying.leaning_uphill(body, route, fps), patches, route.ground, 1 - seated, fps)
+        body = headroom.bowing(carrying.leaning_uphill(body, route, fps), patches, route.ground, standing, fps)
     paths = {}
     for limb in flat.rig.limbs:
         path = limb_path(
             limb, [each for each in footings if each.limb is limb], flat.controls, body.controls, route, fps
         )
         paths[limb] = _dangling(limb, path, body, footings, restings) if limb.sole else path
-    body, paths = _within_reach(work, route, body, paths, 1 - seated)
+    body, paths = _within_reach(work, route, body, paths, standing)
     paths = {limb: _over_ground(work, route, body, limb, path) for limb, path in paths.items()}
     solved = _solved(work, route, body, paths, restings)
     solved = replace(solved, contacts=replace(solved.contacts, leaning=_leaning(rests, len(flat), fps)))
-    return keep_out_of_world(solved, smooth=body if route.ground or route.keeps_place else None)
+    return keep_out_of_world(solved, body if route.ground or route.keeps_place else None)
 
 
 def _leaning(rests: list[Rest], count: int, fps: float) -> dict[Part, Floats]:
@@ -94,6 +97,16 @@ def _leaning(rests: list[Rest], count: int, fps: float) -> dict[Part, Floats]:
     for rest in rests:
         leaning[rest.part] = np.maximum(sitting.held_on(rest.frames, count, fps), leaning.get(rest.part, 0))
     return leaning
+
+
+def _attitude(work: Work, route: WorldRoute) -> lying.Attitude:
+    shift, flat, fps = _base_shift(work, route), work.target, work.fps
+    if not (route.ground and route.solids and route.lying.any()):
+        return lying.Attitude(shift)
+    levels = np.array([route.source_level, route.level])
+    attitude = lying.along_ground(route.ground, flat, shift, levels, route.lying, fps)
+    lift = lying.trunk_lift(route.solids, carrying.carried(flat, attitude), work.keys, route.lying, fps)
+    return attitude._replace(shift=attitude.shift + lift[:, None] * Z)
 
 
 def _base_shift(work: Work, route: WorldRoute) -> Floats:
@@ -130,24 +143,32 @@ def _dangling(
 def _within_reach(
     work: Work, route: WorldRoute, body: RigState, paths: Paths, standing: Floats
 ) -> tuple[RigState, Paths]:
-    """Where a leg is too short, its heel comes up and the hips go down."""
-    legs, paths, fps = body.rig.legs, dict(paths), work.fps
-    longest = [carrying.longest_span(body, leg) for leg in legs]
-    down = [ramp(curves.smooth(paths[leg].down, SETTLE_SECONDS, fps), 0, 0.5) * standing for leg in legs]
-    for leg, most, weight in zip(legs, longest, down, strict=True):
-        roll = carrying.heel_lifts(body, leg, paths[leg].controls, most, weight, fps)
-        rolled = replace(paths[leg], controls=paths[leg].controls | Controls(scalars={leg.foot_roll: roll}))
+    """Where a leg is too short, its heel comes up and the hips go down. Where it has no room, its heel stays down."""
+    paths, patches, fps = dict(paths), work.pair.target.patches, work.fps
+    hinged, spare, down = {}, [], []
+    for leg in body.rig.legs:
+        path, longest, hinged[leg] = paths[leg], carrying.longest_span(body, leg), leg
+        if route.ground:
+            sole = footholds.sole_box(body.rig, leg, patches)
+            hinged[leg] = rolling.hinged_on_edges(route.ground, leg, sole, path.controls, path.is_on_ground, fps)
+        down.append(ramp(curves.smooth(path.down, SETTLE_SECONDS, fps), 0, 0.5) * standing)
+        roll = rolling.heel_lifts(body, hinged[leg], path.controls, longest, down[-1], fps)
+        rolled = replace(path, controls=path.controls | Controls(scalars={leg.foot_roll: roll}))
         # A foot that does not bend at its ball goes up on its tip.
-        before, after = (dot(_end_skin(work, body, leg, each), rolled.normals).min(0) for each in (paths[leg], rolled))
-        paths[leg] = _moved(leg, rolled, np.maximum(before - after, 0)[:, None] * rolled.normals)
-    spare = carrying.spare_heights(body, paths[legs[0]].controls | paths[legs[1]].controls, longest)
-    lowering = carrying.crouch(spare, down, fps) - carrying.straightening(spare, down, route, fps)
+        before, after = (dot(_end_skin(work, body, leg, each), path.normals).min(0) for each in (path, rolled))
+        paths[leg] = _moved(leg, rolled, np.maximum(before - after, 0)[:, None] * path.normals)
+        spare.append(carrying.spare_height(body, hinged[leg], paths[leg].controls, longest))
+    lowering = carrying.crouch(np.array(spare), down, fps) - carrying.straightening(np.array(spare), down, route, fps)
     if route.ground:
-        lowering = lowering + headroom.ducking(body, work.pair.target.patches, route.ground, standing, fps)
+        lowering = lowering + headroom.ducking(body, patches, route.ground, standing, fps)
     drop = lowering[:, None] * Z
-    for limb, path in paths.items():
-        paths[limb] = _moved(limb, path, -drop * (1 - path.bound[:, None]))
-    return carrying.carried(body, -drop, quat.IDENTITY), paths
+    body = carrying.carried(body, lying.Attitude(-drop))
+    paths = {limb: _moved(limb, path, -drop * (1 - path.bound[:, None])) for limb, path in paths.items()}
+    for leg in hinged if route.ground else ():
+        controls = rolling.with_heel_down(body, hinged[leg], paths[leg].controls, paths[leg].normals, standing, fps)
+        controls, normals = rolling.about_own_hinges(leg, hinged[leg], controls, paths[leg].normals)
+        paths[leg] = replace(paths[leg], controls=controls, normals=normals)
+    return body, paths
 
 
 def _moved(limb: RigLimb, path: LimbPath, shift: Floats) -> LimbPath:
@@ -157,10 +178,12 @@ def _moved(limb: RigLimb, path: LimbPath, shift: Floats) -> LimbPath:
 
 def _end_skin(work: Work, body: RigState, limb: RigLimb, path: LimbPath) -> Floats:
     """(P, F, 3) of a hand or a foot on its path, whether or not the limb reaches that."""
-    patches, state = [work.pair.target.patches[Region(limb.control)]], body.with_fk(body.fk | path.controls)
+    patches, state = [footholds.end_patch(work.pair.target.patches, limb)], body.with_fk(body.fk | path.controls)
     if work.route and work.route.solids:  # an edge may come between the points that a floor would meet
-        patches.append(work.route.solids.patches[limb.bones.end])
-    skin = np.concatenate([patch.coordinates(state.with_digits(not limb.sole)) for patch in patches]).swapaxes(1, 2)
+        patches.append(work.route.solids.patches.get(limb.bones.end))
+    skin = np.concatenate([patch.coordinates(state.with_digits(not limb.sole)) for patch in patches if patch]).swapaxes(
+        1, 2
+    )
     return skin + carrying.joint_at(limb, path.controls) - state.end_of(limb)
 
 
@@ -168,18 +191,20 @@ def _over_ground(work: Work, route: WorldRoute, body: RigState, limb: RigLimb, p
     """On it during a footing, and clear of it in between."""
     size, fps, place = body.rig.size, work.fps, path.controls.positions[limb.control]
     is_low = path.down.any() or (place[:, 2] - route.level).min() < LOW_HAND * size
-    if not (route.ground and is_low and Region(limb.control) in work.pair.target.patches):
+    if not (route.ground and is_low and (patch := footholds.end_patch(work.pair.target.patches, limb))):
         return path
     skin = _end_skin(work, body, limb, path)
-    flat_height = work.pair.target.patches[Region(limb.control)].lowest_height(work.target.with_digits(not limb.sole))
+    flat_height = patch.lowest_height(work.target.with_digits(not limb.sole))
     room = np.maximum(flat_height - path.flat_level, 0)
     # It may be ahead of the body, over higher steps.
     ahead = route.level + STEP_AHEAD * np.maximum(curves.velocity(steadied(route.level, STEP_AHEAD, fps), fps), 0)
+    # A crawler's hands and feet are far from its hips.
+    ahead += route.lying * (body.controls.positions[limb.control][:, 2] - ahead)
     ceilings = np.fmax(path.ground_level, ahead) + STEPPED_OVER * size
     ceilings = np.maximum(ceilings, np.minimum(place[:, 2] + INSIDE_BY * size, route.level + LOW_HAND * size))
-    standing = (path.down > 0) & ~np.isnan(path.ground_level)
+    standing = path.is_on_ground & (path.kneeling == 0)
     gaps = np.full(len(body), np.inf)
-    gaps[standing] = route.ground.gaps(skin[:, standing], path.ground_level[standing] + HIGHEST_STEP / 2 * size).min(0)
+    gaps[standing] = route.ground.gaps(skin[:, standing], MOST_SETTLING).min(0)
     settling = np.where(np.isfinite(gaps), np.clip(room - gaps, -MOST_SETTLING, MOST_SETTLING), 0)
     settling = curves.fit_curve(settling, 1 + 30.0 * standing, 0.0, (3 * SETTLE_SECONDS) ** 2, fps)[:, None] * Z
     free = curves.runs(path.down == 0)
@@ -202,7 +227,7 @@ def _solved(work: Work, route: WorldRoute, body: RigState, paths: Paths, resting
             height = np.max(own, 0) + np.maximum(contact.height - route.source_level, 0)
             floor[part] = contact = replace(contact, height=height)
             bone = body.rig.joint_of[part]
-            moved = body.pose.positions[bone] - work.target.pose.positions[bone]
+            moved = posed.pose.positions[bone] - work.target.pose.positions[bone]
             place = work.target.pose.positions[bone] + curves.fit_curve(
                 moved, np.ones(len(moved)), 0.0, 1e-3 + 1e4 * contact.holds**4, fps
             )
@@ -210,7 +235,7 @@ def _solved(work: Work, route: WorldRoute, body: RigState, paths: Paths, resting
             goals[part] = ContactGoal(bone, place, held, height, contact.resting, contact.near)
     for limb, path in paths.items():
         if path.bound.any():
-            goals[limb.control] = _limb_goal(posed, limb, path, joints[limb], fps)
+            goals[limb.control] = _limb_goal(posed, limb, path, joints[limb], route.lying, fps)
         if limb.control in floor and Region(limb.control) in floors:
             contact = floor[limb.control]
             planted, resting = contact.planted * path.down, contact.resting * path.down
@@ -220,11 +245,18 @@ def _solved(work: Work, route: WorldRoute, body: RigState, paths: Paths, resting
                 resting = resting * ~np.isnan(path.ground_level)
             floor[limb.control] = replace(contact, planted=planted, resting=resting, still=still, height=height)
 
+    for leg in (each for each in body.rig.legs if paths[each].kneeling.any()):  # it is held below, and more firmly
+        goal, free = goals[leg.pole], 1 - paths[leg].kneeling
+        goals[leg.pole] = replace(goal, held=goal.held * free[:, None], near=goal.near * free)
+    knees = {leg: _knee_at(work.target, leg, paths[leg])[keys] for leg in body.rig.legs if paths[leg].kneeling.any()}
     on_keys = [each.on(keys) for each in restings]
 
     def residuals(state: DisplacedState) -> Iterator[Residual]:
         for each in on_keys:
             yield from sitting.keep_resting(state, patches, each)
+        for leg, place in knees.items():
+            knee, stiffness = state.pose.positions[leg.bones.lower], ON_A_KNEE[0] * paths[leg].kneeling[keys] ** 4
+            yield Residual((knee - place).T, Probe(leg.bones.lower, knee, EACH_AXIS), stiffness, ON_A_KNEE[1])
 
     target = meet_goals(posed, patches, goals, floors, fps, keys, more=residuals)
     contacts = replace(work.contacts, floor=floor, deepest=floors)
@@ -232,10 +264,17 @@ def _solved(work: Work, route: WorldRoute, body: RigState, paths: Paths, resting
     return replace(work.with_target(target), contacts=contacts, marks=marks)
 
 
-def _limb_goal(posed: RigState, limb: RigLimb, path: LimbPath, joint: Floats, fps: float) -> ContactGoal:
-    """A goal that is far out of reach is brought nearer: the foot then leaves early, and the body keeps its pose."""
+def _knee_at(flat: RigState, leg: RigLimb, path: LimbPath) -> Floats:
+    """(F, 3) if the shin has gone with the foot."""
+    turn = quat.multiply(path.controls.rotations[leg.control], quat.inverse(flat.fk.rotations[leg.control]))
+    shin = flat.pose.positions[leg.bones.lower] - flat.end_of(leg)
+    return carrying.joint_at(leg, path.controls) + quat.rotate(turn, shin)
+
+
+def _limb_goal(posed: RigState, limb: RigLimb, path: LimbPath, joint: Floats, lying: Floats, fps: float) -> ContactGoal:
+    """A step that is far out of reach is brought nearer: the foot then leaves early, and the body keeps its pose."""
     root, count = limb_root(posed.trunk, limb), len(posed)
-    reach = sum(limb.lengths) + (OVERREACH if limb.sole else np.inf)
+    reach = sum(limb.lengths) + (OVERREACH + lying if limb.sole else np.inf)
     place = root + (joint - root) * np.minimum(reach / np.maximum(length(joint - root), 1e-9), 1)[:, None]
     held = np.maximum(path.planted(fps), PASSING * path.bound)
     zeros = np.zeros(count)

@@ -100,7 +100,7 @@ def _is_blocked(route: WorldRoute, state: RigState, patches: Patches, depths: di
     deep = [each for bone, each in depths.items() if bone not in arms]
     through = np.zeros(len(state), bool)
     if route.ground:
-        deep.append(lack_of_room(pose, patches, route.ground))
+        deep.append(np.where(route.lying < 0.5, lack_of_room(pose, patches, route.ground), 0))
         for bone in (rig.roles.hips, rig.roles.head):
             path = pose.positions[bone][:, None]
             before = np.concatenate([path[:1], path[:-1]])

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...geometry import curves
 from ...geometry import quaternions as quat
-from ...geometry.vectors import Floats, Z, length, ramp
+from ...geometry.vectors import Bools, Floats, Z, length, ramp
 from ...rig_template.controls import Controls
 from ...rig_template.rig import RigLimb
 from .route import WorldRoute
@@ -26,15 +26,21 @@ class LimbPath:
 
     controls: Controls  # of the hand or the foot
     down: Floats  # (F,) 1 during a footing
+    kneeling: Floats  # (F,) 1 during one that is on its knee, and fading beside it
     marked: Floats  # (F,) 1 if a miss would be a fault. A hand that only has to keep still may do so elsewhere
     bound: Floats  # (F,) 1 where its place is the world's, 0 where it goes with the body
     normals: Floats  # (F, 3) of what it is on
     flat_level: Floats  # (F,) of what it was on in the flat solve
     ground_level: Floats  # (F,) the higher of the footings before and after; NaN if neither is on the ground
 
+    @property
+    def is_on_ground(self) -> Bools:
+        """(F,) during a footing that was landed there."""
+        return (self.down > 0) & ~np.isnan(self.ground_level)
+
     def planted(self, fps: float) -> Floats:
         """(F,) 1 during a footing, and fading within a frame or two of it."""
-        return ramp(curves.smooth(self.down, PLANTING_SECONDS, fps), 0, 0.7)
+        return _fading(self.down, fps)
 
 
 def limb_path(
@@ -48,9 +54,10 @@ def limb_path(
     for each, roll in zip(footings, _own_slopes(limb, footings, flat, route), strict=True):
         shift[each.frames], turns[each.frames], down[each.frames] = each.shift, quat.to_rotvec(each.turn), 1
         levels[each.frames], grounds[each.frames], rolls[each.frames] = each.level, each.ground_level, roll
-    bound, stairs, marked = down.copy(), np.zeros(count), np.zeros(count)
+    bound, (stairs, marked, kneeling) = down.copy(), np.zeros((3, count))
     for each in footings:
-        marked[each.frames] = bool(limb.sole or each.is_mark)
+        marked[each.frames] = bool(limb.sole or each.is_mark or not np.isnan(each.ground_level))
+        kneeling[each.frames] = each.kneels
     for free in curves.runs(down == 0) if footings else ():
         frames = np.arange(free.start, free.stop)
         ends = [end for end in (free.start - 1, free.stop) if 0 <= end < count]
@@ -80,7 +87,13 @@ def limb_path(
         roll = flat.scalars[limb.foot_roll] - rolls * bound[:, None]
         roll[:, 0] -= np.minimum(roll[:, 0], 0) * stairs * bound
         controls.scalars[limb.foot_roll] = roll
-    return LimbPath(controls, down, marked, bound, quat.rotate(quat.from_rotvec(turns), Z), levels, grounds)
+    return LimbPath(
+        controls, down, _fading(kneeling, fps), marked, bound, quat.rotate(quat.from_rotvec(turns), Z), levels, grounds
+    )
+
+
+def _fading(flags: Floats, fps: float) -> Floats:
+    return ramp(curves.smooth(flags, PLANTING_SECONDS, fps), 0, 0.7)
 
 
 def _progress(places: Floats) -> Floats:

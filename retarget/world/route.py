@@ -13,11 +13,12 @@ from ...rig_template.patches import patches_by_part
 from ...rig_template.pose import Pose
 from ...rig_template.rig import Rig
 from ...torso_proxy.body import rest_pose
-from ..contacts.floor import Footfall, find_footfalls
+from ..contacts.floor import find_footfalls
 from ..pairing import FittedCharacter, FittedPair
 from ..root_motion.derived import steadied
 from ..timeline.shots import main_joints
 from .ground import levels
+from .ground.lying import lying_shares
 from .ground.terrain import Terrain, level_terrain, terrain_of
 from .placing import stretch_of
 from .seats.rests import find_rests
@@ -27,6 +28,7 @@ from .solids.skin_points import skin_points
 from .solids.volume import Volume
 
 PATH_SECONDS = 0.2  # over which the path of the feet is steadied
+CRAWL_SECONDS = 0.6  # the same, for the hips of a body that lies
 BARELY_MOVING = 0.2  # leg lengths a second
 BESIDE_PATH = 3.0  # body sizes of ground that are kept on either side of it
 TARGETS_FLOOR = 0.12  # body sizes: a take's floor that is this near the target's is that one
@@ -44,6 +46,7 @@ class WorldRoute:
     level: Floats  # (F,) of the ground under it
     source_level: Floats  # (F,) of the source's own ground
     trodden: Bools  # (F, 2) each of the source's feet bears it on that ground
+    lying: Floats  # (F,) 0 to 1: more than its feet bear it, on a route with a ground
     seconds: Floats  # (F,) from the first frame that is kept; NaN where it does not matter if ground is missing
     stretch: float = 1.0
     keeps_place: bool = False
@@ -60,6 +63,7 @@ class WorldRoute:
             level=self.level[frames],
             source_level=self.source_level[frames],
             trodden=self.trodden[frames],
+            lying=self.lying[frames],
             seconds=self.seconds[frames],
         )
 
@@ -80,8 +84,10 @@ class WorldRoute:
 
 def plain_route(count: int) -> WorldRoute:
     """That of a clip with no world but its flat floor."""
-    level, source_level = np.zeros((2, count))
-    return WorldRoute(np.zeros((count, 3)), level, source_level, np.zeros((count, 2), bool), np.full(count, np.nan))
+    level, source_level, lying = np.zeros((3, count))
+    return WorldRoute(
+        np.zeros((count, 3)), level, source_level, np.zeros((count, 2), bool), lying, np.full(count, np.nan)
+    )
 
 
 def find_route(
@@ -119,10 +125,8 @@ def find_route(
     if ground is None:
         return route
     for shot in shots:
-        own, first = pose[shot], int(np.clip(start - shot.start, 0, shot.stop - shot.start - 1))
-        _follow_ground(
-            route[shot], own, find_footfalls(own, pair.source.patches, fps), path[shot], first, rig.size, fps
-        )
+        first = int(np.clip(start - shot.start, 0, shot.stop - shot.start - 1))
+        _follow_ground(route[shot], pair, pose[shot], path[shot], first, fps)
     return route
 
 
@@ -146,18 +150,20 @@ def _floor_of_take(pair: FittedPair, floor_level: float) -> float:
     return floor if abs(floor) > TARGETS_FLOOR * max(target.size, source.size * stretch_of(pair)) else 0.0
 
 
-def _follow_ground(
-    route: WorldRoute, pose: Pose, footfalls: list[Footfall], path: Floats, start: int, size: float, fps: float
-) -> None:
+def _follow_ground(route: WorldRoute, pair: FittedPair, pose: Pose, path: Floats, start: int, fps: float) -> None:
     """Fill in one shot's part of the route."""
     assert route.ground
+    footfalls, size = find_footfalls(pose, pair.source.patches, fps), pair.target.rig.size
     route.source_level[:], route.trodden[:] = levels.source_ground(pose, footfalls)
+    route.lying[:] = lying_shares(pose, pair.source.patches, route.source_level, fps)
+    hips = pose.positions[pose.rig.roles.hips][:, :2] * route.stretch + route.shift[:, :2]
+    path = path + route.lying[:, None] * (steadied(hips, CRAWL_SECONDS, fps) - path)
     trail, stands_at = levels.trail_of(path), route.source_level[start]
     headroom = pose.positions[pose.rig.roles.hips][start, 2] - stands_at + OVER_HIPS * size
     floor = route.floor + route.keeps_place * route.stretch * stands_at
     heights, along = levels.levels_along(route.ground, trail, start, floor, headroom, size), trail.along
     if not route.keeps_place:
-        along = levels.shortened(trail, heights, levels.step_lengths(footfalls, along), start)
+        along = levels.shortened(trail, heights, levels.step_lengths(footfalls, along), route.lying, start)
         for axis, places in enumerate(trail.places.T):
             moved = np.interp(along, trail.stations, places) - np.interp(trail.along, trail.stations, places)
             route.shift[:, axis] += moved

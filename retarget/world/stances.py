@@ -10,6 +10,7 @@ from ...geometry.vectors import Bools, Floats, Z, length
 from ...rig_template.controls import Controls
 from ...rig_template.parts import FEET, Part
 from ...rig_template.rig import Rig, RigLimb
+from ...rig_template.state import RigState
 from ..contacts.detection import Contacts
 from ..root_motion.path import LEVEL
 from .ground.levels import SOURCE_STEP
@@ -22,6 +23,7 @@ SHUFFLE = 0.25  # seconds
 SLIDING_STANCE = 0.3  # leg lengths that a stance has to cover, to be a slide
 CUT_SHORT, LAST_STEPS = 0.3, 1.2  # seconds
 GLIDING_HEIGHT, BRIEFEST_GLIDE = 0.012, 0.15  # body sizes; seconds
+KNEELING_THIGH = np.cos(np.radians(50))
 ON_OWN_GROUND = 0.08  # body sizes
 
 
@@ -36,6 +38,7 @@ class LimbFooting:
     on_ground: bool  # else it is on a rung, a box or a wall
     is_mark: bool  # the take gives its place; else it goes where the body does
     slides: bool
+    kneels: bool = False  # its knee is what has to land, and the foot goes with that
     turn: Floats = field(default_factory=lambda: quat.IDENTITY)  # (4,) or (N, 4)
     ground_level: float = np.nan  # of the surface that was found for it
 
@@ -55,8 +58,7 @@ def middle_of(limb: RigLimb, controls: Controls) -> Floats:
 def find_footings(
     source_rig: Rig,
     source: Controls,
-    rig: Rig,
-    flat: Controls,
+    flat_state: RigState,
     carried: Controls,
     contacts: Contacts,
     rests: list[Rest],
@@ -64,6 +66,7 @@ def find_footings(
     fps: float,
 ) -> list[LimbFooting]:
     """`carried` is the `flat` solve's target, moved as a whole to about where it belongs."""
+    rig, flat = flat_state.rig, flat_state.controls
     footings, gliding = [], _gliding(contacts, route, rig.size, fps)
     for limb, source_limb in zip(rig.limbs, source_rig.limbs, strict=True):
         name, own, wanted = limb.control, middle_of(limb, flat), middle_of(source_limb, source)
@@ -72,16 +75,23 @@ def find_footings(
         trodden = route.trodden[:, FEET.index(name)] if limb.sole else never
         resting = (contact.resting > 0.5) | trodden if contact else never
         resting = resting | gliding.get(name, never)
+        if contact:  # what a crawler drags is lifted over the edges
+            resting = resting & ((route.lying < 0.5) | (contact.planted > 0.5))
+        kneeling = _kneeling(flat_state, limb, contacts, route)
         gripping, leaning = grip.planted > 0.5 if grip else never, never.copy()
         for rest in (each for each in rests if each.part is name):
             leaning[rest.frames] = True
 
-        for run in _stances(resting | gripping | leaning, own, fps):
+        for run in _stances(resting | kneeling | gripping | leaning, own, fps):
             level, on_ground = 0.0, False
             if contact and resting[run].any():
                 level = float(np.median(contact.height[run][resting[run]]))
                 level, on_ground = (level, True) if trodden[run].any() else _untrodden(level, run, route, rig.size, fps)
             slides = bool(length(np.ptp(own[run], axis=0)) > SLIDING_STANCE)
+            if kneels := bool(kneeling[run].mean() > 0.5 and route.lying[run].min() > 0.5):
+                level, on_ground, slides = float(np.median(route.source_level[run])), True, False
+            elif not (resting | gripping | leaning)[run].any() or (slides and route.lying[run].min() > 0.5):
+                continue
             shift = np.tile(following[run].mean(0), (run.stop - run.start, 1))
             if route.ground and (run.start == 0 or run.stop == len(own)):  # the body passes over it outside the clip
                 hips = flat.positions["hips"]
@@ -94,8 +104,17 @@ def find_footings(
                     shift[:, 2] = route.floor + (route.stretch - 1) * level
             if leaning[run].all() and not gripping[run].any():  # the flat solve has not held it
                 shift += own[run].mean(0) - own[run]
-            footings.append(LimbFooting(limb, run, shift, level, on_ground, is_mark, slides))
+            footings.append(LimbFooting(limb, run, shift, level, on_ground, is_mark, slides, kneels))
     return sorted(footings, key=lambda footing: (footing.frames.start, footing.frames.stop))
+
+
+def _kneeling(state: RigState, limb: RigLimb, contacts: Contacts, route: WorldRoute) -> Bools:
+    """(F,) whether it is a leg whose knee is planted under its hip, on a ground."""
+    if not (limb.sole and route.ground and limb.pole in contacts.floor):
+        return np.zeros(len(state), bool)
+    return (contacts.floor[limb.pole].planted > 0.5) & (
+        state.reaches[limb.control].directions[0][:, 2] < -KNEELING_THIGH
+    )
 
 
 def _gliding(contacts: Contacts, route: WorldRoute, size: float, fps: float) -> dict[Part, Bools]:

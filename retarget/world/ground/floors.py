@@ -10,12 +10,10 @@ from ....rig_template.state import RigState
 from ...contacts.detection import Contacts
 from ...contacts.holding import deepest_of
 from ..route import WorldRoute
-from .levels import HIGHEST_STEP
-from .terrain import Terrain
+from .terrain import JUST_INSIDE, Terrain
 
 # In body sizes.
 LOW_SKIN = 0.3  # a patch that is higher over its flat floor is not looked at
-INSIDE_BY = 0.25  # a surface that is more than this over a point is overhead; the point is not inside it
 FAR_BELOW = 1.0
 
 
@@ -33,17 +31,14 @@ def floors_under(
         low = route.source_level + LOW_SKIN * size
         is_shin = region.part is None and region.piece in FEET  # lifting a planted foot would not free it of an edge
         if region.part in FEET:  # their paths say how high they are: a toe in a riser is not to lift one by a step
-            floors[region] = np.minimum(floor_under(route.ground, patch, pose, route.level), patch.lowest_height(pose))
+            floors[region] = np.minimum(floor_under(route.ground, patch, pose), patch.lowest_height(pose))
         elif (kneeling or not is_shin) and (patch.height(flat_pose, low) < low).any():
-            floors[region] = np.interp(frames, keys, floor_under(route.ground, patch, on_keys, route.level[keys]))
+            floors[region] = np.interp(frames, keys, floor_under(route.ground, patch, on_keys))
         else:
             floors[region] = route.level - FAR_BELOW * size
     return floors
 
 
-def floor_under(terrain: Terrain, patch: Patch, pose: Pose, level: Floats) -> Floats:
+def floor_under(terrain: Terrain, patch: Patch, pose: Pose) -> Floats:
     skin, size = patch.coordinates(pose).swapaxes(1, 2), pose.rig.size
-    heights = skin[..., 2]
-    ceilings = np.minimum(heights + INSIDE_BY * size, level + 2 * HIGHEST_STEP * size)
-    gaps = terrain.gaps(skin, ceilings).min(0)
-    return heights.min(0) - np.minimum(gaps, FAR_BELOW * size)
+    return skin[..., 2].min(0) - np.minimum(terrain.gaps(skin, JUST_INSIDE * size).min(0), FAR_BELOW * size)

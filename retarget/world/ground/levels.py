@@ -13,13 +13,14 @@ from .terrain import Terrain
 # Lengths are in body sizes.
 HIGHEST_STEP = 0.45  # a surface that is higher over the level is furniture, a bridge or a ceiling
 HIGHEST_CLIMB = 1.2  # the same, where nothing lower is left to stand on
+LONGEST_STRIDE = 1.2  # between two stepping stones
 SOURCE_STEP = 0.65  # the source gets onto anything higher by climbing, and is then off its ground
 STEEPEST = np.tan(np.radians(38))  # the grade that a foot tilts to
 LOWEST_RUNG = 0.15
 LADDER = 0.95  # rise over run, from one foot to the other
 STATION_GAP = 0.06  # leg lengths between the places at which the ground is looked up
 PROBE_OFFSETS = 0.13 * np.array([(0, 0), (1, 0.4), (-0.4, 1), (-1, -0.4), (0.4, -1)])  # so as not to fall through a gap
-RISE_A_STEP = 0.39  # leg lengths
+RISE_A_STEP, DROP_A_STEP = 0.39, 0.28  # leg lengths, on a slope
 STAIR_STEP = (1.0, 1.25), (0.22, RISE_A_STEP)  # by the length of a step, what it climbs: a run takes two treads
 LOWEST_RISER, ALMOST_A_TREAD = 0.06, 0.25  # leg lengths; the share of a tread that a stride may stretch by
 SHORTEST_STRIDE, CATCH_UP = 0.3, 0.05  # of the clip's own
@@ -97,12 +98,8 @@ def levels_along(terrain: Terrain, trail: Trail, start: int, floor: float, headr
         return np.full(count, floor)
     first = min(known, key=lambda station: abs(station - first))
     starts = [_first_level(each, floor, headroom, size) for each in around[first] if len(each)]
-    for onwards in (range(first, count), range(first, -1, -1)):
-        level = sorted(starts)[len(starts) // 2]
-        for station in onwards:
-            steps = sorted(step for each in around[station] if (step := _next_level(each, level, size)) is not None)
-            if steps:
-                levels[station] = level = steps[len(steps) // 2]
+    for onwards in (slice(first, None), slice(first, None, -1)):
+        levels[onwards] = _followed(around[onwards], sorted(starts)[len(starts) // 2], size)
     found = ~np.isnan(levels)
     return _without_pits(np.interp(trail.stations, trail.stations[found], levels[found]), size)
 
@@ -114,11 +111,21 @@ def _first_level(layers: Floats, floor: float, headroom: float, size: float) -> 
     return float(reached[-1] if len(reached) else roomy[0])
 
 
-def _next_level(layers: Floats, level: float, size: float) -> float | None:
-    for rise in (HIGHEST_STEP, HIGHEST_CLIMB):
-        if len(reached := layers[layers <= level + rise * size]):
-            return float(reached[-1])
-    return None
+def _followed(stations: list[list[Floats]], level: float, size: float) -> Floats:
+    """(N,) from the layers at each station's probes; NaN over a gap. It leaves a level only where that ends."""
+
+    def reached(probes: list[Floats], rise: float, drop: float) -> list[float]:
+        tops = (each[each <= level + rise * size] for each in probes)
+        return sorted(float(each[-1]) for each in tops if len(each) and each[-1] >= level - drop * size)
+
+    levels, ahead = np.full(len(stations), np.nan), round(LONGEST_STRIDE * size / STATION_GAP)
+    for number, probes in enumerate(stations):
+        steps = reached(probes, HIGHEST_STEP, HIGHEST_STEP)
+        if not (steps or any(reached(each, HIGHEST_STEP, HIGHEST_STEP) for each in stations[number : number + ahead])):
+            steps = reached(probes, HIGHEST_STEP, np.inf) or reached(probes, HIGHEST_CLIMB, np.inf)
+        if steps:
+            levels[number] = level = steps[len(steps) // 2]
+    return levels
 
 
 def _without_pits(levels: Floats, size: float) -> Floats:
@@ -126,13 +133,15 @@ def _without_pits(levels: Floats, size: float) -> Floats:
     return np.maximum(levels, curves.bridge(np.pad(levels, 20, "edge"), 0.5 * size, 1 / STATION_GAP)[20:-20])
 
 
-def shortened(trail: Trail, levels: Floats, steps: Floats, start: int) -> Floats:
+def shortened(trail: Trail, levels: Floats, steps: Floats, lying: Floats, start: int) -> Floats:
     """(F,) how far along the trail the body has come, if no step is to climb or drop too far.
 
     `steps` are the (F,) lengths of the clip's own. It catches up again on gentler ground, and before the trail bends.
+    One that is (F,) `lying` goes as far along a slope as it did along its floor.
     """
     rate = 1 / STATION_GAP
-    grades = np.abs(np.gradient(curves.smooth(levels, GRADE_RUN / 2, rate), STATION_GAP))
+    slopes = np.gradient(curves.smooth(levels, GRADE_RUN / 2, rate), STATION_GAP)
+    grades, descends = np.abs(slopes), slopes < 0
     ways = unit(np.gradient(curves.smooth(trail.places, GRADE_RUN / 2, rate), axis=0))
     bends = curves.smooth(length(np.gradient(ways, STATION_GAP, axis=0))[:-1], GRADE_RUN, rate)
     most = MOST_VEER / np.maximum(np.append(bends, bends[-1]), 1e-6)
@@ -144,11 +153,12 @@ def shortened(trail: Trail, levels: Floats, steps: Floats, start: int) -> Floats
     for frame in range(start + 1, len(lags)):
         along = trail.along[frame]
         station = int((along - lag) * rate)
-        rise, allowed = grades[station] * steps[frame], RISE_A_STEP
+        rise, allowed = grades[station] * steps[frame], DROP_A_STEP if descends[station] else RISE_A_STEP
         if (riser := risers[station]) and most[int(along * rate)] > ROOM_TO_LAG:  # a whole number of treads
             treads = int(min(rise, np.interp(steps[frame], *STAIR_STEP)) / riser + ALMOST_A_TREAD)
             allowed = riser * (max(1, treads) if riser < RISE_A_STEP else 0.5)  # or as a toddler, both feet on each
         pace = np.clip(allowed / max(rise, 1e-9), SHORTEST_STRIDE, 1 + CATCH_UP)
+        pace += lying[frame] * (1 / np.hypot(1, grades[station]) - pace)
         lags[frame] = lag = np.clip(lag + (1 - pace) * (along - trail.along[frame - 1]), 0, most[int(along * rate)])
     return trail.along - lags
 

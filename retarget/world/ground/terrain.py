@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....geometry.vectors import Bools, Floats, Ints
+from ....geometry import quaternions as quat
+from ....geometry.vectors import Bools, Floats, Ints, Z, unit
 from ....rig_template.rig import Root
 from ..scenery import WorldMesh
 from .walls import Walls
@@ -15,8 +16,7 @@ SMALLEST_CELL = 2.0**-10  # leg lengths
 MOST_CELLS = 1e6  # that the triangles are first spread over, in all
 ON_EDGE = 1e-6  # of a triangle: so that no point falls between two
 POINTS_AT_ONCE = 8000
-WAYS_OUT = (0.004, 0.012, 0.03, 0.07)  # leg lengths
-LEVEL_WAYS = np.array([(np.cos(angle), np.sin(angle), 0) for angle in np.arange(6) * np.pi / 3 + np.pi / 2])
+JUST_INSIDE = 0.03  # body sizes: skin that is deeper is not lifted out, as it may be behind a riser
 BANDS = 62  # of height, with a bit for each
 ENDLESS = 1e6  # leg lengths
 ROW = 2**32  # a cell's key is its column times this, plus its row
@@ -92,16 +92,12 @@ class Terrain:
         np.maximum.at(tops, which, heights)
         return tops.reshape(points.shape[:-1])
 
-    def gaps(self, points: Floats, ceiling: Floats | float) -> Floats:
-        """(...) how high (..., 3) points are over `top`. One that is just behind a riser is only as deep as that."""
-        ceiling = np.broadcast_to(ceiling, points.shape[:-1])
-        gaps = points[..., 2] - self.top(points, ceiling)
-        for way in WAYS_OUT:
-            if (deep := gaps < -way).any():
-                beside = points[deep][:, None] + way * LEVEL_WAYS
-                free = (beside[..., 2] - self.top(beside, ceiling[deep][:, None])).max(1)
-                gaps[deep] = np.maximum(gaps[deep], -np.hypot(way, np.minimum(free, 0)))
-        return gaps
+    def gaps(self, points: Floats, depth: Floats | float) -> Floats:
+        """(...) how high (..., 3) points are over the ground. A surface more than `depth` over one is not its ground.
+
+        What is deeper, as behind a riser, is for `solids.volume` to find a way out for.
+        """
+        return points[..., 2] - self.top(points, points[..., 2] + depth)
 
     def layers(self, points: Floats) -> list[Floats]:
         """For each of (N, 2 or 3) points, the heights of all the surfaces there, from the lowest up."""
@@ -181,6 +177,11 @@ def terrain_of(mesh: WorldMesh, root: Root, box: Floats | None = None) -> Terrai
 def level_terrain(height: float) -> Terrain:
     corners = np.array([(x, y, height) for x in (-ENDLESS, ENDLESS) for y in (-ENDLESS, ENDLESS)])
     return Terrain("the floor", corners, np.array([(0, 1, 2), (1, 3, 2)]))
+
+
+def tilt_of(slopes: Floats) -> Floats:
+    """(..., 4) what turns a level plane into one of these (..., 2) slopes."""
+    return quat.between(Z, unit(np.concatenate([-slopes, np.ones((*slopes.shape[:-1], 1))], -1)))
 
 
 def _linear(factors: Floats, triangles: Ints, x: Floats, y: Floats) -> Floats:

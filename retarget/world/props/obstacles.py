@@ -117,7 +117,7 @@ class Ground:
         if self.terrain:
             away = length(points[:2].T - self.hips[:, None, :2]).T
             ceilings = self.level + HIGHEST_STEP * self.size + STEEPEST * away
-            heights = np.minimum(self.terrain.gaps(points.transpose(1, 2, 0), ceilings), FAR)
+            heights = np.minimum(self.terrain.gaps(points.transpose(1, 2, 0), ceilings - points[2]), FAR)
         return Gap(heights, points, np.broadcast_to(Z[:, None, None], points.shape))
 
 

@@ -10,8 +10,8 @@ from ....geometry import quaternions as quat
 from ....geometry.vectors import Bools, Floats, Z, length, ramp
 from ....rig_template.pose import Pose
 from ...result import RigSolution
-from ..ground.footholds import tilt_of
 from ..ground.levels import HIGHEST_STEP
+from ..ground.terrain import tilt_of
 from ..placing import stretch_of
 from .grips import is_still
 from .paths import RigidPath, last_or_first, seconds_from

@@ -6,12 +6,13 @@ moved out does not fall back in.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from ....geometry import curves
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Floats, Ints, dot, ramp
+from ....geometry.vectors import Bools, Floats, Ints, dot, ramp
 from ....rig_template.limbs import reach_farther
 from ....rig_template.parts import FEET, HANDS, Part
 from ....rig_template.pose import Pose
@@ -32,6 +33,7 @@ from ....solver.gauss_newton import solve_displacement
 from ....solver.residuals import EACH_AXIS, Probe, Residual, keep_out
 from ...contacts.holding import FIRM, FIRM_FORCE, RESTING, RESTING_FORCE
 from ...progress import complete
+from .bearing import ON_A_KNEE, BearingPart, DrawnPoint
 from .intrusions import Solids
 
 HIPS_MOVE = Cost(8.0, 0.14)  # for a body size
@@ -44,6 +46,7 @@ PLANE_ROOM = 0.004  # body sizes
 PLANE_PASSES, DAMPINGS = 5, (0.1, 0.5)
 STAYS_PUT = 0.9  # how firmly such a hand or foot is held
 LASTING_SECONDS = 0.5
+BEARING_DRAG = 1.0  # the most force that keeps a knee or an elbow from sliding as it comes down
 NEARLY = 0.95  # of the way to straight or folded
 
 
@@ -57,39 +60,42 @@ class _Plane:
     offsets: Floats  # (K,) -inf where there is no plane
 
 
-def cleared(
-    state: RigState,
-    solids: Solids,
-    sunk: dict[int, Floats],
-    held: dict[Part, Floats],
-    keys: Ints,
-    fps: float,
-    smooth: RigState | None = None,
-) -> RigState:
-    """Parts stay where the `state` has them, as far as they are `held`, from 0 to 1 on each frame.
+class Holds(NamedTuple):
+    """What the body is to keep of its contacts, over F frames."""
 
-    Given a `smooth` state, the limbs also lose what they can of the jolts that it does not have.
-    """
+    held: dict[Part, Floats]  # (F,) 0 to 1: it stays where it is
+    bearings: dict[Part, BearingPart]  # these come down onto the ground
+    sunk: dict[int, Floats]  # (F,) by bone: how deep its skin may be in the world
+
+
+def cleared(
+    state: RigState, solids: Solids, holds: Holds, keys: Ints, fps: float, smooth: RigState | None = None
+) -> RigState:
+    """Given a `smooth` state, the limbs also lose what they can of the jolts that it does not have."""
     # The solve takes all keys for evenly spaced, and its displacement is large: a near last one would be a jolt.
     last, keys = keys[-1], keys[:-1] if np.diff(keys[-3:], 2).any() else keys
-    rig, meant = state.rig, state
+    rig, meant, (held, bearings, sunk) = state.rig, state, holds
     start = _like(smooth, state, fps) if smooth else state
-    displacement, planes = _between(start, state), list[_Plane]()
+    displacement, planes, pulls = _between(start, state), list[_Plane](), list[DrawnPoint]()
     on_keys = {part: weights[keys] for part, weights in held.items() if weights.any()}
+    drawn = {part: bearing.weights[keys] > 0.1 for part, bearing in bearings.items()}
     freedoms = TRUNK_TURNS | {MOVE_HIPS: Cost(HIPS_MOVE.weight / rig.size**2, HIPS_MOVE.seconds)}
     for limb in rig.limbs:
         freedoms |= {swing_of(limb): LIMB_SWING, bend_of(limb): LIMB_BEND, turn_of(limb.control): TURN_END}
 
     def residuals(moved: DisplacedState) -> Iterator[Residual]:
-        yield from _keep_held(moved, meant.on_frames(keys).pose, on_keys)
+        yield from _keep_held(moved, meant.on_frames(keys).pose, on_keys, drawn)
+        yield from (pull.residual(moved.pose) for pull in pulls)
         for plane in planes:
             yield _keep_before(moved.pose, plane)
 
     for number in range(PLANE_PASSES):
         found = list(_planes(state, solids, sunk, on_keys, keys))
-        if not found and (number or not smooth):
+        if not (found or bearings) and (number or not smooth):
             break
         planes += found
+        pose = state.on_frames(keys).pose
+        pulls[:] = [pull for bearing in bearings.values() for pull in bearing.pulls(pose, keys)]
         displacement = complete(solve_displacement(start, freedoms, residuals, keys, fps, displacement, DAMPINGS))
         state = displace(start, {dof: _run_on(values, keys[-1], last) for dof, values in displacement.items()})
         state = _held_between_keys(state, meant, held, keys)
@@ -163,13 +169,18 @@ def _keep_before(pose: Pose, plane: _Plane) -> Residual:
     return keep_out(gaps, Probe(plane.bone, points, plane.normals), *SOLID)
 
 
-def _keep_held(state: DisplacedState, meant: Pose, held: dict[Part, Floats]) -> Iterator[Residual]:
+def _keep_held(
+    state: DisplacedState, meant: Pose, held: dict[Part, Floats], drawn: dict[Part, Bools]
+) -> Iterator[Residual]:
     for part, bone in state.rig.joint_of.items():
         point = state.pose.positions[bone]
         miss, probe = (point - meant.positions[bone]).T, Probe(bone, point, EACH_AXIS)
         if part in FEET:
             yield Residual(miss, probe, np.full(len(point), ON_ITS_PATH[0]), ON_ITS_PATH[1])
-        if part in held:
+        if part in held and part in drawn:
+            forces = np.where(drawn[part], BEARING_DRAG * np.array([[1], [1], [1e-3]]), ON_A_KNEE[1])
+            yield Residual(miss, probe, np.where(drawn[part], RESTING, ON_A_KNEE[0]) * held[part] ** 4, forces)
+        elif part in held:
             is_firm = part in (*FEET, *HANDS, Part.SEAT)
             firmness, force = (FIRM, FIRM_FORCE) if is_firm else (RESTING, RESTING_FORCE)
             stiffness = firmness * held[part] ** 4

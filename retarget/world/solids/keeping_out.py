@@ -7,22 +7,31 @@ import numpy as np
 from ....rig_template.state import RigState
 from ...work import Work
 from ..ground.floors import floors_under
-from .clearing import cleared
+from .bearing import find_bearings
+from .clearing import Holds, cleared
 
 
-def keep_out_of_world(work: Work, smooth: RigState | None = None) -> Work:
-    """Given a `smooth` state, the limbs also lose what they can of the jolts that it does not have."""
+def keep_out_of_world(work: Work, carried: RigState | None = None) -> Work:
+    """The first time, the body as it was `carried` to its place is given.
+
+    The limbs then lose what they can of the jolts that it does not have, and what bears it comes down onto the ground.
+    """
     assert work.marks
-    marks, contacts = work.marks, work.contacts
-    if marks.route.solids is None:
+    marks, route, contacts = work.marks, work.marks.route, work.contacts
+    if route.solids is None:
         return work
-    held = contacts.held
+    held, bearings = contacts.held, {}
     for part, contact in contacts.floor.items():
         held[part] = np.maximum(held[part], contact.resting)
     for limb, path in marks.paths.items():
         held[limb.control] = np.maximum(held.get(limb.control, 0), path.planted(work.fps))
-    target = cleared(work.target, marks.route.solids, marks.sunk, held, work.keys, work.fps, smooth)
-    if marks.route.ground:
-        floors = floors_under(marks.route, target, marks.flat, work.pair.target.patches, contacts, work.keys)
+    if carried and route.ground and route.lying.any():
+        bearings = find_bearings(route.ground, route.solids, marks.flat.pose, contacts, route.source_level)
+        for leg, path in marks.paths.items():  # a knee that has been landed stays where it is
+            if bearing := bearings.get(leg.pole):
+                bearings[leg.pole] = replace(bearing, weights=bearing.weights * (1 - path.kneeling))
+    target = cleared(work.target, route.solids, Holds(held, bearings, marks.sunk), work.keys, work.fps, carried)
+    if route.ground:
+        floors = floors_under(route, target, marks.flat, work.pair.target.patches, contacts, work.keys)
         contacts = replace(contacts, deepest=floors)
     return replace(work.with_target(target), contacts=contacts)

@@ -1,0 +1,195 @@
+"""Walks, runs and crawls on stairs, slopes and stepping stones, measured on the skinned mesh.
+
+python benchmarks/quality/grounds.py [CHARACTER...]
+
+It needs `../shared` beside an installed RigSpace. Each ground is one profile drawn out sideways, so the distance to it
+is exact, and shares no code with the solver. What is planted is told from the same retarget on a flat floor.
+"""
+
+import sys
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from rigspace.character import Character, Clip, Motion, RetargetError
+from rigspace.character.roles.biped import find_roles
+from rigspace.formats.clips import load_character, load_clip
+from rigspace.geometry import quaternions as quat
+from rigspace.geometry.vectors import Bools, Floats
+from rigspace.retarget import Result, WorldMesh, retarget
+
+DATA = Path(__file__).resolve().parents[3] / "shared/data"
+CHARACTERS = (
+    "mh_average_mixamonames",
+    "mh_child_cmunames",
+    "mh_tallthin_makehuman",
+    "mh_obese_unreal",
+    "kaykit_barbarian_chibi",
+    "kenney_bighead",
+    "bunny_fat_unreal",
+    "godot_robot",
+    "quaternius_mech_george",
+)
+CLIPS = {  # the file, and its frames
+    "Walk": ("cmu_02_01_walk", slice(1, None)),
+    "Fast walk": ("cmu_08_01_walk", slice(1, None)),
+    "Run": ("cmu_09_01_run", slice(1, None)),
+    "Crawl": ("accad_crawl", slice(90, 330)),
+}
+FIRST_EDGE, FAR = 0.5, 30.0  # metres from the hips at the start
+POINTS, RATE = 4000, 30  # of the skin; and how many frames a second are looked at
+ON_THE_FLOOR = 1.0  # centimetres
+
+
+def flight(run: float, rise: float) -> list[tuple[float, float]]:
+    return [(-FAR, 0), *((FIRST_EDGE + run * (i // 2), rise * ((i + 1) // 2)) for i in range(81)), (FAR, 40 * rise)]
+
+
+def stones(width: float, gap: float) -> list[tuple[float, float]]:
+    points = [(-FAR, 0.0), (FIRST_EDGE, 0.0)]
+    for i in range(30):
+        start, top = FIRST_EDGE + gap + i * (width + gap), 0.04 * (i % 3)
+        points += [(start - gap, -1), (start, -1), (start, top), (start + width, top)]
+    return points
+
+
+GROUNDS = {  # the profile as distances and heights in metres, and the degrees by which it is turned from the path
+    "Stairs up": (flight(0.28, 0.175), 0),
+    "Stairs down": (flight(0.28, -0.175), 0),
+    "Stairs askew": (flight(0.32, 0.15), 25),
+    "Slope up": ([(-FAR, 0), (FIRST_EDGE, 0), (FAR, 0.45 * FAR)], 0),
+    "Slope down": ([(-FAR, 0), (FIRST_EDGE, 0), (FAR, -0.45 * FAR)], 0),
+    "Stones": (stones(0.4, 0.15), 0),
+}
+
+
+@dataclass(frozen=True)
+class Ground:
+    profile: Floats  # (N, 2)
+    start: Floats  # (3,)
+    way: Floats  # (3,) along the floor
+
+    @property
+    def mesh(self) -> WorldMesh:
+        aside = FAR * np.cross(self.way, [0, 0, 1])
+        line = self.start + self.profile[:, :1] * self.way + self.profile[:, 1:] * [0, 0, 1]
+        quads = np.arange(0, 2 * len(line) - 2, 2)[:, None, None] + np.array([[0, 2, 1], [1, 2, 3]])
+        return WorldMesh("Ground", np.stack([line - aside, line + aside], 1).reshape(-1, 3), quads.reshape(-1, 3))
+
+    def distances(self, points: Floats) -> Floats:
+        """Of (..., 3) points; negative inside."""
+        along, height = (points - self.start) @ self.way, points[..., 2] - self.start[2]
+        nearest = np.full(along.shape, np.inf)
+        for a, b in pairwise(self.profile):
+            if (near := (along > a[0] - 0.3) & (along < b[0] + 0.3)).any():
+                offsets = np.column_stack([along[near], height[near]]) - a
+                shares = np.clip(offsets @ (b - a) / ((b - a) @ (b - a)), 0, 1)
+                nearest[near] = np.minimum(nearest[near], np.hypot(*(offsets - shares[:, None] * (b - a)).T))
+        return nearest * np.sign(height - np.interp(along, *self.profile.T))
+
+
+class Figures(NamedTuple):
+    """The worst of a clip. Lengths are in centimetres on a character of 180 cm."""
+
+    gap: float  # under what is planted
+    depth: float  # of any skin, beyond that on a flat floor
+    slide: float  # the mean, a second
+    jolt: float  # degrees
+    flat_jolt: float
+
+
+class Trial:
+    """One clip on one character."""
+
+    def __init__(self, clip: Clip, target: Character) -> None:
+        self.clip, self.target, self.roles = clip, target, find_roles(target)
+        self.frames = np.arange(0, len(clip.motion) - 1, max(1, round(clip.motion.fps / RATE)))
+        self.centimetre = np.ptp(target.skin.vertices[:, 2]) / 180
+        self.floor = target.skin.vertices[:, 2].min()
+        self.corners, self.shares = self._points()
+        self.flat = self.solved(None)
+        heights = (self.skin(self.flat.motion)[..., 2] - self.floor) / self.centimetre
+        self.flat_depth = max(-heights.min(), 0)
+        self.planted = {
+            part: (own, (self.flat.contacts[part][self.frames] > 0.99) & (heights[:, own].min(1) < ON_THE_FLOOR))
+            for part, own in self._parts()
+            if part in self.flat.contacts and own.any()
+        }
+
+    def solved(self, ground: WorldMesh | None) -> Result:
+        return retarget(self.clip.character, self.clip.motion, self.target, ground=ground)
+
+    def ground(self, profile: list[tuple[float, float]], degrees: float) -> Ground:
+        first, last = self.flat.motion.positions[[0, -1], self.roles.hips]
+        heading = np.arctan2(*(last - first)[1::-1]) + np.radians(degrees)
+        return Ground(
+            np.array(profile), np.append(first[:2], self.floor), np.array([np.cos(heading), np.sin(heading), 0])
+        )
+
+    def skin(self, motion: Motion) -> Floats:
+        """(F, P, 3)"""
+        skin, rest, motion = self.target.skin, self.target.skeleton, motion[self.frames]
+        turns = quat.to_matrix(quat.multiply(motion.rotations, quat.inverse(rest.rotations)))
+        points = np.einsum("pc,pca->pa", self.shares, skin.vertices[self.corners])
+        bones, weights = skin.bones[self.corners], skin.weights[self.corners] * self.shares[..., None]
+        posed = np.zeros((len(motion), *points.shape))
+        for bone in np.unique(bones):
+            share = (weights * (bones == bone)).sum((1, 2))
+            own = share > 0
+            moved = (points[own] - rest.positions[bone]) @ turns[:, bone].swapaxes(1, 2)
+            posed[:, own] += share[own, None] * (moved + motion.positions[:, bone, None])
+        return posed
+
+    def measure(self, ground: Ground, result: Result) -> Figures:
+        distances, report = ground.distances(self.skin(result.motion)) / self.centimetre, result.report()
+        gap = max(distances[frames][:, own].min(1).max(initial=0) for own, frames in self.planted.values())
+        depth = max(-distances.min() - self.flat_depth, 0)
+        return Figures(gap, depth, report["slide"].mean, report["jolt"].worst, self.flat.report()["jolt"].worst)
+
+    def _points(self) -> tuple[Floats, Floats]:
+        """The corners of a face and their shares, for some vertices and as many points between them."""
+        skin, random = self.target.skin, np.random.default_rng(0)
+        a, b, c = skin.vertices[skin.triangles.T]
+        areas = np.linalg.norm(np.cross(b - a, c - a), axis=1)
+        vertices = random.permutation(np.unique(skin.triangles))[:POINTS]
+        faces = skin.triangles[random.choice(len(areas), POINTS, p=areas / areas.sum())]
+        corners = np.concatenate([np.tile(vertices[:, None], 3), faces])
+        return corners, random.dirichlet(np.ones(3), len(corners))
+
+    def _parts(self) -> Iterator[tuple[str, Bools]]:
+        """The points of each part. A boot may be skinned to the shin, and a kneeling shin may lie on an edge."""
+        skin = self.target.skin
+        owners = skin.bones[np.arange(len(skin.bones)), skin.weights.argmax(1)][self.corners[:, 0]]
+        is_low = skin.vertices[self.corners[:, 0], 2] < self.target.skeleton.positions[self.roles.legs[0].end, 2]
+        for (end, middle), limbs in ((("foot", "knee"), self.roles.legs), (("hand", "elbow"), self.roles.arms)):
+            for side, limb in zip("LR", limbs, strict=True):
+                lower = [limb.lower, *limb.lower_twists]
+                yield f"{end}.{side}", np.isin(owners, [limb.end, *limb.digits]) | (np.isin(owners, lower) & is_low)
+                yield f"{middle}.{side}", np.isin(owners, [limb.upper, *limb.upper_twists, *lower])
+
+
+def main() -> None:
+    if not DATA.is_dir():
+        sys.exit("Skipped: this needs ../shared, which is not part of the repository.")
+    targets = [load_character(DATA / f"characters/{name}.glb") for name in sys.argv[1:] or CHARACTERS]
+    print("| Clip | Ground | Refused | Gap | Depth | Slide | Jolt | Jolt on a flat floor |\n" + "|---" * 8 + "|")
+    for label, (name, frames) in CLIPS.items():
+        trials = [Trial(load_clip(DATA / f"motions/{name}.bvh").cut(frames), target) for target in targets]
+        for title, shape in GROUNDS.items():
+            rows = []
+            for trial in trials:
+                ground = trial.ground(*shape)
+                try:
+                    rows.append(trial.measure(ground, trial.solved(ground.mesh)))
+                except RetargetError as error:
+                    print(f"{label}, {title}: {error}", file=sys.stderr)
+            cells = " | ".join(f"{np.median(each):.1f} / {max(each):.1f}" for each in zip(*rows, strict=True))
+            print(f"| {label} | {title} | {len(trials) - len(rows)} | {cells} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
