@@ -26,7 +26,7 @@ from .world.scenery import Scenery, WorldMesh
 
 STUDY_SOURCE = (stages.clean_source, stages.invert, stages.find_contacts)
 POSE_TARGET = (stages.transfer, stages.pose_hands, stages.level, stages.spread_limbs, stages.separate_legs)
-STAND_ON_FLOOR = (stages.anchor, stages.shift_hips, stages.hold_contacts, stages.meet_world)
+STAND_ON_FLOOR = (stages.anchor, stages.shift_hips, stages.hold_contacts, stages.place_hands, stages.meet_world)
 KEEP_OUT_OF_BODY = (stages.find_body_goals, stages.open_hands, stages.correct_body)
 POLISH = (stages.ease_jolts, stages.clear_world, stages.join_fingertips, stages.note_expectations)
 STAGES: tuple[Stage, ...] = (*STUDY_SOURCE, *POSE_TARGET, *STAND_ON_FLOOR, *KEEP_OUT_OF_BODY, *POLISH)

@@ -6,6 +6,7 @@ from ..geometry.vectors import Z
 from ..inversion import rules
 from ..rig_template.controls import Controls
 from ..rig_template.evaluate import evaluate
+from ..rig_template.parts import HANDS
 from ..rig_template.state import RigState, state_of
 from ..solver.displacement import displace
 from ..solver.freedoms import MOVE_HIPS
@@ -121,6 +122,17 @@ def hold_contacts(work: Work) -> Work:
     return work.with_target(held)
 
 
+def place_hands(work: Work) -> Task[Work]:
+    """Move planted hands out of the body now, as one that has landed on a ground can no longer hold elsewhere."""
+    if not (
+        work.route
+        and work.route.ground
+        and any(work.contacts.floor[hand].planted.any() for hand in HANDS if hand in work.contacts.floor)
+    ):
+        return work
+    return (yield from correct_body(find_body_goals(work)))
+
+
 def meet_world(work: Work) -> Work:
     """Move each footprint, grip and seat to where the world has it, and carry the body after them."""
     rests = []
@@ -155,9 +167,9 @@ def correct_body(work: Work, arms_alone: bool = False) -> Task[Work]:
     if not (strength := work.options.strength("body")):
         return work
     support = holding.support_of(work.pair.target.patches, work.contacts)
-    on_rungs = bool(work.marks and work.marks.holds_hands)  # they are the world's, so a hand may not hold elsewhere
+    are_placed = bool(work.marks and work.marks.holds_hands)  # by the world, so a hand may not hold elsewhere
     correcting = correction.correct_body(
-        work.target, work.body_goals, support, work.likeness, work.fps, strength, arms_alone or on_rungs
+        work.target, work.body_goals, support, work.likeness, work.fps, strength, arms_alone or are_placed
     )
     return work.with_target((yield from correcting))
 

@@ -15,7 +15,7 @@ FIRST_READER: dict[str, Stage | None] = {
     **dict.fromkeys(("anchors", "anchors_strength"), stages.anchor),
     "hip_height": stages.shift_hips,
     **dict.fromkeys(("contacts", "contacts_strength"), stages.hold_contacts),
-    "body_margin": stages.find_body_goals,
+    "body_margin": stages.place_hands,
     **dict.fromkeys(("floor_height", "root", "props"), None),
 }
 
