@@ -75,6 +75,7 @@ class CarriedProp:
     bone: str  # the hand that carries it the most
     in_bone: Floats  # (F, 4, 4) against that bone, in the world's unit
     is_let_go: bool  # it leaves that hand on some frame
+    is_own: bool = False  # the target's file has this very object, as when its own clip is edited
 
     def in_world(self, character: Character, motion: Motion, travel: Floats | None = None) -> Floats:
         """(F, 4, 4), for the target's motion."""

@@ -24,6 +24,10 @@ class PropTrack:
         bones = {None if each.is_let_go else each.bone for each in self.carried if each}
         return bones.pop() if len(bones) == 1 else None
 
+    @property
+    def is_own(self) -> bool:
+        return any(each.is_own for each in self.carried if each)
+
     def seen_from(self, bone: str | None) -> list[tuple[Floats, Floats]]:
         """For each clip its (F, 4, 4) world matrices, and (F,) 1 where it is shown and else 0.
 

@@ -33,7 +33,7 @@ from .read.timing import is_animated, scene_fps
 from .target_checks import target_warnings, why_no_new_action
 from .versions import active_curves, curves_of
 from .write import results
-from .write.edited_props import retime_props
+from .write.edited_props import carry_props
 from .write.faces import copy_face, face_keys, stop_face
 from .write.fcurves import copy_other_curves
 from .write.keys import write_action
@@ -103,6 +103,7 @@ def edit_actions(
         edit = verb(character, list(clips))
         yield (share := SOLVED_SHARE_ON_CONTROLS if body else SOLVED_SHARE)
         go_home()
+        home = np.array(armature.matrix_world)
         with undone_on_failure(armature), at_full_strength(armature):
             properties = retimed_properties(clips, edit, character.skeleton)
             is_mirror = edit.opposites is not None
@@ -119,7 +120,7 @@ def edit_actions(
                 copy_other_curves(others, armature, with_travel=False)
             if kept and original and not is_mirror:
                 copy_face(original, armature)
-            retime_props([action or playing for action in chosen], armature, clips, edit, edited.frames)
+            carry_props([action or playing for action in chosen], armature, character, clips, edit, edited.frames, home)
     lost = []
     if edit.travel is None and any(
         curve.data_path == "location" and np.ptp(read_keys(curve)[:, 1]) > 0 for curve in curves[0]

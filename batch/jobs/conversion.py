@@ -28,7 +28,7 @@ from ...scene.keying import key_result
 from ...scene.read.characters import read_character
 from ...scene.read.timing import set_scene_fps
 from ...scene.write.keys import write_action
-from ...scene.write.props import add_props
+from ...scene.write.props import add_props, key_props
 from ...scene.write.rigs.bones import add_root_bone
 from ...scene.write.rigs.characters import add_armature_and_skin
 from ...scene.write.rigs.loose_vertices import binding_loose_vertices
@@ -111,7 +111,9 @@ def convert_edit(
     output: Path,
 ) -> list[str]:
     set_scene_fps(bpy.context.scene, edit.motion.fps)
+    home = np.array(armature.matrix_world)
     edited = complete(key_edit(bpy.context, armature, character, clips, edit, animation.name, animation.properties))
+    key_props(armature, character, animation, edited.frames, home)
     return [*edited.warnings, *saving.save_character(armature, output, animation.name)]
 
 

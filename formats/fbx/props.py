@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from ...geometry.transforms import decomposed
+from ...geometry.transforms import composed, decomposed
 from ...geometry.vectors import Floats, Ints, unit
 from ..animation import Animation
 from ..carried import PropTrack, prop_tracks
@@ -14,10 +14,10 @@ from ..gltf.primitives import Primitive
 from ..gltf.skeleton import read_tree, shown_meshes
 from ..gltf.storage import Gltf, gltf_in
 from .document.elements import NAME_END, Element, array_element, property_element
-from .document.objects import SCENE_ID, ObjectGraph, id_of
+from .document.objects import SCENE_ID, ObjectGraph, id_of, name_of
 from .nodes.rest_pose import BindPose
 from .nodes.transforms import ALONG_PARENTS_AXES, ROTATION, SCALING, TRANSLATION, LocalPose, NodeTransform
-from .nodes.tree import ModelTree
+from .nodes.tree import ModelTree, make_subclass
 from .takes.stacks import AnimatedProperty, take_label
 
 TEXTURE_SLOTS = {
@@ -34,33 +34,50 @@ def add_fbx_props(
     """Each clip's keys. `nodes` has each bone's. As in a GLB, a prop that never leaves its hand hangs from it."""
     graph, names = tree.graph, animations[0].skeleton.names
     bone_of, keys = {node: names[bone] for bone, node in nodes.items()}, [list[AnimatedProperty]() for _ in animations]
-    own = {tree.name(node): node for node in tree.parents if graph.sources(node, b"Geometry")}
+    own = {tree.name(node): node for node in tree.parents if node not in bone_of}
     for track in prop_tracks(animations):
         node = own.get(take_label(track.prop.name), SCENE_ID)
-        if not bone_of.keys().isdisjoint(tree.above(node)):  # the target has it already
+        above = list(tree.above(node))
+        holder = next((each for each in above if each in bone_of), SCENE_ID)
+        if is_new := node == SCENE_ID or (holder == SCENE_ID and not track.is_own):
+            holder = nodes[names.index(track.bone)] if track.bone in names else SCENE_ID
+            model, between = _model(graph, track), []
+            graph.connect(model, SCENE_ID if holder == SCENE_ID else _socket(graph, model, holder))
+        elif track.is_own:
+            model, between = graph.by_id[node], above[: above.index(holder)]
+        else:  # the target has it already
             continue
-        bone = track.bone if track.bone in names else None
-        parent, above = nodes[names.index(bone)] if bone else SCENE_ID, np.eye(4)
-        above[:3, :3] = bind.axes(parent) if bone else tree.to_world
-        if bone:
-            above[:3, 3] = bind.turn @ bind.worlds[parent].position + bind.shift
-        model = _model(graph, track)
-        graph.connect(model, parent)
-        transform, clips = NodeTransform(graph, model), list[dict[bytes, Floats]]()
-        for matrices, shown in track.seen_from(bone):
-            pose = LocalPose(*decomposed(np.linalg.solve(above, matrices)))
-            clips.append(
-                {
-                    TRANSLATION: pose.position,
-                    ROTATION: transform.angles_for(pose.rotation),
-                    SCALING: pose.scale * shown[:, None],
-                }
-            )
-            for name, table in clips[-1].items() if shown.any() and TRANSLATION not in model.properties else ():
-                model.set_property(property_element(name, name, "DDD", *table[shown.argmax()], flags=b"A"))
-        for clip_keys, values in zip(keys, clips, strict=True):
-            clip_keys += [AnimatedProperty(model, name, table) for name, table in values.items()]
+        parent = np.eye(4)
+        parent[:3, :3] = tree.to_world if holder == SCENE_ID else bind.axes(holder)
+        if holder != SCENE_ID:
+            parent[:3, 3] = bind.turn @ bind.worlds[holder].position + bind.shift
+        for each in reversed(between):
+            parent = parent @ composed(*tree.transforms[each].default)
+        for clip_keys, (matrices, shown) in zip(keys, track.seen_from(bone_of.get(holder)), strict=True):
+            for name, table in _channels(NodeTransform(graph, model), np.linalg.solve(parent, matrices), shown).items():
+                if is_new and shown.any() and name not in model.properties:
+                    model.set_property(property_element(name, name, "DDD", *table[shown.argmax()], flags=b"A"))
+                clip_keys.append(AnimatedProperty(model, name, table))
     return keys
+
+
+def _channels(transform: NodeTransform, matrices: Floats, shown: Floats) -> dict[bytes, Floats]:
+    pose = LocalPose(*decomposed(matrices))
+    return {
+        TRANSLATION: transform.translations_for(pose),
+        ROTATION: transform.angles_for(pose.rotation),
+        SCALING: pose.scale * shown[:, None],
+    }
+
+
+def _socket(graph: ObjectGraph, model: Element, bone: int) -> int:
+    """A Null for it to hang from. Blender's importer drops the keys of a mesh that hangs from a bone itself."""
+    name = name_of(model) + b" socket" + NAME_END + b"Model"
+    socket = graph.add(b"Model", name, b"Null", [Element(b"Version", "I", [232])])
+    socket.set_property(property_element(b"InheritType", b"enum", "I", ALONG_PARENTS_AXES))
+    make_subclass(graph, socket, b"Null")
+    graph.connect(socket, bone)
+    return id_of(socket)
 
 
 def _model(graph: ObjectGraph, track: PropTrack) -> Element:

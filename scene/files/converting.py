@@ -13,7 +13,7 @@ from ...formats.options import WriteOptions
 from .. import borrow
 from ..key_reduction import scene_units
 from ..read.playing.playback import refresh
-from ..write.props import show_props
+from ..write.props import add_sockets, show_props
 from .clips.animations import allowances, animations_on
 from .clips.bare import on_written_bones, whole_animation
 from .clips.takes import SceneTake
@@ -40,6 +40,8 @@ def write_with_meshes(
 ) -> list[str]:
     """Blender writes the character at rest, which is the same whatever the clips are. Our own writer adds those."""
     show_props(armature)
+    if path.suffix.lower() == ".fbx":
+        add_sockets(armature)
     refresh(bpy.context, armature)
     shown, converter = take_out_visibility(takes), converter_of(path)
     bpy.context.view_layer.update()

@@ -17,7 +17,7 @@ from . import curves
 from .imported_actions import action_beside
 from .playing.influences import ancestors, drivers_of
 from .playing.playback import stepping_through
-from .skins import PROP_COPY, placed_geometry, skin_pieces
+from .skins import placed_geometry, skin_pieces
 from .timing import playing_strips
 
 SOLID_TYPES = ("MESH", "CURVE", "SURFACE", "FONT")
@@ -58,7 +58,7 @@ def _objects(
     names = clip.character.skeleton.names
     return [
         (
-            Prop.from_mesh(top.name, *_geometry(context, top, solids[top]), world),
+            Prop.from_mesh(top.name, *geometry_of(context, top, solids[top]), world),
             names.index(bone) if bone in names else -1,
             are_skin and armature in ancestors(top) and bool(bone),
         )
@@ -77,7 +77,7 @@ def _candidates(scene: bpy.types.Scene, armature: bpy.types.Object) -> dict[bpy.
         chain = [each for each in (thing, *ancestors(thing)) if each not in own]
         if thing in own or thing.hide_render or thing.hide_viewport or _is_deformed(thing):
             continue
-        if any(each.type == "ARMATURE" or PROP_COPY in each for each in chain):  # it is another character's
+        if any(each.type == "ARMATURE" for each in chain):  # it is another character's
             continue
         if chain[-1].parent == armature and chain[-1].parent_type == "BONE":
             # What only holds it, such as a socket, is no part of it.
@@ -146,7 +146,7 @@ def _may_come_near(top: bpy.types.Object, solids: list[bpy.types.Object], clip: 
     return bool(length(clip.motion.positions[glances] - places[:, None]).min() < radius or not top.scale.length)
 
 
-def _geometry(
+def geometry_of(
     context: bpy.types.Context, top: bpy.types.Object, solids: list[bpy.types.Object]
 ) -> tuple[Floats, np.ndarray]:
     """With their modifiers, in the space of the top one."""

@@ -1,20 +1,23 @@
-"""A clip's props in its bakes and edits: shown, hidden and moved as in the action that the new one is made from."""
+"""A clip's props in its bakes and edits: shown, hidden and carried as in the action that the new one is made from."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import bpy
 import numpy as np
 
-from ...character import Clip
+from ...character import Character, Clip, Motion
+from ...character.props import Prop
 from ...editing import Edit
-from ...editing.carrying.properties import shares_of, values_on_frames
-from ...geometry.vectors import Floats
+from ...editing.carrying.travel import travel_of
+from ...geometry.transforms import composed, decomposed
+from ...geometry.vectors import Floats, unit
+from ...retarget.root_motion.path import carried
 from ..read.curves import sample
+from ..read.props import SOLID_TYPES, geometry_of
 from ..versions import curves_of
 from .faces import copy_keys_beside
-from .props import PROP_CHANNELS, key_prop_channels, prop_keys
-
-HIDDEN_PROP = np.array([0, 0, 0, 1, 0, 0, 0, 0, 0, 0.0])  # a row of its channels
+from .props import PROP_CHANNELS, key_prop, prop_keys
 
 
 def copy_props(original: bpy.types.Action, armature: bpy.types.Object) -> None:
@@ -22,31 +25,56 @@ def copy_props(original: bpy.types.Action, armature: bpy.types.Object) -> None:
     copy_keys_beside(prop_keys(original, armature), armature)
 
 
-def retime_props(
+def carry_props(
     originals: Sequence[bpy.types.Action | None],
     armature: bpy.types.Object,
+    character: Character,
     clips: Sequence[Clip],
     edit: Edit,
     frames: Floats,
+    home: Floats,
 ) -> None:
-    """For the new action that it plays. On each frame a prop is as in the clip that counts most there."""
-    leading, tables = shares_of(edit).argmax(1), dict[bpy.types.Object, Floats]()
-    for i, (original, clip) in enumerate(zip(originals, clips, strict=True)):
-        for thing, action, slot in prop_keys(original, armature) if original else ():
-            own = _channels(thing, curves_of(action, slot), clip.frames)
-            table = tables.setdefault(thing, np.tile(HIDDEN_PROP, (len(frames), 1)))
-            table[leading == i] = values_on_frames(own, edit.sources[leading == i, i])
-    for thing, table in tables.items():
-        key_prop_channels(thing, armature.animation_data.action, np.split(table, [3, 7], axis=1), frames)
+    """For the new action that it plays. `home` is its (4, 4) world matrix where the `character` rests."""
+    keys = [list(prop_keys(original, armature)) if original else [] for original in originals]
+    if not (things := {thing.name: thing for own in keys for thing, _, _ in own}):
+        return
+    from ...editing.carrying.props import edited_props
+
+    with_props = []
+    for own, clip in zip(keys, clips, strict=True):
+        travel, props = travel_of(clip, character.skeleton), []
+        for thing, action, slot in own:
+            parents = _parents(thing, character, clip.motion, home if travel is None else travel @ home, home)
+            solids = [each for each in (thing, *thing.children_recursive) if each.type in SOLID_TYPES]
+            worlds = parents @ _matrices(thing, curves_of(action, slot), clip.frames)
+            props.append(Prop.from_mesh(thing.name, *geometry_of(bpy.context, thing, solids), worlds))
+        with_props.append(replace(clip, props=tuple(each for each in props if each.scales.any() and len(each.points))))
+    motion = edit.motion if edit.travel is None else carried(edit.motion, edit.travel)
+    found = {each.prop.name: each for each in edited_props(character, with_props, replace(edit, motion=motion))}
+    for name, thing in things.items():
+        worlds = found[name].in_world(character, edit.motion) if name in found else np.zeros((1, 4, 4))
+        matrices = np.linalg.solve(_parents(thing, character, edit.motion, home, home), worlds)
+        key_prop(thing, armature.animation_data.action, matrices.reshape(-1, 4, 4), frames)
 
 
-def _channels(thing: bpy.types.Object, curves: list[bpy.types.FCurve], frames: Floats) -> Floats:
-    """(F, 10). One that has no curve stays as it is."""
+def _parents(thing: bpy.types.Object, character: Character, motion: Motion, worlds: Floats, home: Floats) -> Floats:
+    """(F, 4, 4) of what it hangs from: a bone, or else the armature, which has these world matrices."""
+    if thing.parent_type != "BONE":
+        return worlds
+    bone = character.skeleton.index(thing.parent_bone)
+    return composed(motion.positions[:, bone], motion.rotations[:, bone], decomposed(home)[2])
+
+
+def _matrices(thing: bpy.types.Object, curves: list[bpy.types.FCurve], frames: Floats) -> Floats:
+    """(F, 4, 4). A channel that has no curve stays as it is."""
     keyed = {(curve.data_path, curve.array_index): curve for curve in curves}
-    return np.column_stack(
-        [
-            sample(keyed[path, index], frames) if (path, index) in keyed else np.full(len(frames), value)
-            for path in PROP_CHANNELS
-            for index, value in enumerate(getattr(thing, path))
-        ]
+    places, turns, scales = (
+        np.column_stack(
+            [
+                sample(keyed[path, index], frames) if (path, index) in keyed else np.full(len(frames), value)
+                for index, value in enumerate(getattr(thing, path))
+            ]
+        )
+        for path in PROP_CHANNELS
     )
+    return composed(places, unit(turns), scales)

@@ -1,7 +1,7 @@
 """A result's props as objects on its target. Their keys go with its action, as those of its face do."""
 
 import hashlib
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,6 +11,7 @@ from mathutils import Matrix
 
 from ...character import Character
 from ...character.props import CarriedProp, Prop, shown_matrices
+from ...formats.animation import Animation
 from ...geometry import quaternions as quat
 from ...geometry.transforms import composed, decomposed
 from ...geometry.vectors import Floats
@@ -51,7 +52,9 @@ def add_props(target: bpy.types.Object, results: Iterable[Result]) -> None:
             _copy_on(target, carried)
 
 
-def key_props(target: bpy.types.Object, character: Character, result: Result, frames: Floats, home: Floats) -> None:
+def key_props(
+    target: bpy.types.Object, character: Character, result: Result | Animation, frames: Floats, home: Floats
+) -> None:
     """Beside the new action that the target plays. `home` is its (4, 4) world matrix without any travel."""
     places = {}
     for carried in result.props:
@@ -61,11 +64,11 @@ def key_props(target: bpy.types.Object, character: Character, result: Result, fr
             matrices = composed(np.zeros(3), quat.IDENTITY, 1 / decomposed(home)[2]) @ carried.in_bone
         places[_copy_on(target, carried)] = matrices
     for thing in prop_copies(target):
-        matrices, shown = shown_matrices(places.get(thing, np.zeros((1, 4, 4))))
+        matrices, shown = shown_matrices(own := places.get(thing, np.zeros((1, 4, 4))))
         if shown.any():
             thing[PROP_COPY]["shown"] = matrices[0].ravel().tolist()
             thing.matrix_basis = Matrix(matrices[0])
-        _key(thing, target.animation_data.action, matrices, shown, frames)
+        key_prop(thing, target.animation_data.action, own, frames)
 
 
 def hide_props_in(action: bpy.types.Action, target: bpy.types.Object) -> None:
@@ -73,7 +76,7 @@ def hide_props_in(action: bpy.types.Action, target: bpy.types.Object) -> None:
     for thing in set(prop_copies(target)) - {each.shapes for each in prop_keys(action, target)}:
         data = thing.animation_data_create()
         playing = data.action, slot_of(data)
-        _key(thing, action, np.eye(4)[None], np.zeros(1), np.array(action.frame_range))
+        key_prop(thing, action, np.zeros((1, 4, 4)), np.array(action.frame_range))
         keep_action_of(thing)
         data.action = None
         if playing[0]:
@@ -87,15 +90,22 @@ def show_props(target: bpy.types.Object) -> None:
             thing.matrix_basis = Matrix(np.reshape(thing[PROP_COPY]["shown"], (4, 4)))
 
 
-def _key(thing: bpy.types.Object, action: bpy.types.Action, matrices: Floats, shown: Floats, frames: Floats) -> None:
-    locations, rotations, scales = decomposed(matrices)
-    key_prop_channels(thing, action, (locations, quat.continuous(rotations), scales * shown[:, None]), frames)
+def add_sockets(target: bpy.types.Object) -> None:
+    """An empty above each. Blender's FBX importer drops the keys of a mesh that hangs from an armature itself."""
+    for thing in prop_copies(target):
+        socket = bpy.data.objects.new(f"{thing.name} socket", None)
+        for collection in thing.users_collection:
+            collection.objects.link(socket)
+        socket.parent, socket.parent_type, socket.parent_bone = target, thing.parent_type, thing.parent_bone
+        socket.matrix_parent_inverse = thing.matrix_parent_inverse
+        thing.parent, thing.parent_type, thing.matrix_parent_inverse = socket, "OBJECT", Matrix()
 
 
-def key_prop_channels(
-    thing: bpy.types.Object, action: bpy.types.Action, tables: Sequence[Floats], frames: Floats
-) -> None:
-    """Beside that action, with (F, N) values for each of `PROP_CHANNELS`."""
+def key_prop(thing: bpy.types.Object, action: bpy.types.Action, matrices: Floats, frames: Floats) -> None:
+    """Beside that action, with (F, 4, 4) or (1, 4, 4) matrices in its parent. Those of no size hide it."""
+    whole, shown = shown_matrices(matrices)
+    locations, rotations, scales = decomposed(whole)
+    tables = locations, quat.continuous(rotations), scales * shown[:, None]
     keep_action_of(thing)
     holder = add_action_beside(action, thing)
     for path, table in zip(PROP_CHANNELS, tables, strict=True):

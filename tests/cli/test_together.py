@@ -117,7 +117,7 @@ def test_a_staff_is_written_in_both_hands(folder, tmp_path, source, target, suff
 
     [armature], frame = opened(output)
     [staff] = [each for each in bpy.context.scene.objects if each.type == "MESH" and not each.vertex_groups]
-    assert staff.parent_bone in HANDS and staff.data.materials[0].name.startswith("Wood")
+    assert (staff.parent_bone or staff.parent.parent_bone) in HANDS and staff.data.materials[0].name.startswith("Wood")
     assert len([each for each in bpy.context.scene.objects if each.type == "MESH"]) == 2
     for hand in HANDS:
         assert abs(off_staff(shown_skin(armature, frame, hand)[None], shown_staff(staff)[None])[0]) < 0.01

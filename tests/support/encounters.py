@@ -264,3 +264,13 @@ def carrying_a_pole():
     middle = first.props[0].positions[0] * (2, 2, 0)
     character, motion = placed(first.character, first.motion, turn=HALF_TURN, shift=middle)
     return first, replace(first, character=character, motion=motion)
+
+
+def short_lift():
+    """The box is picked up, carried to the left and put down, in 21 frames."""
+    return replace(box_lift().cut(slice(16, 79, 3)), frames=np.arange(21) + 1.0)
+
+
+def off_hands(wrists, places):
+    """(F,) from (F, 3) places to the farther of (F, 2, 3) wrists."""
+    return np.linalg.norm(wrists - places[:, None], axis=-1).max(1)

@@ -6,9 +6,10 @@ from pathlib import Path
 
 import numpy as np
 
-from ....character import Motion, RetargetError, Skeleton
+from ....character import Character, Motion, RetargetError, Skeleton
 from ....character.clip import Clip, Properties, left_out
 from ....character.names import same_names
+from ....character.props import CarriedProp
 from ....editing import Edit, verbs
 from ....editing.carrying.properties import retimed_properties
 from ....editing.carrying.travel import with_travel
@@ -18,6 +19,7 @@ from ....formats.animation import Animation
 from ....formats.kinds import FileKind, kind_of
 from ....formats.options import READ_DEFAULTS, ReadOptions, WriteOptions
 from ....retarget.root_motion.modes import AS_AUTHORED
+from ....retarget.root_motion.path import carried
 from ..common import WrittenClip, check_paths
 from ..delivery import deliver, open_performer, open_source
 from ..root_bone import ready_for_root
@@ -56,9 +58,10 @@ def edit_files(job: EditJob) -> WrittenClip:
             motion = _by_name(replace(clip, character=clips[0].character), character.skeleton)
             clips[i] = replace(clip, motion=motion)
         else:
-            clips[i] = replace(clip, motion=adopt(character, own, clip.character, clip.motion), travel=None)
+            clips[i] = replace(clip, motion=adopt(character, own, clip.character, clip.motion), travel=None, props=())
             notes.append(f"Retargeted '{clip.name}' onto the first file's character.")
     edit, name = verb(character, clips), name.format(*(clip.name for clip in clips))
+    props = _props(character, clips, edit)
     if job.root == AS_AUTHORED and written.holds_travel:
         edit = with_travel(character, clips, edit)
 
@@ -69,7 +72,9 @@ def edit_files(job: EditJob) -> WrittenClip:
             for clip, is_own in zip(clips, of_first, strict=True)
         ]
         properties = retimed_properties(kept, edit, character.skeleton)
-        return Animation(name, character.skeleton, edit.motion, keyed, edit.travel, properties, character=character)
+        return Animation(
+            name, character.skeleton, edit.motion, keyed, edit.travel, properties, character=character, props=props
+        )
 
     def convert(properties: Properties, output: Path) -> list[str]:
         from .. import conversion
@@ -89,6 +94,15 @@ def edit_files(job: EditJob) -> WrittenClip:
     notes += _used(clips, edit) if job.retimes else []
     notes += edit_notes(clips[0], edit)
     return WrittenClip(name, len(edit.motion), edit.motion.fps, notes, warnings)
+
+
+def _props(character: Character, clips: list[Clip], edit: Edit) -> tuple[CarriedProp, ...]:
+    if not any(clip.props for clip in clips):
+        return ()
+    from ....editing.carrying.props import edited_props
+
+    motion = edit.motion if edit.travel is None else carried(edit.motion, edit.travel)
+    return edited_props(character, clips, replace(edit, motion=motion))
 
 
 def _without_foreign_properties(clip: Clip, kind: FileKind) -> Clip:

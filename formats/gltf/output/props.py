@@ -30,14 +30,15 @@ def add_props(glb: GlbBuilder, bones: NodeSkeleton, animations: Sequence[Animati
     own = {node_name(glb.gltf, node): node for node in range(len(glb.gltf.all("nodes"))) if node not in joints}
     for track in prop_tracks(animations):
         node = own.get(track.prop.name, -1)
-        if not (is_new := node < 0 or joints.isdisjoint(tree.above(node))):
+        holders = [each for each in tree.above(node) if each in joints] if node >= 0 else []
+        if not (is_new := node < 0 or not (holders or track.is_own)):
             parent = int(tree.parents[node])
-            bone = bones.names[bones.nodes.tolist().index(next(each for each in tree.above(node) if each in joints))]
+            bone = bones.names[bones.nodes.tolist().index(holders[0])] if holders else None
         else:
             bone = track.bone if track.bone in bones.names else None
             node, parent = _added(glb, track), int(bones.nodes[bones.names.index(bone)]) if bone else -1
             (nodes[parent].setdefault("children", []) if bone else top_nodes(glb.document)).append(node)
-        to_parent = np.linalg.inv(rest[parent] if bone else tree.to_world)
+        to_parent = np.linalg.inv(rest[parent] if parent >= 0 else tree.to_world)
         values = [_parts(to_parent @ each @ tree.to_world, shown) for each, shown in track.seen_from(bone)]
         if is_new:
             first = next(each for each in values if each["scale"].any())

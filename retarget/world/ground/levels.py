@@ -13,7 +13,7 @@ from .terrain import Terrain
 # Lengths are in body sizes.
 HIGHEST_STEP = 0.45  # a surface that is higher over the level is furniture, a bridge or a ceiling
 HIGHEST_CLIMB = 1.2  # the same, where nothing lower is left to stand on
-LONGEST_STRIDE = 1.2  # between two stepping stones
+STONES_APART = 1.2  # between two stepping stones
 SOURCE_STEP = 0.65  # the source gets onto anything higher by climbing, and is then off its ground
 STEEPEST = np.tan(np.radians(38))  # the grade that a foot tilts to
 LOWEST_RUNG = 0.15
@@ -118,7 +118,7 @@ def _followed(stations: list[list[Floats]], level: float, size: float) -> Floats
         tops = (each[each <= level + rise * size] for each in probes)
         return sorted(float(each[-1]) for each in tops if len(each) and each[-1] >= level - drop * size)
 
-    levels, ahead = np.full(len(stations), np.nan), round(LONGEST_STRIDE * size / STATION_GAP)
+    levels, ahead = np.full(len(stations), np.nan), round(STONES_APART * size / STATION_GAP)
     for number, probes in enumerate(stations):
         steps = reached(probes, HIGHEST_STEP, HIGHEST_STEP)
         if not (steps or any(reached(each, HIGHEST_STEP, HIGHEST_STEP) for each in stations[number : number + ahead])):

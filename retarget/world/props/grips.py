@@ -44,6 +44,14 @@ def find_holding(palm: RigidPath, points: Floats, still: Bools, hand: float, fps
     return holding | ((curves.bridge(holding * 1.0, BRIEFEST_GRIP, fps) > 0) & (distances < 2 * AT_THE_PALM))
 
 
+def carried_frames(held: Bools, still: Bools) -> Bools:
+    """(F,) it still lies in its place for as long as a hand that has come to it has not moved it."""
+    carried = held.copy()
+    for run in curves.runs(still):
+        carried[run] &= held[run].all()
+    return carried
+
+
 def matching_palm(
     palm: RigidPath,
     holding: Bools,

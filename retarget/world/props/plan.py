@@ -21,7 +21,7 @@ from ...request import Request
 from ...result import RigSolution
 from ..bodies.surfaces import spread_out
 from ..placing import guessed_scale, stretch_of
-from .grips import LYING_STILL, find_holding, is_still, lies_flat_on, matching_palm
+from .grips import LYING_STILL, carried_frames, find_holding, is_still, lies_flat_on, matching_palm
 from .obstacles import PropShape
 from .paths import RigidPath, hand_length, last_or_first, palm_path, seconds_from
 from .places import PropPlaces, joined
@@ -96,7 +96,7 @@ def plan_prop(
     leading = _leading(palms, holding, hands[0], fps)
     path = _where_left(paths[0].towards(paths[1], leading[:, 1]), prop, source.rig, held)
     shape = PropShape(KDTree(points), points[spread_out(points, HULL_POINTS)], size)
-    places = PropPlaces(solution, pose, path, shape.hull, size, _carried(held, still), still)
+    places = PropPlaces(solution, pose, path, shape.hull, size, carried_frames(held, still), still)
     frames = np.arange(len(pose))[request.kept_frames]
     nearest = np.clip(np.arange(len(pose)) - frames[0], 0, len(frames) - 1)
     carried, riding = places.carried, -1
@@ -201,11 +201,3 @@ def _leading(palms: list[RigidPath], holding: Bools, hand: float, fps: float) ->
         else has_it
     )
     return np.column_stack([has_it, 1 - has_it])[:, :: -1 if first else 1]
-
-
-def _carried(held: Bools, still: Bools) -> Bools:
-    """(F,) it still lies in its place for as long as a hand that has come to it has not moved it."""
-    carried = held.copy()
-    for run in curves.runs(still):
-        carried[run] &= held[run].all()
-    return carried
