@@ -19,7 +19,7 @@ from ..result import Edit
 from .properties import shares_of, values_on_frames
 
 # In lengths of the upper arm, and in those a second.
-ON_THE_BODY = 2.0  # from the hips
+NEAR_THE_HIPS = 2.0  # from the hips
 FASTENED_SPEED, SLIPPING_SPEED = 0.02, 0.5
 TAKING_OVER, TAKING_UP = 0.08, 0.25  # seconds: from another carrier, and from where it lay
 
@@ -112,7 +112,7 @@ class _Carriers:
     def _speeds(self, path: RigidPath, points: Floats, motion: Motion, fps: float) -> Floats:
         """(3, F) at which each moves against the prop; inf where it is too far away to carry that."""
         surface, speeds = KDTree(points), []
-        for bone, reach in zip(self.bones, (WITHIN_GRASP, WITHIN_GRASP, ON_THE_BODY), strict=True):
+        for bone, reach in zip(self.bones, (WITHIN_GRASP, WITHIN_GRASP, NEAR_THE_HIPS), strict=True):
             seen = path.inverse @ _bone_path(motion, bone)
             speed = curves.smooth(curves.least_beside(seen.steps(self.arm / 4)), TAKING_OVER, fps) * fps / self.arm
             is_near = surface.query(seen.positions)[0] < reach * self.arm

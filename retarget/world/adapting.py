@@ -16,7 +16,7 @@ from ...geometry.vectors import Floats, Z, dot, length, ramp
 from ...rig_template.controls import Controls
 from ...rig_template.evaluate import limb_root
 from ...rig_template.parts import Part
-from ...rig_template.patches import Region
+from ...rig_template.patches import Region, patches_by_part
 from ...rig_template.rig import RigLimb
 from ...rig_template.state import RigState
 from ...solver.displacement import DisplacedState
@@ -55,17 +55,22 @@ Paths = dict[RigLimb, LimbPath]
 
 def adapt(work: Work, rests: list[Rest]) -> Work:
     flat, fps, patches = work.target, work.fps, work.pair.target.patches
+    rests = [
+        each
+        for each in rests
+        if each.part in patches_by_part(patches).keys() & patches_by_part(work.pair.source.patches).keys()
+    ]
     route = work.route or plain_route(len(flat))
     attitude = _attitude(work, route)
     shift = attitude.shift
-    setting = sitting.RestSetting(work.source, work.pair.source.patches, flat.pose, patches, route, shift, fps)
+    setting = sitting.RestSetting(work.source, work.pair.source.patches, flat.with_digits(), patches, route, shift, fps)
     restings = sitting.plan_rests(rests, setting)
 
     roughly = carrying.carried(flat, attitude)
     footings = find_footings(
         work.source.rig, work.source_controls, flat, roughly.controls, work.contacts, rests, route, fps
     )
-    footings = [approach.beside_rest(each, restings, fps) for each in footings]
+    footings = [approach.beside_rest(each, restings, flat, fps) for each in footings]
     footings = [approach.clear_of_seat(each, restings, flat, route, fps) for each in footings]
     if route.ground:
         footings = footholds.land(footings, footholds.Landing(flat, roughly, patches, route, fps))
@@ -83,7 +88,10 @@ def adapt(work: Work, rests: list[Rest]) -> Work:
         path = limb_path(
             limb, [each for each in footings if each.limb is limb], flat.controls, body.controls, route, fps
         )
-        paths[limb] = _dangling(limb, path, body, footings, restings) if limb.sole else path
+        if limb.sole:
+            paths[limb] = _dangling(limb, path, body, footings, restings)
+        else:
+            paths[limb] = _on_its_elbow(limb, path, body, restings)
     body, paths = _within_reach(work, route, body, paths, standing)
     paths = {limb: _over_ground(work, route, body, limb, path) for limb, path in paths.items()}
     solved = _solved(work, route, body, paths, restings)
@@ -138,6 +146,15 @@ def _dangling(
         {name: quat.slerp(own_way.rotations[name], body.controls.rotations[name], loose)},
     )
     return replace(path, controls=own_way | moved, down=path.down * (loose < 0.02), bound=path.bound * (1 - loose))
+
+
+def _on_its_elbow(arm: RigLimb, path: LimbPath, body: RigState, restings: list[Resting]) -> LimbPath:
+    """The hand of an arm that leans on its forearm goes with the elbow."""
+    for resting in (each for each in restings if each.rest.part is arm.pole):
+        free = resting.near * (1 - path.bound)
+        moved = _moved(arm, path, free[:, None] * (resting.place - body.pose.positions[arm.bones.lower]))
+        path = replace(moved, bound=path.bound + free)
+    return path
 
 
 def _within_reach(

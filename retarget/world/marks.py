@@ -77,6 +77,8 @@ class WorldMarks:
             expected[Curve.OFF_MARK, limb.control] = length(state.end_of(limb) - joint) * down
         for resting in self.restings:
             part, held = resting.rest.part, 1.0 * (resting.held > FIRMLY)
+            if part in HANDS:  # its path tells
+                continue
             gap = np.abs(resting.gaps(skin_of(state.pose, patches, part)).min(0))
             for curve, values in ((Curve.MARKED, held), (Curve.OFF_MARK, gap * held)):
                 expected[curve, part] = np.maximum(values, expected.get((curve, part), 0))

@@ -27,6 +27,9 @@ STAFF_RADIUS, STAFF_LENGTH = 0.016, 1.5
 BOX = np.array([0.3, 0.2, 0.2])
 
 
+SHIELD = np.array([0.02, 0.5, 0.5])
+
+
 def resized(build, factor, **more):
     lengths = [each.name for each in fields(Build) if each.name.endswith(("length", "size", "width"))]
     return replace(build, **{name: factor * getattr(build, name) for name in lengths} | {"girth": factor} | more)
@@ -274,3 +277,17 @@ def short_lift():
 def off_hands(wrists, places):
     """(F,) from (F, 3) places to the farther of (F, 2, 3) wrists."""
     return np.linalg.norm(wrists - places[:, None], axis=-1).max(1)
+
+
+def sword_and_shield():
+    """The right hand holds a staff that slants up to the left. It ends 3 cm short of a board on the left palm."""
+    time, way = times(0.25, FPS), unit(np.array([1.0, -0.1, 0.6]))
+    pose, grips, under = standing(time), vectors(-0.26, -0.35, 1.05 + 0.1 * time), unit(reject(-Y, way))
+    lay_palm(pose, "R", grips, hand_turn("R", np.cross(way, under), under))
+    middles = grips + STAFF_RADIUS * under + 0.2 * way
+    tips, (corners, triangles) = middles + 0.3 * way, staff_mesh()
+    sword = with_prop("Sword", pose, (corners * [0.6 / STAFF_LENGTH, 1, 1], triangles), middles, quat.between(X, way))
+    boards, (corners, triangles) = tips + np.array([0.05, 0, -0.1]), box_mesh()
+    lay_palm(pose, "L", boards + np.array([0.01, 0.1, -0.1]), hand_turn("L", -Y, -X))
+    shield = with_prop("Shield", pose, (corners / BOX * SHIELD, triangles), boards, quat.IDENTITY)
+    return replace(shield, props=sword.props + shield.props)

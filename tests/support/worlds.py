@@ -2,6 +2,11 @@
 
 import numpy as np
 
+from rigspace.demo.builds import AVERAGE
+from rigspace.demo.posing import Puppet
+from rigspace.demo.stance import hanging_angle, pitched, rolled_ankle, standing_height, times, vectors
+from rigspace.geometry import quaternions as quat
+from rigspace.geometry.vectors import X, Y, Z
 from rigspace.retarget import WorldMesh
 
 from .measures import part
@@ -36,3 +41,23 @@ def depth_in(blocks, points):
     """How deep the deepest of (..., 3) points is in one of a mesh's upright blocks."""
     boxes = blocks.vertices.reshape(-1, 8, 3)
     return max(np.minimum(points - box.min(0), box.max(0) - points).min(-1).max() for box in boxes)
+
+
+def leaning(on, fps=15):
+    """2 s, with the hips swaying. It has both "forearms" on a top, or the left "palm" on a wall at X = 0.6 m."""
+    time = times(2, fps)
+    swing, bow = (0.015, 0.75) if on == "forearms" else (0.03, 0.0)
+    sway = swing * np.sin(np.pi * time)
+    pose = Puppet(AVERAGE, vectors(sway, 0.15 * bow, standing_height(AVERAGE) - 0.02), pitched(bow))
+    for side in "LR":
+        pose.place_foot(side, rolled_ankle(AVERAGE, 0.0), quat.IDENTITY, quat.IDENTITY)
+        pose.swing_arm(side, hanging_angle(AVERAGE), 0 * time, 0.25)
+    if on == "palm":
+        pose.place_hand("L", vectors(0.6 - AVERAGE.palm_depth, 0, 1.35), quat.from_axes(Z, -X), Y - Z)
+        return pose.motion(fps)
+    pose.bend_spine(pitched(bow), pitched(0.2))
+    for side, flip in (("L", 1), ("R", -1)):
+        shoulder = pose.position(f"upper_arm.{side}")[0] * [flip, 1, 1]
+        wrist = shoulder + AVERAGE.arm_length * vectors(-0.1, -0.46, -0.53)
+        pose.place_hand(side, wrist, quat.from_axes(-Y, Z), Y - Z)
+    return pose.motion(fps)

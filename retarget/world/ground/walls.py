@@ -33,6 +33,7 @@ class Walls:
             start, end = starts[frames, points], ends[frames, points]
             around = self._corners[walls] - (start + (before / (before - after))[:, None] * (end - start))[:, None]
             met = dot(cross(around, np.roll(around, -1, 1)), self._normals[walls, None]).min(1) >= 0
+            met = np.flatnonzero(met)[np.argsort(np.abs(after[met]))]  # the first wall on the way is written last
             depths[frames[met], points[met]] = np.abs(after[met])
             ways[frames[met], points[met]] = np.sign(before[met, None]) * self._normals[walls[met]]
         return depths, ways

@@ -25,8 +25,17 @@ def is_still(path: RigidPath, hand: float, fps: float) -> Bools:
     return curves.least_beside(path.steps(hand)) * fps < LYING_STILL * hand
 
 
-def find_holding(palm: RigidPath, points: Floats, still: Bools, hand: float, fps: float) -> Bools:
-    """(F,) from the path of a palm in the prop's space. A hand holds only what moves with it, or never leaves it."""
+def find_holding(palms: list[RigidPath], points: Floats, still: Bools, hands: list[float], fps: float) -> Bools:
+    """(2, F) from the paths of both palms in the prop's space. In a still pose, a far hand only seems to go with it."""
+    holding = np.array([_holds(palm, points, still, hand, fps) for palm, hand in zip(palms, hands, strict=True)])
+    gaps = np.array([cKDTree(points).query(palm.positions)[0].min() for palm in palms]) / hands
+    if holding.any(1).all() and gaps.max() > gaps.min() + AT_THE_PALM:
+        holding[gaps.argmax()] = False
+    return holding
+
+
+def _holds(palm: RigidPath, points: Floats, still: Bools, hand: float, fps: float) -> Bools:
+    """(F,) a hand holds only what moves with it, or never leaves it."""
     speeds = curves.smooth(curves.least_beside(palm.steps(hand / 2)), 0.03, fps) * fps / hand
     distances = cKDTree(points).query(palm.positions, distance_upper_bound=3 * hand)[0] / hand
     if palm.steps(hand).sum() < NEVER_SLIPS * hand * max(1.0, len(speeds) / fps) and not (

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import combinations
 
 import numpy as np
 
@@ -29,10 +30,13 @@ from ...request import Request
 from ...result import RigSolution
 from ..bodies.mover import Mover, reaching, turned_hand
 from ..bodies.pieces import SolvedPiece, cutting_of, on_all_frames, solve_again
-from .obstacles import SAME_SPACE, Bystander, Ground, Obstacle, Surroundings, meant_inside, own_hands, prop_gaps
+from ..route import WorldRoute
+from ..solids.intrusions import OVER_THE_HEAD
+from .obstacles import SAME_SPACE, Bystander, Obstacle, Surroundings, meant_inside, own_hands, prop_gaps
+from .parting import from_prop, from_world
 from .paths import RigidPath
 from .plan import PropPlan, is_own_body, plan_prop, standing_pose
-from .residuals import HeldProp, keep_in_hand, keep_prop_clear
+from .residuals import HeldProp, Partings, keep_in_hand, keep_prop_clear, keep_props_parted, parted_paths
 
 HANDLING_DAMPING = (0, 0.1, 0.3, 0.5, 1, 2, 3, 6)
 TAKEN_UP = (0.06, 0.03)  # leg lengths: a miss this small is made up by the arm alone
@@ -78,21 +82,24 @@ def _handle(
         mover = _with_grips(mover, solution, plans)
     starts = [HeldProp(plan[keys], body, mover.start.pose) for plan in plans]
     source = pose_of(pair.source.rig, pair.motion[request.kept_frames][frames])
-    ground = _ground(solution, request, mover, frames[keys])
+    timeline = solution.timeline
+    route = timeline.route and timeline.route[timeline.shown[request.kept_frames][frames[keys]]]
+    floor = np.zeros(len(keys)) if route is None else None if route.ground else route.level
+    partings = _partings(route, starts, key_rate(fps))
     surroundings = [
-        Surroundings(_obstacles(pair, mover, source[keys], start.plan, others, frames[keys]), ground)
-        for start in starts
+        Surroundings(_obstacles(pair, mover, source[keys], start.plan, others, frames[keys]), floor) for start in starts
     ]
     is_cleared = request.options.strength("body") > 0
 
     def residuals(states: list[DisplacedState]) -> tuple[list[Iterable[Residual]], list[Coupling]]:
         [state] = states
         posed, couplings = mover.start.moved(state.pose), list[Coupling]()
-        for start, around in zip(starts, surroundings, strict=True):
-            held = HeldProp(start.plan, body, state.pose)
+        props = [HeldProp(start.plan, body, state.pose) for start in starts]
+        couplings += keep_props_parted(state, props, partings)
+        for held, start, around in zip(props, starts, surroundings, strict=True):
             couplings += keep_in_hand(state, held, start)
             couplings += keep_prop_clear(
-                state, held, around.with_carrier(posed) if is_cleared else Surroundings([], ground)
+                state, held, around.with_carrier(posed) if is_cleared else Surroundings([], floor)
             )
         return [mover.residuals(state, posed)], couplings
 
@@ -102,17 +109,25 @@ def _handle(
     for plan in plans:
         state = _on_its_grips(mover, state, plan)
     faults = _faults(
-        PosedBody(body, state.on_frames(keys).with_digits()), [start.plan for start in starts], surroundings
+        PosedBody(body, state.on_frames(keys).with_digits()), [start.plan for start in starts], surroundings, partings
     )
     faults = {name: on_all_frames(each, keys, len(frames)) for name, each in faults.items()}
     return [SolvedPiece(mover.controls_of(state), {hand.value: each for hand, each in holds.items()}, faults)]
 
 
-def _ground(solution: RigSolution, request: Request, mover: Mover, frames: Ints) -> Ground:
-    route, hips = solution.timeline.route, mover.start.pose.positions[mover.rig.roles.hips]
-    if route is None:
-        return Ground(np.zeros(len(frames)), None, hips, mover.rig.size)
-    return Ground(route.level[solution.timeline.shown[request.kept_frames][frames]], route.ground, hips, mover.rig.size)
+def _partings(route: WorldRoute | None, starts: Sequence[HeldProp], rate: float) -> Partings:
+    """`route` is on the keys."""
+    plans, partings = [start.plan for start in starts], Partings()
+    for (number, plan), (other, other_plan) in combinations(enumerate(plans), 2):
+        partings[number, other] = from_prop(
+            (plan.shape, other_plan.shape), (plan.source_path, other_plan.source_path), rate
+        )
+    if route and route.solids:
+        pose = starts[0].pose
+        ceilings = pose.positions[pose.rig.roles.head][:, 2] + OVER_THE_HEAD * pose.rig.size
+        for number, plan in enumerate(plans):
+            partings[number, None] = from_world(route.solids.volume, plan.shape, -plan.lowest, ceilings)
+    return partings
 
 
 def _obstacles(
@@ -173,7 +188,9 @@ def _on_its_grips(mover: Mover, state: RigState, plan: PropPlan) -> RigState:
     return state
 
 
-def _faults(posed: PosedBody, plans: Sequence[PropPlan], surroundings: Sequence[Surroundings]) -> dict[str, Floats]:
+def _faults(
+    posed: PosedBody, plans: Sequence[PropPlan], surroundings: Sequence[Surroundings], partings: Partings
+) -> dict[str, Floats]:
     props = [HeldProp(plan, posed.body, posed.pose) for plan in plans]
     depths = [
         -gap.size * (held.plan.loose < 1) * (weights > 0.5)
@@ -181,6 +198,8 @@ def _faults(posed: PosedBody, plans: Sequence[PropPlan], surroundings: Sequence[
         for body in around.with_carrier(posed).bodies
         for _, gap, weights in body.gaps(held.path, held.plan.shape)
     ]
+    for (own, other), parting in partings.items():
+        depths.append(parting.depths(*parted_paths(props, own, other)) * (props[own].plan.anchored < 1))
     faults = {
         "missed_prop": np.fmax.reduce([held.widest_miss() for held in props]),
         "prop_in_body": np.max([np.zeros(len(posed.pose)), *depths], 0) + 0.0,

@@ -1,4 +1,4 @@
-"""What a carried prop keeps out of: its carrier, the partners and the ground."""
+"""What a carried prop keeps out of: its carrier and the partners."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -9,7 +9,7 @@ from scipy.spatial import KDTree
 
 from ....geometry import curves
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Floats, Z, length, ramp, unit
+from ....geometry.vectors import Floats, ramp, unit
 from ....rig_template.pose import Pose
 from ....rig_template.rig import Root
 from ....torso_proxy.body import Body
@@ -19,8 +19,6 @@ from ....torso_proxy.posed import Gap, PosedBody
 from ....torso_proxy.segments import Segment, end_segment
 from ...pairing import FittedPair
 from ..bodies.surfaces import cone_gap
-from ..ground.levels import HIGHEST_STEP, STEEPEST
-from ..ground.terrain import Terrain
 from .paths import RigidPath
 
 SUNK_IN = (-0.02, -0.008)  # leg lengths: from a prop that is meant to be inside a part, to one that only touches it
@@ -90,7 +88,7 @@ class Obstacle:
 
 def meant_inside(gaps: dict[Segment, Gap], rate: float) -> dict[Segment, Floats]:
     """From the source's gaps: a blade that stabs goes in, and so does a shield that is strapped round a forearm."""
-    return {part: _lasting(1 - ramp(gap.size, *SUNK_IN), rate) for part, gap in gaps.items()}
+    return {part: lasting(1 - ramp(gap.size, *SUNK_IN), rate) for part, gap in gaps.items()}
 
 
 def own_hands(body: Body, reaching: Floats) -> dict[Segment, Floats]:
@@ -98,34 +96,16 @@ def own_hands(body: Body, reaching: Floats) -> dict[Segment, Floats]:
     return {end_segment(arm): ramp(own, 0, 0.2) for arm, own in zip(body.rig.arms, reaching.T, strict=True)}
 
 
-def _lasting(weights: Floats, rate: float) -> Floats:
+def lasting(weights: Floats, rate: float) -> Floats:
+    """(K,) from a little before until a little after."""
     return np.maximum(weights, curves.smooth(curves.widen(weights, 2 * MEANWHILE, rate), MEANWHILE, rate))
-
-
-@dataclass(frozen=True, eq=False)
-class Ground:
-    """Under a carrier, on K keys."""
-
-    level: Floats
-    terrain: Terrain | None
-    hips: Floats  # (K, 3)
-    size: float  # of the body
-
-    def gap(self, points: Floats) -> Gap:
-        """Of (3, N, K) points."""
-        heights = points[2] - self.level
-        if self.terrain:
-            away = length(points[:2].T - self.hips[:, None, :2]).T
-            ceilings = self.level + HIGHEST_STEP * self.size + STEEPEST * away
-            heights = np.minimum(self.terrain.gaps(points.transpose(1, 2, 0), ceilings - points[2]), FAR)
-        return Gap(heights, points, np.broadcast_to(Z[:, None, None], points.shape))
 
 
 class Surroundings(NamedTuple):
     """Of one prop."""
 
     bodies: list[Obstacle]  # the carrier's first; none if it is to pass through them as it does in the source
-    ground: Ground
+    floor: Floats | None  # (K,) its height, unless the carrier is on a ground
 
     def with_carrier(self, posed: PosedBody) -> "Surroundings":
         return self._replace(bodies=[replace(each, posed=posed) for each in self.bodies[:1]] + self.bodies[1:])

@@ -79,7 +79,7 @@ def plan_prop(
     still = is_still(RigidPath(prop.positions / source.rig.root.scale, prop.rotations), hands[0], fps)
     paths = [_as_solved(solution, request, prop, hand) for hand in hands_of(source.rig.own_roles)]
     palms = [path.inverse @ palm_path(source, pose, arm) for path, arm in zip(paths, source.rig.arms, strict=True)]
-    holding = np.array([find_holding(palm, points, still, hand, fps) for palm, hand in zip(palms, hands, strict=True)])
+    holding = find_holding(palms, points, still, hands, fps)
     if not holding.any():
         return None
 

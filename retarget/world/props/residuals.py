@@ -1,24 +1,22 @@
 """A prop's plan, stated for the solver."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Floats, length
+from ....geometry.vectors import Floats, Z, length
 from ....rig_template.pose import Pose
 from ....solver.coupled import Coupling
 from ....solver.displacement import DisplacedState, gradient
 from ....solver.freedoms import Displacement, turn_of
 from ....solver.residuals import EACH_AXIS, keep_out
 from ....torso_proxy.body import Body
-from ....torso_proxy.posed import Gap
-from ....torso_proxy.segments import Segment
 from ....torso_proxy.touches import PRESS
 from ..bodies.surfaces import part_slopes
 from .obstacles import Surroundings
+from .parting import PropParting
 from .paths import RigidPath, palm_path
 from .plan import PropPlan
 
@@ -26,6 +24,9 @@ from .plan import PropPlan
 PALM_ON_PROP, TURNED_WITH_PROP = (2e4, 14.0), (200.0, 4.0)
 PROP_OUT_OF_BODY, PROP_OUT_OF_ARM, PROP_OVER_FLOOR = (3000.0, 12.0), (3000.0, 8.0), (3000.0, 10.0)
 KEEPING_ITS_AIM = 12.0  # how firmly it points as it does in the source
+
+PropSlopes = list[tuple[int, Displacement]]
+Partings = dict[tuple[int, int | None], PropParting]  # by the numbers of a prop and of another; None for the world
 
 
 class HeldProp:
@@ -64,6 +65,13 @@ class HeldProp:
             quat.multiply(own.rotations, quat.inverse(wanted.rotations))
         )
 
+    def slopes(self, state: DisplacedState, point: Floats, direction: Floats) -> PropSlopes:
+        """Of an (F, 3) point of it along a direction, as the hands carry it."""
+        arms, leading = state.rig.arms, self.plan.leading
+        return [
+            (0, gradient(state, arms[side].bones.end, point, direction * leading[:, [side]])) for side in self.sides
+        ]
+
     def widest_miss(self) -> Floats:
         """(F,) of the palms that hold it; NaN where none does."""
         holding = self.plan.holding > 0.5
@@ -80,7 +88,7 @@ def keep_in_hand(state: DisplacedState, held: HeldProp, start: HeldProp) -> Iter
         place, turn = (miss - (1 - weights[:, None]) * first for miss, first in zip(now, before, strict=True))
         point = held.palms[side].positions
         slopes = [(0, gradient(state, arms[side].bones.end, point, EACH_AXIS))]
-        turn_slopes: list[tuple[int, Displacement]] = [(0, {turn_of(arms[side].control): EACH_AXIS})]
+        turn_slopes: PropSlopes = [(0, {turn_of(arms[side].control): EACH_AXIS})]
         if (bone := plan.riding if other is None else arms[other].bones.end) >= 0:
             slopes.append((0, gradient(state, bone, point - now[0], -EACH_AXIS)))
         if other is not None:
@@ -102,20 +110,43 @@ def keep_in_hand(state: DisplacedState, held: HeldProp, start: HeldProp) -> Iter
 
 
 def keep_prop_clear(state: DisplacedState, held: HeldProp, around: Surroundings) -> Iterator[Coupling]:
-    """For as long as it is carried."""
-    plan, carried, ends = held.plan, 1 - held.plan.anchored, [arm.bones.end for arm in state.rig.arms]
-
-    def kept_out(gap: Gap, weights: Floats, barrier: tuple[float, float], part: Segment | None = None) -> Coupling:
-        point, normal = gap.nearest()
-        slopes = [(0, gradient(state, ends[side], point, normal * plan.leading[:, [side]])) for side in held.sides]
-        if part:
-            slopes.append((0, part_slopes(state, around.bodies[0].posed, part, point, -normal)))
-        residual = keep_out(gap.size + PRESS, {}, *barrier)
-        return Coupling(residual.miss, slopes, residual.stiffness * weights, barrier[1])
-
+    """Of bodies and of a level floor, for as long as it is carried."""
+    plan, carried = held.plan, 1 - held.plan.anchored
     for number, body in enumerate(around.bodies):
         for part, gap, weights in body.gaps(held.path, plan.shape):
+            point, normal = gap.nearest()
+            slopes = held.slopes(state, point, normal)
+            if not number:
+                slopes.append((0, part_slopes(state, body.posed, part, point, -normal)))
             barrier = PROP_OUT_OF_ARM if part.of_arm else PROP_OUT_OF_BODY
-            yield kept_out(gap, weights * carried, barrier, None if number else part)
-    gap = around.ground.gap(held.path.points(plan.shape.size * plan.shape.hull))
-    yield kept_out(replace(gap, sizes=gap.sizes - plan.lowest - PRESS), carried, PROP_OVER_FLOOR)
+            yield _kept_out(gap.size + PRESS, slopes, weights * carried, barrier)
+    if around.floor is not None:
+        points = held.path.points(plan.shape.size * plan.shape.hull)
+        lowest = points[:, points[2].argmin(0), np.arange(len(carried))].T
+        gaps = lowest[:, 2] - around.floor - plan.lowest
+        yield _kept_out(gaps, held.slopes(state, lowest, Z + 0 * lowest), carried, PROP_OVER_FLOOR)
+
+
+def keep_props_parted(state: DisplacedState, props: Sequence[HeldProp], partings: Partings) -> Iterator[Coupling]:
+    """From each other, and from the world. Of two props, whichever is carried gives way."""
+    for (own, other), parting in partings.items():
+        sides = [(props[own], 1.0)] if other is None else [(props[own], 1.0), (props[other], -1.0)]
+        weights = parting.weights * np.max([1 - held.plan.anchored for held, _ in sides], 0)
+        for gap in parting.gaps(*parted_paths(props, own, other)):
+            point, normal = gap.nearest()
+            slopes = [
+                each
+                for held, sign in sides
+                for each in held.slopes(state, point, sign * normal * (1 - held.plan.loose[:, None]))
+            ]
+            yield _kept_out(gap.size, slopes, weights, PROP_OVER_FLOOR)
+
+
+def parted_paths(props: Sequence[HeldProp], own: int, other: int | None) -> tuple[RigidPath, RigidPath]:
+    """Of one of the `Partings`."""
+    return props[own].path, RigidPath(np.zeros(3), quat.IDENTITY) if other is None else props[other].path
+
+
+def _kept_out(gaps: Floats, slopes: PropSlopes, weights: Floats, barrier: tuple[float, float]) -> Coupling:
+    residual = keep_out(gaps, {}, *barrier)
+    return Coupling(residual.miss, slopes, residual.stiffness * weights, barrier[1])

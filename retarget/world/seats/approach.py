@@ -23,8 +23,13 @@ def is_during(footing: LimbFooting, resting: Resting) -> bool:
     return bool(resting.held[footing.frames].max() == 1)
 
 
-def beside_rest(footing: LimbFooting, restings: list[Resting], fps: float) -> LimbFooting:
+def beside_rest(footing: LimbFooting, restings: list[Resting], flat: RigState, fps: float) -> LimbFooting:
     """If the body rests elsewhere than in the clip, what stays put goes with it, and so do the steps there and back."""
+    own = [each for each in restings if each.rest.part is footing.limb.control and is_during(footing, each)]
+    for resting in own:  # a hand that leans goes onto what it leans on
+        move = (resting.place - flat.end_of(footing.limb))[footing.frames] - footing.shift
+        along = move[resting.held[footing.frames] == 1].mean(0) @ resting.press
+        return replace(footing, shift=footing.shift + along * resting.press, is_mark=footing.is_mark or resting.is_set)
     if footing.is_mark or not restings:
         return footing
     shares = _nearness(footing, restings, fps)

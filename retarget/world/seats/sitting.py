@@ -8,12 +8,13 @@ import numpy as np
 
 from ....geometry import curves
 from ....geometry.vectors import Floats, Ints, Z, dot, length, ramp
-from ....rig_template.parts import Part
+from ....rig_template.parts import ELBOWS, HANDS, Part
 from ....rig_template.patches import Patches, patches_by_part
 from ....rig_template.pose import Pose
 from ....solver.displacement import DisplacedState
 from ....solver.residuals import EACH_AXIS, Probe, Residual
 from ...contacts.holding import FIRM, FIRM_FORCE, RESTING, RESTING_FORCE
+from ..ground.terrain import Terrain
 from ..route import WorldRoute
 from .rests import Rest
 from .surfaces import ON_THE_SEAT, nearest_seat, rearmost, seat_extent, seat_facing, tops_under
@@ -22,6 +23,8 @@ UNDER_PELVIS = 0.35  # of the thigh's length, where nothing tells how deep the s
 SITTING_DOWN = 0.45  # body sizes from its seat at which the body starts to make for it
 LONGEST_APPROACH, QUICKEST_APPROACH = 1.5, 0.35  # seconds
 SEAT_NEARBY = 0.6  # body sizes: how far the body moves to a seat or a wall that it was not led to
+TOP_NEARBY = 0.35  # the same, for an arm to a counter or a rail
+ON_AN_ELBOW = (1e4, 15.0)  # the stiffness and the most force: less than lifts a foot
 MOST_ASKEW = np.radians(40)
 HOLD_SECONDS = 0.05
 
@@ -46,15 +49,22 @@ class Resting:
     held: Floats  # (F,) 0 to 1
     near: Floats  # (F,) 0 to 1: the body is on its way there, or back
     shift: Floats  # (F, 3) of the hips from their flat floor
-    place: Floats  # (F, 3) of the hips' pivot
+    place: Floats  # (F, 3) of the hips' pivot, or of the joint of an arm that leans
     limits: Floats  # (P, F) for each point of the part's skin, how far it may go along `press`; inf if it is free
     press: Floats  # (3,) the way that the skin presses
     scoot: Floats  # (2,) by which it sits elsewhere than the clip would have it, so as to meet the seat or the wall
+    is_set: bool = False  # it leans on a part of the ground
     is_found: bool = True  # else a seat was given, and there is none here
     is_askew: bool = False  # its seat faces another way
 
     def on(self, frames: Ints) -> "Resting":
-        return replace(self, held=self.held[frames], place=self.place[frames], limits=self.limits[:, frames])
+        return replace(
+            self,
+            held=self.held[frames],
+            near=self.near[frames],
+            place=self.place[frames],
+            limits=self.limits[:, frames],
+        )
 
     def reached_from(self, shift: Floats) -> Floats:
         """(F, 3) the hips' `shift`, with this rest in it. A body that has to get up onto its seat rises first."""
@@ -78,9 +88,7 @@ def hips_of(pose: Pose) -> Floats:
 
 
 def plan_rests(rests: list[Rest], setting: RestSetting) -> list[Resting]:
-    """Of the seat and the back. A hand that leans is a footing."""
-    plans = {Part.SEAT: _plan_sitting, Part.BACK: _plan_leaning}
-    return [plans[rest.part](rest, setting) for rest in rests if rest.part in plans]
+    return [(_plan_sitting if rest.part is Part.SEAT else _plan_leaning)(rest, setting) for rest in rests]
 
 
 def _plan_sitting(rest: Rest, setting: RestSetting) -> Resting:
@@ -122,35 +130,72 @@ def _plan_sitting(rest: Rest, setting: RestSetting) -> Resting:
     shift, limits = shift[_within(frames, len(pose))], limits[:, _within(frames, len(pose))]
     held, near = _weights(hips_of(source) / source.rig.size, frames, fps)
     return Resting(
-        rest, held, near, shift, hips + shift, limits, -Z, scoot[:2], found is not None or not route.seat, is_askew
+        rest,
+        held,
+        near,
+        shift,
+        hips + shift,
+        limits,
+        -Z,
+        scoot[:2],
+        is_found=found is not None or not route.seat,
+        is_askew=is_askew,
     )
 
 
 def _plan_leaning(rest: Rest, setting: RestSetting) -> Resting:
-    """The back stays on an upright plane, which is a wall of the ground if one is near."""
+    """The part stays on a plane, which is a wall or a top of the ground if one is near. The body steps up to a wall."""
     source, source_patches, pose, patches, route, base, fps = setting
-    frames, way = rest.frames, np.append(rest.way, 0)
-    reach = dot(skin_of(pose, patches, Part.BACK), way)
-    wall = float(np.median(reach.max(0)[frames]) + dot(base[frames], way).mean())
+    frames, part, press = rest.frames, rest.part, np.append(rest.way, 0 if rest.way.any() else -1)
+    skin, within = skin_of(pose, patches, part), _within(frames, len(pose))
+    reach = dot(skin + base, press).max(0)
+    plane = own = float(np.median(reach[frames]))
     if route.keeps_place:
-        wall = route.stretch * float(np.median(dot(skin_of(source, source_patches, Part.BACK), way).max(0)[frames]))
-    push = (wall - reach.max(0) - dot(base, way))[frames].mean()
-    shift, scoot = base + push / 2 * way, np.zeros(3)  # the hips are about half way from the feet
+        taken = dot(skin_of(source, source_patches, part), press).max(0)
+        plane = route.stretch * float(np.median(taken[frames])) + route.floor * press[2]
+    gap, middle = 0.0, (frames.start + frames.stop) // 2
     if route.ground:
-        ankles = np.mean([pose.positions[leg.end] for leg in pose.rig.roles.legs], 0)
-        start = (ankles * [1, 1, 0] + pose.positions[pose.rig.roles.chest] * Z + base)[frames].mean(0)
-        far = start + (wall - start @ way + SEAT_NEARBY * pose.rig.size) * way
-        [[depth]], [[normal]] = route.ground.walls.behind(start[None, None], far[None, None], start[None, [2, 2]])
-        if depth:
-            scoot = (far @ way + depth / (normal @ way) - wall) * way
+        chest = pose.positions[pose.rig.roles.chest][middle] + base[middle]
+        touching = skin[:, middle] + base[middle] + (plane - reach[middle]) * press
+        gap = _gap_to(route.ground, touching, chest, press, pose.rig.size)
     held, near = _weights(hips_of(source) / source.rig.size, frames, fps)
-    shift, limits = shift + scoot, np.full(reach.shape, wall + scoot @ way)
-    return Resting(rest, held, near, shift, hips_of(pose) + shift, limits, way, scoot[:2])
+    scoot, limits = gap * press * (1 - Z), np.full(skin.shape[:2], plane + gap)
+    if part is Part.BACK:  # the hips are about half way from the feet
+        shift = base + scoot + (plane - own) / 2 * press
+        return Resting(rest, held, near, shift, np.zeros(shift.shape), limits, press, scoot[:2])
+    joint = pose.positions[pose.rig.joint_of[part]] + base
+    still = joint[frames].mean(0) - joint
+    move = still + (plane + gap - reach - dot(still, press))[:, None] * press
+    return Resting(
+        rest, held, near, base + scoot, joint + near[:, None] * move[within], limits, press, scoot[:2], bool(gap)
+    )
+
+
+def _gap_to(ground: Terrain, skin: Floats, chest: Floats, press: Floats, size: float) -> float:
+    """How far (P, 3) skin has to go that way to meet a wall or a top. It is 0 if none is near."""
+    if press[2]:
+        gap = float(ground.gaps(skin, TOP_NEARBY * size).min())
+        return gap if gap < TOP_NEARBY * size else 0.0
+    point, reach = skin[dot(skin, press).argmax()], SEAT_NEARBY * size
+    start = point - dot(point - chest, press) * press
+    [[depth]], [[normal]] = ground.walls.behind(
+        start[None, None], (point + reach * press)[None, None], start[None, [2, 2]]
+    )
+    return float(reach + depth / (normal @ press)) if depth else 0.0
 
 
 def keep_resting(state: DisplacedState, patches: Patches, resting: Resting) -> Iterator[Residual]:
+    """A hand that leans is held as a footing."""
     part, keys = resting.rest.part, np.arange(len(state))
-    skin, bone = skin_of(state.pose, patches, part), state.rig.joint_of[part]
+    if part in HANDS:
+        return
+    bone = state.rig.joint_of[part]
+    if part in ELBOWS:
+        elbow = state.pose.positions[bone]
+        firmly = np.asarray(ON_AN_ELBOW[0] * resting.held**4 + RESTING * resting.near**2, float)
+        yield Residual((elbow - resting.place).T, Probe(bone, elbow, EACH_AXIS), firmly, ON_AN_ELBOW[1])
+        return
+    skin = skin_of(state.pose, patches, part)
     gaps = resting.gaps(skin)
     nearest = gaps.argmin(0)
     firmness, force = (FIRM, FIRM_FORCE) if part is Part.SEAT else (RESTING, RESTING_FORCE)

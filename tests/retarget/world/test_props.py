@@ -8,9 +8,11 @@ import pytest
 from rigspace.character.props import Prop, bone_moves, within_grasp
 from rigspace.demo.builds import AVERAGE, SHORT_WIDE
 from rigspace.demo.mannequins import mannequin
+from rigspace.demo.world import blocks, sit
 from rigspace.editing.resampling import resampled
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.transforms import composed
+from rigspace.geometry.vectors import Z
 from rigspace.retarget import Options, WorldMesh, retarget
 from rigspace.retarget.pipeline import solve
 from rigspace.retarget.progress import complete
@@ -25,6 +27,7 @@ from support.encounters import (
     FPS,
     GIANT,
     HALF_TURN,
+    SHIELD,
     box_lift,
     box_mesh,
     carrying_a_pole,
@@ -35,9 +38,12 @@ from support.encounters import (
     resized,
     staff_axis,
     staff_drill,
+    staff_mesh,
     standing,
+    sword_and_shield,
 )
 from support.measures import bone, depth_inside, placed, skin_under, skinned
+from support.worlds import depth_in
 
 DRILL = staff_drill()
 
@@ -141,7 +147,7 @@ def test_a_box_that_is_handed_over_is_one_box_in_the_hands_of_both():
         assert off_box(hand_skin(build, result.motion[frames], "L", True), box[frames]).max() < 0.01
 
 
-def depth_in(axis, build, motion, role):
+def depth_in_part(axis, build, motion, role):
     character = mannequin(build)
     own = skin_under(character, bone(character, build, role))
     return depth_inside(axis, skinned(character, motion[:1])[0], character.skin.triangles, own)
@@ -149,7 +155,7 @@ def depth_in(axis, build, motion, role):
 
 def test_a_spear_that_lies_along_a_forearm_stays_out_of_a_thicker_one():
     result, staff = carrying(pointing_staff((-0.3, -0.3, 1.08), (0.02, -1, 0.05), behind=0.6), SHORT_WIDE)
-    assert depth_in(staff_axis(staff[0]), SHORT_WIDE, result.motion, "upper_arm.R") == 0
+    assert depth_in_part(staff_axis(staff[0]), SHORT_WIDE, result.motion, "upper_arm.R") == 0
     assert result.report()["prop_in_body"].worst < 1
 
 
@@ -161,7 +167,7 @@ def test_a_staff_goes_into_a_taller_partner_only_if_the_sources_does(rise, stabs
     carrier, partner = complete(solve_together(requests, {}))
 
     axis = staff_axis(carrier.props[0].in_world(mannequin(AVERAGE), carrier.motion)[0])
-    assert (depth_in(axis, GIANT, partner.motion, "hips") > 0) == stabs
+    assert (depth_in_part(axis, GIANT, partner.motion, "hips") > 0) == stabs
 
 
 def on_slope(clip):
@@ -194,3 +200,32 @@ def test_a_giant_and_a_child_carry_one_pole_level():
     assert np.ptp(staff_axis(pole[0])[:, 2]) < 0.1
     for build, result in zip(builds, results, strict=True):
         assert np.abs(off_staff(hand_skin(build, result.motion, "R", True), pole)).max() < 0.01
+
+
+def test_a_sword_does_not_go_through_the_shield_of_a_smaller_character():
+    [result] = retarget_set([sword_and_shield()], mannequin(CHILD), Options(props="own"))
+
+    sword, shield = (each.in_world(mannequin(CHILD), result.motion)[3] for each in result.props)
+    blade = np.linalg.solve(shield, sword @ (np.linspace(-0.3, 0.3, 200) * np.eye(4)[:, :1] + np.eye(4)[:, 3:]))
+    assert (np.abs(blade[:3].T) - SHIELD / 2).max(1).min() > 0.005
+    assert result.report()["missed_prop"].worst < 1 and result.report()["prop_in_body"].worst < 2
+
+
+def test_a_sitters_staff_stays_out_of_the_bench():
+    motion, hand = sit(AVERAGE, 10)[15:21], bone(DRILL.character, AVERAGE, "hand.L")
+    middles = motion.positions[:, hand] + [0.03, -0.05, -0.03]
+    staff = Prop.from_mesh(
+        "Staff", *staff_mesh(), composed(middles, np.tile(quat.about(Z, np.pi / 2 - 0.3), (6, 1)), np.ones(3))
+    )
+    clip = replace(DRILL, motion=motion, frames=np.arange(6.0), props=(staff,))
+    bench, target = (
+        blocks("Bench", [((-1, 1), (0.05, 0.5), (0, 0.45)), ((-1, 1), (0.5, 0.6), (0, 0.72))]),
+        mannequin(AVERAGE),
+    )
+
+    free, result = (
+        complete(solve(Request.for_clip(clip, target, Options(), scenery=Scenery(None, seat)), {}))
+        for seat in (None, bench)
+    )
+    depths = [depth_in(bench, staff_axis(each.props[0].in_world(target, each.motion)[3])) for each in (free, result)]
+    assert depths[0] > 0.03 and depths[1] < -0.005
