@@ -6,7 +6,7 @@ from ..geometry.vectors import Z
 from ..inversion import rules
 from ..rig_template.controls import Controls
 from ..rig_template.evaluate import evaluate
-from ..rig_template.parts import HANDS
+from ..rig_template.parts import ELBOWS, HANDS
 from ..rig_template.state import RigState, state_of
 from ..solver.displacement import displace
 from ..solver.freedoms import MOVE_HIPS
@@ -123,26 +123,24 @@ def hold_contacts(work: Work) -> Work:
 
 
 def place_hands(work: Work) -> Task[Work]:
-    """Move planted hands out of the body now, as one that has landed on a ground can no longer hold elsewhere."""
-    if not (
-        work.route
-        and work.route.ground
-        and any(work.contacts.floor[hand].planted.any() for hand in HANDS if hand in work.contacts.floor)
-    ):
+    """Find what the source sits or leans on. Arms that will be held there leave the body while they still can."""
+    route, floor = work.route, work.contacts.floor
+    is_sought = work.options.strength("contacts") or route
+    rests = find_rests(work.source, work.fps, must_sit=bool(route and route.has_seat)) if is_sought else []
+    work = replace(work, rests=rests)
+    are_landed = route and route.ground and any(floor[hand].planted.any() for hand in HANDS if hand in floor)
+    if not (are_landed or any(rest.part in HANDS + ELBOWS for rest in rests)):
         return work
     return (yield from correct_body(find_body_goals(work)))
 
 
 def meet_world(work: Work) -> Work:
     """Move each footprint, grip and seat to where the world has it, and carry the body after them."""
-    rests = []
-    if work.options.strength("contacts") or work.route:
-        rests = find_rests(work.source, work.fps, must_sit=bool(work.route and work.route.has_seat))
-    if not (rests or work.route):
+    if not (work.rests or work.route):
         return work
     from .world.adapting import adapt
 
-    met = adapt(work, rests)
+    met = adapt(work)
     return replace(met, likeness=likeness_of(met.target.on_frames(work.keys)))
 
 

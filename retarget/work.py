@@ -19,6 +19,7 @@ from .pairing import FittedPair
 from .progress import Task, within
 from .quality.expectations import Expectations
 from .timeline.solved import SolvedFrames
+from .world.seats.rests import Rest
 
 if TYPE_CHECKING:  # few retargets have a world
     from .world.marks import WorldMarks
@@ -49,6 +50,7 @@ class Work:
     anchors: dict[Part, Floats] = PENDING  # anchor
     slips: list[Slip] | None = None  # anchor: those of `target`, for as long as that stays as it is
     likeness: Likeness = PENDING  # hold_contacts: of the target on the `keys`, before any solve
+    rests: list[Rest] = PENDING  # place_hands
     marks: "WorldMarks | None" = None  # meet_world
     body_goals: BodyGoals = PENDING  # find_body_goals
     expected: Expectations = PENDING  # note_expectations

@@ -15,7 +15,7 @@ from ...geometry import quaternions as quat
 from ...geometry.vectors import Floats, Z, dot, length, ramp
 from ...rig_template.controls import Controls
 from ...rig_template.evaluate import limb_root
-from ...rig_template.parts import Part
+from ...rig_template.parts import ELBOWS, HANDS, Part
 from ...rig_template.patches import Region, patches_by_part
 from ...rig_template.rig import RigLimb
 from ...rig_template.state import RigState
@@ -53,13 +53,10 @@ SETTLE_SECONDS = 0.03
 Paths = dict[RigLimb, LimbPath]
 
 
-def adapt(work: Work, rests: list[Rest]) -> Work:
+def adapt(work: Work) -> Work:
     flat, fps, patches = work.target, work.fps, work.pair.target.patches
-    rests = [
-        each
-        for each in rests
-        if each.part in patches_by_part(patches).keys() & patches_by_part(work.pair.source.patches).keys()
-    ]
+    with_skin = patches_by_part(patches).keys() & patches_by_part(work.pair.source.patches).keys()
+    rests = [each for each in work.rests if each.part in with_skin]
     route = work.route or plain_route(len(flat))
     attitude = _attitude(work, route)
     shift = attitude.shift
@@ -100,10 +97,11 @@ def adapt(work: Work, rests: list[Rest]) -> Work:
 
 
 def _leaning(rests: list[Rest], count: int, fps: float) -> dict[Part, Floats]:
-    """By part, (F,) from 0 to 1, for the later stages to keep."""
+    """By part, (F,) from 0 to 1, for the later stages to keep. A forearm is kept at both its ends."""
     leaning: dict[Part, Floats] = {}
     for rest in rests:
-        leaning[rest.part] = np.maximum(sitting.held_on(rest.frames, count, fps), leaning.get(rest.part, 0))
+        for part in (rest.part, HANDS[ELBOWS.index(rest.part)]) if rest.part in ELBOWS else (rest.part,):
+            leaning[part] = np.maximum(sitting.held_on(rest.frames, count, fps), leaning.get(part, 0))
     return leaning
 
 

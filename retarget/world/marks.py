@@ -10,7 +10,7 @@ from ...character import RetargetError
 from ...character.wording import advice
 from ...geometry import curves
 from ...geometry.vectors import Bools, Floats, Ints, Z, length
-from ...rig_template.parts import FEET, HANDS, Part
+from ...rig_template.parts import ELBOWS, FEET, HANDS, Part
 from ...rig_template.patches import Patches
 from ...rig_template.rig import Rig, RigLimb
 from ...rig_template.state import RigState
@@ -42,7 +42,8 @@ class WorldMarks:
 
     @property
     def holds_hands(self) -> bool:
-        return any(path.marked.any() for limb, path in self.paths.items() if not limb.sole)
+        leans = any(each.rest.part in ELBOWS for each in self.restings)
+        return leans or any(path.marked.any() for limb, path in self.paths.items() if not limb.sole)
 
     @cached_property
     def sunk(self) -> dict[int, Floats]:

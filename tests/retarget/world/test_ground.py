@@ -9,7 +9,7 @@ from rigspace.character import RetargetError
 from rigspace.demo import clips
 from rigspace.demo.builds import AVERAGE
 from rigspace.demo.mannequins import mannequin
-from rigspace.demo.world import blocks, sized, stairs
+from rigspace.demo.world import blocks, crawl, sized, stairs
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import Z
 from rigspace.retarget import Options, Pin, WorldMesh, retarget
@@ -170,3 +170,31 @@ def test_the_index_finds_what_brute_force_does_among_triangles_of_all_shapes():
     )
     found = points[:, 2] - Terrain("Soup", mesh.vertices, mesh.triangles).top(points, points[:, 2] + 0.3)
     assert np.isfinite(found).mean() > 0.5 and np.allclose(found, heights_over(mesh, points), atol=1e-6)
+
+
+def test_a_crawl_along_x_has_its_hands_and_knees_on_the_treads():
+    quarter, ground = quat.about(Z, np.pi / 2), stairs(0.28, 0.175, start=0.3)
+    source, motion = placed(SOURCE, crawl(AVERAGE, 10, cycles=2), turn=quarter)
+    turned = replace(ground, vertices=quat.rotate(quarter, ground.vertices))
+    target, _ = placed(TARGET, turn=quarter)
+    result = retarget(source, motion, target, QUICK, ground=turned)
+
+    assert depth_in(ground, quat.unrotate(quarter, skinned(target, result.motion))) < 0.015
+    for contact, role in (("hand.L", "hand.L"), ("hand.R", "hand.R"), ("knee.L", "shin.L"), ("knee.R", "shin.R")):
+        gaps = heights_over(turned, part(target, BUILD, result.motion, role), 0.02).min(1)
+        planted = result.contacts[contact] > 0.99
+        assert planted.mean() > 0.4 and gaps[planted].max() < 0.02
+    assert not result.warnings
+
+
+def test_a_foot_that_is_longer_than_its_tread_rolls_over_the_edge():
+    build, ground = sized("Clown", 0.8, foot_size=0.45), stairs(0.25, -0.15, start=0.3)
+    result = retarget(SOURCE, WALK[:50:2], target := mannequin(build), QUICK, ground=ground)
+    gaps = heights_over(ground, feet_of(target, build, result.motion), 0.02).min(-1)
+    assert gaps[np.array([result.contacts[foot] > 0.99 for foot in ("foot.L", "foot.R")])].max() < 0.025
+
+
+def test_stepping_stones_are_trodden_and_not_the_bed_between_them():
+    stones = [((-1, 1), (-0.85 - 0.55 * i, -0.45 - 0.55 * i), (-1, 0)) for i in range(-2, 6)]
+    result = walked(blocks("Ford", [((-3, 3), (-9, 3), (-1.1, -1)), *stones]), motion=SPARSE_WALK)
+    assert feet_of(TARGET, BUILD, result.motion)[..., 2].min() > -0.1 and not result.warnings

@@ -20,7 +20,7 @@ from rigspace.retarget.seams.sets import make_clips_meet
 from rigspace.retarget.world.scenery import Scenery
 
 from support.measures import part, placed, skinned
-from support.worlds import depth_in, feet_of, heights_over
+from support.worlds import depth_in, feet_of, heights_over, leaning
 
 SOURCE, SIT, SEATED = mannequin(AVERAGE), sit(AVERAGE, 20)[:40], slice(30, None)
 
@@ -106,19 +106,19 @@ def test_a_squat_is_no_sitting_and_a_seat_that_is_not_used_is_said():
 
 
 def test_a_back_leans_on_the_wall_of_the_take():
-    _, leaning = placed(SOURCE, clips.squat(AVERAGE)[np.zeros(15, int)], quat.about(X, -0.25))
-    result = retarget(SOURCE, leaning, mannequin(GIANT), Options(keep_place=True, body=False))
+    _, tilted = placed(SOURCE, clips.squat(AVERAGE)[np.zeros(15, int)], quat.about(X, -0.25))
+    result = retarget(SOURCE, tilted, mannequin(GIANT), Options(keep_place=True, body=False))
     wall, back = (
         np.max(skin[:, 1], where=np.abs(skin[:, 2] / skin[:, 2].max() - 0.72) < 0.12, initial=-9)
-        for skin in (skinned(SOURCE, leaning)[7], skinned(mannequin(GIANT), result.motion)[7])
+        for skin in (skinned(SOURCE, tilted)[7], skinned(mannequin(GIANT), result.motion)[7])
     )
     assert result.contacts["back"].min() == 1 and abs(back - wall) < 0.02
 
 
 def test_a_slight_lean_finds_the_wall_of_the_ground():
-    _, leaning = placed(SOURCE, clips.squat(AVERAGE)[np.zeros(15, int)], quat.about(X, -0.15))
+    _, tilted = placed(SOURCE, clips.squat(AVERAGE)[np.zeros(15, int)], quat.about(X, -0.15))
     room = blocks("Room", [((-2, 2), (-2, 2), (-0.1, 0)), ((-2, 2), (0.5, 0.6), (0, 3))])
-    result = retarget(SOURCE, leaning, SOURCE, Options(body=False), ground=room)
+    result = retarget(SOURCE, tilted, SOURCE, Options(body=False), ground=room)
     assert result.contacts["back"].min() == 1 and abs(skinned(SOURCE, result.motion)[..., 1].max() - 0.5) < 0.01
 
 
@@ -130,9 +130,27 @@ def test_one_who_stands_where_a_sofa_is_steps_before_it():
 
 
 def test_hands_that_lean_stay_where_the_take_has_them():
-    _, leaning = placed(SOURCE, clips.clap(AVERAGE)[np.zeros(15, int)], quat.about(X, 0.4), shift=(0, 0, 0.08))
-    result = retarget(SOURCE, leaning, mannequin(SHORT_WIDE), Options(keep_place=True, body=False))
+    _, tilted = placed(SOURCE, clips.clap(AVERAGE)[np.zeros(15, int)], quat.about(X, 0.4), shift=(0, 0, 0.08))
+    result = retarget(SOURCE, tilted, mannequin(SHORT_WIDE), Options(keep_place=True, body=False))
     motion = result.motion
     assert result.contacts["hand.L"].min() == 1
-    wanted, hand = part(SOURCE, AVERAGE, leaning, "hand.L"), part(mannequin(SHORT_WIDE), SHORT_WIDE, motion, "hand.L")
+    wanted, hand = part(SOURCE, AVERAGE, tilted, "hand.L"), part(mannequin(SHORT_WIDE), SHORT_WIDE, motion, "hand.L")
     assert np.linalg.norm(hand.mean(1) - wanted.mean(1), axis=-1).max() < 0.03
+
+
+@pytest.mark.parametrize(("build", "height"), [(CHILD, 0.5), (GIANT, 1.1)], ids=["child", "giant"])
+def test_forearms_that_lean_lie_still_on_a_counter(build, height):
+    ground = blocks("Set", [((-3, 3), (-3, 3), (-0.1, 0)), ((-1, 1), (-1, -0.27 * height), (0, height))])
+    result = retarget(SOURCE, leaning("forearms", 8), mannequin(build), Options(body=False), ground=ground)
+    for side in "LR":
+        forearm = part(mannequin(build), build, result.motion, f"forearm.{side}")
+        assert np.abs(forearm[..., 2].min(1) - height).max() < 0.01  # metres
+        assert np.ptp(forearm.mean(1), axis=0).max() < 0.01
+    assert np.abs(feet_of(mannequin(build), build, result.motion)[..., 2].min(-1)).max() < 0.005
+
+
+def test_a_palm_that_leans_goes_to_the_wall_and_stays():
+    ground = blocks("Set", [((-3, 3), (-3, 3), (-0.1, 0)), ((0.6, 0.7), (-1, 1), (0, 3))])
+    motion = retarget(SOURCE, leaning("palm", 8), mannequin(CHILD), Options(body=False), ground=ground).motion
+    hand = part(mannequin(CHILD), CHILD, motion, "hand.L")
+    assert np.abs(hand[..., 0].max(1) - 0.6).max() < 0.01 and np.ptp(hand.mean(1), axis=0).max() < 0.003
