@@ -53,9 +53,10 @@ def place(pair: FittedPair, timeline: Timeline, solved: SolvedFrames, request: R
     solved, floor = replace(solved, controls=translate(controls, Z * lift)), timeline.origin[2] - origin[2] + lift
     warnings = pair.warnings
     if timeline.route:
-        from .world.marks import refuse_if_blocked, world_warnings
+        from .world.marks import refuse_if_blocked, refuse_if_out_of_reach, world_warnings
 
         refuse_if_blocked(timeline.route, rig, solved.expected, request.motion.fps)
+        refuse_if_out_of_reach(timeline.route, rig, solved.expected, request.motion.fps)
         warnings += tuple(world_warnings(timeline.route, rig, solved.expected, request.motion.fps))
     return RigSolution(pair, timeline, solved, float(floor), warnings, origin, root)
 

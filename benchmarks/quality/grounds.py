@@ -21,6 +21,7 @@ from rigspace.formats.clips import load_character, load_clip
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import Bools, Floats
 from rigspace.retarget import Result, WorldMesh, retarget
+from rigspace.retarget.root_motion.path import carried
 
 DATA = Path(__file__).resolve().parents[3] / "shared/data"
 CHARACTERS = (
@@ -102,6 +103,10 @@ class Figures(NamedTuple):
     flat_jolt: float
 
 
+def in_world(result: Result) -> Motion:
+    return result.motion if result.travel is None else carried(result.motion, result.travel)
+
+
 class Trial:
     """One clip on one character."""
 
@@ -112,7 +117,7 @@ class Trial:
         self.floor = target.skin.vertices[:, 2].min()
         self.corners, self.shares = self._points()
         self.flat = self.solved(None)
-        heights = (self.skin(self.flat.motion)[..., 2] - self.floor) / self.centimetre
+        heights = (self.skin(self.flat)[..., 2] - self.floor) / self.centimetre
         self.flat_depth = max(-heights.min(), 0)
         self.planted = {
             part: (own, (self.flat.contacts[part][self.frames] > 0.99) & (heights[:, own].min(1) < ON_THE_FLOOR))
@@ -124,15 +129,15 @@ class Trial:
         return retarget(self.clip.character, self.clip.motion, self.target, ground=ground)
 
     def ground(self, profile: list[tuple[float, float]], degrees: float) -> Ground:
-        first, last = self.flat.motion.positions[[0, -1], self.roles.hips]
+        first, last = in_world(self.flat).positions[[0, -1], self.roles.hips]
         heading = np.arctan2(*(last - first)[1::-1]) + np.radians(degrees)
         return Ground(
             np.array(profile), np.append(first[:2], self.floor), np.array([np.cos(heading), np.sin(heading), 0])
         )
 
-    def skin(self, motion: Motion) -> Floats:
+    def skin(self, result: Result) -> Floats:
         """(F, P, 3)"""
-        skin, rest, motion = self.target.skin, self.target.skeleton, motion[self.frames]
+        skin, rest, motion = self.target.skin, self.target.skeleton, in_world(result)[self.frames]
         turns = quat.to_matrix(quat.multiply(motion.rotations, quat.inverse(rest.rotations)))
         points = np.einsum("pc,pca->pa", self.shares, skin.vertices[self.corners])
         bones, weights = skin.bones[self.corners], skin.weights[self.corners] * self.shares[..., None]
@@ -145,7 +150,7 @@ class Trial:
         return posed
 
     def measure(self, ground: Ground, result: Result) -> Figures:
-        distances, report = ground.distances(self.skin(result.motion)) / self.centimetre, result.report()
+        distances, report = ground.distances(self.skin(result)) / self.centimetre, result.report()
         gap = max(distances[frames][:, own].min(1).max(initial=0) for own, frames in self.planted.values())
         depth = max(-distances.min() - self.flat_depth, 0)
         return Figures(gap, depth, report["slide"].mean, report["jolt"].worst, self.flat.report()["jolt"].worst)

@@ -147,10 +147,11 @@ def _dangling(
 
 
 def _on_its_elbow(arm: RigLimb, path: LimbPath, body: RigState, restings: list[Resting]) -> LimbPath:
-    """The hand of an arm that leans on its forearm goes with the elbow."""
+    """The hand of an arm that leans on its forearm is moved as the elbow is, on average."""
     for resting in (each for each in restings if each.rest.part is arm.pole):
         free = resting.near * (1 - path.bound)
-        moved = _moved(arm, path, free[:, None] * (resting.place - body.pose.positions[arm.bones.lower]))
+        shift = (resting.place - body.pose.positions[arm.bones.lower])[resting.rest.frames].mean(0)
+        moved = _moved(arm, path, free[:, None] * shift)
         path = replace(moved, bound=path.bound + free)
     return path
 

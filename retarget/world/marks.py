@@ -24,7 +24,8 @@ from .seats.sitting import Resting, skin_of
 from .solids.intrusions import Solids
 
 TOLD_MISS = 3.0  # centimetres
-DEEPEST = 6.0  # centimetres: a result that is deeper in the world is not written
+DEEPEST = 6.0  # centimetres: a result that is deeper in the world, or farther off its ground, is not written
+LASTING_MISS = 0.2  # seconds: a hand or a foot that is off its mark for less only lands late or leaves early
 ROUND_A_RUNG = 10.0  # leg lengths, and so any depth: a hand that holds on where the take does is left there
 THIGH_GIVE = 0.005  # body sizes by which a thigh may press on the edge of its seat, beyond what any skin may
 MOST_TIMES = 3  # that a warning lists
@@ -122,14 +123,34 @@ def refuse_if_blocked(route: WorldRoute, rig: Rig, expected: Expectations, fps: 
         )
 
 
+def refuse_if_out_of_reach(route: WorldRoute, rig: Rig, expected: Expectations, fps: float) -> None:
+    """Of a ground. A take that keeps its place is meant to be met only as far as the body can."""
+    if route.keeps_place or not route.ground:
+        return
+    for limbs, parts in (("legs", FEET), ("arms", HANDS)):
+        miss = _miss_of(parts, expected) / rig.centimetre
+        if (lasting := -curves.bridge(-miss, LASTING_MISS, fps) > DEEPEST).any():
+            raise RetargetError(
+                f"The {limbs} of '{rig.character.name}' cannot reach '{route.ground.name}' {_times(lasting, fps)}, and "
+                f"would miss it by {miss.max():.0f} cm"
+                + advice("make it gentler there", "move or turn the target so that its path goes past that part")
+            )
+
+
+def _miss_of(parts: tuple[Part, ...], expected: Expectations) -> Floats:
+    """(F,) the widest of their marks."""
+    misses = curves_of(expected, Curve.OFF_MARK)
+    return np.max([misses[part] for part in parts if part in misses] or [np.zeros(1)], 0)
+
+
 def world_warnings(route: WorldRoute, rig: Rig, expected: Expectations, fps: float) -> Iterator[str]:
     """Of the frames that are kept."""
-    name, misses = rig.character.name, curves_of(expected, Curve.OFF_MARK)
+    name = rig.character.name
     for parts, told in (
         (FEET, f"The legs of '{name}' are too short for {'the stride' if route.keeps_place else 'the ground'}"),
         (HANDS, f"The arms of '{name}' cannot reach what the hands are on"),
     ):
-        miss = np.max([misses[part] for part in parts if part in misses] or [np.zeros(1)], 0) / rig.centimetre
+        miss = _miss_of(parts, expected) / rig.centimetre
         if miss.max() > TOLD_MISS:
             where = f"{told} {_times(miss > TOLD_MISS, fps)}, and miss by up to {miss.max():.0f} cm"
             yield where + (advice("turn off {keep_place}", "lower {take_scale}") if route.keeps_place else ".")

@@ -87,10 +87,11 @@ def find_footings(
             if contact and resting[run].any():
                 level = float(np.median(contact.height[run][resting[run]]))
                 level, on_ground = (level, True) if trodden[run].any() else _untrodden(level, run, route, rig.size, fps)
-            slides = bool(length(np.ptp(own[run], axis=0)) > SLIDING_STANCE)
-            if kneels := bool(kneeling[run].mean() > 0.5 and route.lying[run].min() > 0.5):
-                level, on_ground, slides = float(np.median(route.source_level[run])), True, False
-            elif not (resting | gripping | leaning)[run].any() or (slides and route.lying[run].min() > 0.5):
+            crawls = route.lying[run].min() > 0.5
+            slides = bool(length(np.ptp(own[run], axis=0)) > SLIDING_STANCE and not crawls)
+            if kneels := bool(kneeling[run].mean() > 0.5 and crawls):
+                level, on_ground = float(np.median(route.source_level[run])), True
+            elif not (resting | gripping | leaning)[run].any():
                 continue
             shift = np.tile(following[run].mean(0), (run.stop - run.start, 1))
             if route.ground and (run.start == 0 or run.stop == len(own)):  # the body passes over it outside the clip

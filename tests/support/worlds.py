@@ -9,7 +9,7 @@ from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import X, Y, Z
 from rigspace.retarget import WorldMesh
 
-from .measures import part
+from .measures import bone, part, skin_under, skinned
 
 
 def profile(points, name="Ground"):
@@ -35,6 +35,20 @@ def heights_over(mesh, points, within=0.3):
 def feet_of(character, build, motion):
     """(2, F, V, 3)"""
     return np.array([part(character, build, motion, f"foot.{side}") for side in "LR"])
+
+
+def densely(character, build, motion, role):
+    """(F, N, 3) a part's vertices, and points on its faces: an edge of the ground may come between the vertices."""
+    own, triangles = skin_under(character, bone(character, build, role)), character.skin.triangles
+    faces = skinned(character, motion)[:, triangles[np.isin(triangles, own).all(1)]]
+    shares = np.concatenate([np.eye(3), np.random.default_rng(0).dirichlet(np.ones(3), 4)])
+    return (shares @ faces).reshape(len(motion), -1, 3)
+
+
+def off_blocks(blocks, points):
+    """(F,) from the nearest of (F, N, 3) points to a mesh's upright blocks."""
+    outside = (np.maximum(box.min(0) - points, points - box.max(0)) for box in blocks.vertices.reshape(-1, 8, 3))
+    return np.min([np.linalg.norm(np.maximum(each, 0), axis=-1).min(1) for each in outside], 0)
 
 
 def depth_in(blocks, points):

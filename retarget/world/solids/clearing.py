@@ -16,6 +16,7 @@ from ....geometry.vectors import Bools, Floats, Ints, dot, ramp
 from ....rig_template.limbs import reach_farther
 from ....rig_template.parts import FEET, HANDS, Part
 from ....rig_template.pose import Pose
+from ....rig_template.rig import Rig
 from ....rig_template.state import RigState
 from ....solver.displacement import STRAIGHT, DisplacedState, displace
 from ....solver.freedoms import (
@@ -25,6 +26,7 @@ from ....solver.freedoms import (
     TURN_SPINE,
     Cost,
     Displacement,
+    Freedoms,
     bend_of,
     swing_of,
     turn_of,
@@ -38,7 +40,10 @@ from .intrusions import Solids
 
 HIPS_MOVE = Cost(8.0, 0.14)  # for a body size
 TRUNK_TURNS = {TURN_HIPS: Cost(16.0, 0.12), TURN_SPINE: Cost(8.0, 0.12), TURN_NECK: Cost(4, 0.12)}
-LIMB_SWING, LIMB_BEND, TURN_END = Cost(1.0, 0.1), Cost(0.25, 0.1), Cost(0.15, 0.08)
+LIMB_SWING, LIMB_BEND, TURN_END = 1.0, 0.25, Cost(0.15, 0.08)
+# Over which a limb's change is smooth. One that is short for its body turns more for the same move, and takes longer.
+LIMB_SECONDS, CRAWLERS_SECONDS = 0.105, 0.16
+SHRUG = Cost(2.0, 0.12)  # of a crawler, whose elbow has to come down
 ON_ITS_PATH = (20.0, 2.0)  # the stiffness and the most force with which a free foot keeps to its path
 SOLID = (6e3, 30.0)  # the same, with which the world keeps skin out
 LEFT_INSIDE = (0.001, 0.006)  # body sizes beyond the give: of what is free, and of what would slide if it were moved
@@ -66,6 +71,7 @@ class Holds(NamedTuple):
     held: dict[Part, Floats]  # (F,) 0 to 1: it stays where it is
     bearings: dict[Part, BearingPart]  # these come down onto the ground
     sunk: dict[int, Floats]  # (F,) by bone: how deep its skin may be in the world
+    crawls: bool
 
 
 def cleared(
@@ -74,14 +80,12 @@ def cleared(
     """Given a `smooth` state, the limbs also lose what they can of the jolts that it does not have."""
     # The solve takes all keys for evenly spaced, and its displacement is large: a near last one would be a jolt.
     last, keys = keys[-1], keys[:-1] if np.diff(keys[-3:], 2).any() else keys
-    rig, meant, (held, bearings, sunk) = state.rig, state, holds
+    rig, meant, (held, bearings, sunk, _) = state.rig, state, holds
     start = _like(smooth, state, fps) if smooth else state
     displacement, planes, pulls = _between(start, state), list[_Plane](), list[DrawnPoint]()
     on_keys = {part: weights[keys] for part, weights in held.items() if weights.any()}
     drawn = {part: bearing.weights[keys] > 0.1 for part, bearing in bearings.items()}
-    freedoms = TRUNK_TURNS | {MOVE_HIPS: Cost(HIPS_MOVE.weight / rig.size**2, HIPS_MOVE.seconds)}
-    for limb in rig.limbs:
-        freedoms |= {swing_of(limb): LIMB_SWING, bend_of(limb): LIMB_BEND, turn_of(limb.control): TURN_END}
+    freedoms = _freedoms(rig, holds.crawls)
 
     def residuals(moved: DisplacedState) -> Iterator[Residual]:
         yield from _keep_held(moved, meant.on_frames(keys).pose, on_keys, drawn)
@@ -100,6 +104,15 @@ def cleared(
         state = displace(start, {dof: _run_on(values, keys[-1], last) for dof, values in displacement.items()})
         state = _held_between_keys(state, meant, held, keys)
     return state
+
+
+def _freedoms(rig: Rig, crawls: bool) -> Freedoms:
+    seconds = CRAWLERS_SECONDS if crawls else LIMB_SECONDS * float(np.sqrt(rig.size))
+    freedoms = TRUNK_TURNS | {MOVE_HIPS: Cost(HIPS_MOVE.weight / rig.size**2, HIPS_MOVE.seconds)}
+    for limb in rig.limbs:
+        freedoms |= {swing_of(limb): Cost(LIMB_SWING, seconds), bend_of(limb): Cost(LIMB_BEND, seconds)}
+        freedoms[turn_of(limb.control)] = TURN_END
+    return freedoms | {turn_of(arm.shoulder): SHRUG for arm in rig.arms if crawls and arm.bones.shoulder >= 0}
 
 
 def _like(smooth: RigState, state: RigState, fps: float) -> RigState:

@@ -30,7 +30,8 @@ def keep_out_of_world(work: Work, carried: RigState | None = None) -> Work:
         for leg, path in marks.paths.items():  # a knee that has been landed stays where it is
             if bearing := bearings.get(leg.pole):
                 bearings[leg.pole] = replace(bearing, weights=bearing.weights * (1 - path.kneeling))
-    target = cleared(work.target, route.solids, Holds(held, bearings, marks.sunk), work.keys, work.fps, carried)
+    holds = Holds(held, bearings, marks.sunk, crawls=bool(route.lying.mean() > 0.5))
+    target = cleared(work.target, route.solids, holds, work.keys, work.fps, carried)
     if route.ground:
         floors = floors_under(route, target, marks.flat, work.pair.target.patches, contacts, work.keys)
         contacts = replace(contacts, deepest=floors)

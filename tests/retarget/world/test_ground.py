@@ -16,7 +16,7 @@ from rigspace.retarget import Options, Pin, WorldMesh, retarget
 from rigspace.retarget.world.ground.terrain import Terrain
 
 from support.measures import part, placed, skinned
-from support.worlds import depth_in, feet_of, heights_over, profile
+from support.worlds import densely, depth_in, feet_of, heights_over, off_blocks, profile
 
 BUILD = sized("Smaller", 0.95)
 SOURCE, TARGET, WALK = mannequin(AVERAGE), mannequin(BUILD), clips.walk(AVERAGE, cycles=2)
@@ -172,8 +172,13 @@ def test_the_index_finds_what_brute_force_does_among_triangles_of_all_shapes():
     assert np.isfinite(found).mean() > 0.5 and np.allclose(found, heights_over(mesh, points), atol=1e-6)
 
 
+def while_planted(result, contact):
+    """The motion between the frames on which it lands and leaves."""
+    return result.motion[np.convolve(result.contacts[contact] > 0.99, np.ones(3), "same") == 3]
+
+
 def test_a_crawl_along_x_has_its_hands_and_knees_on_the_treads():
-    quarter, ground = quat.about(Z, np.pi / 2), stairs(0.28, 0.175, start=0.3)
+    quarter, ground = quat.about(Z, np.pi / 2), stairs(0.28, 0.175, 6, start=0.3)
     source, motion = placed(SOURCE, crawl(AVERAGE, 10, cycles=2), turn=quarter)
     turned = replace(ground, vertices=quat.rotate(quarter, ground.vertices))
     target, _ = placed(TARGET, turn=quarter)
@@ -181,17 +186,18 @@ def test_a_crawl_along_x_has_its_hands_and_knees_on_the_treads():
 
     assert depth_in(ground, quat.unrotate(quarter, skinned(target, result.motion))) < 0.015
     for contact, role in (("hand.L", "hand.L"), ("hand.R", "hand.R"), ("knee.L", "shin.L"), ("knee.R", "shin.R")):
-        gaps = heights_over(turned, part(target, BUILD, result.motion, role), 0.02).min(1)
-        planted = result.contacts[contact] > 0.99
-        assert planted.mean() > 0.4 and gaps[planted].max() < 0.02
+        planted = while_planted(result, contact)
+        skin = quat.unrotate(quarter, densely(target, BUILD, planted, role))
+        assert len(planted) > 8 and off_blocks(ground, skin).max() < 0.02
     assert not result.warnings
 
 
 def test_a_foot_that_is_longer_than_its_tread_rolls_over_the_edge():
-    build, ground = sized("Clown", 0.8, foot_size=0.45), stairs(0.25, -0.15, start=0.3)
+    build, ground = sized("Clown", 0.8, foot_size=0.45), stairs(0.25, -0.15, 7, start=0.3)
     result = retarget(SOURCE, WALK[:50:2], target := mannequin(build), QUICK, ground=ground)
-    gaps = heights_over(ground, feet_of(target, build, result.motion), 0.02).min(-1)
-    assert gaps[np.array([result.contacts[foot] > 0.99 for foot in ("foot.L", "foot.R")])].max() < 0.025
+    for foot in ("foot.L", "foot.R"):
+        planted = while_planted(result, foot)
+        assert off_blocks(ground, densely(target, build, planted, foot)).max() < 0.02
 
 
 def test_stepping_stones_are_trodden_and_not_the_bed_between_them():
