@@ -5,7 +5,6 @@ the body is carried after them, and the contact solve holds them there. A last s
 them out of the world's meshes.
 """
 
-from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -16,28 +15,25 @@ from ...geometry.vectors import Floats, Z, dot, length, ramp
 from ...rig_template.controls import Controls
 from ...rig_template.evaluate import limb_root
 from ...rig_template.parts import ELBOWS, HANDS, Part
-from ...rig_template.patches import Region, patches_by_part
+from ...rig_template.patches import patches_by_part
 from ...rig_template.rig import RigLimb
 from ...rig_template.state import RigState
-from ...solver.displacement import DisplacedState
-from ...solver.residuals import EACH_AXIS, Probe, Residual
-from ..contacts.holding import ContactGoal, meet_goals
-from ..posture import reaching
 from ..root_motion.derived import steadied
 from ..root_motion.path import LEVEL
 from ..work import Work
 from . import carrying
 from .ground import footholds, headroom, lying, rolling, swings
-from .ground.floors import floors_under
-from .marks import WorldMarks
+from .ground.landing import Landing, end_patch, sole_box
 from .paths import LimbPath, limb_path
 from .route import WorldRoute, plain_route
-from .seats import approach, sitting
+from .seats import approach
+from .seats.leaning import plan_leaning
+from .seats.resting import Resting, RestSetting, held_on
 from .seats.rests import Rest
-from .seats.sitting import Resting
+from .seats.sitting import plan_sitting
 from .seats.surfaces import STEEPEST_THIGH
-from .solids.bearing import ON_A_KNEE
 from .solids.keeping_out import keep_out_of_world
+from .solving import OVERREACH, Paths, held_on_paths
 from .stances import LimbFooting, find_footings
 
 SWAY_SECONDS = 0.15  # what is quicker is the hips' sway, which is not scaled with the take
@@ -46,11 +42,7 @@ INSIDE_BY = 0.25  # body sizes: a surface that is more than this over a hand or 
 STEP_AHEAD = 0.4  # seconds
 LOW_HAND = 0.7  # body sizes over the ground: a hand that is always higher meets none of it
 MOST_SETTLING = 0.06  # leg lengths by which a foot rises or sinks as it rolls over a bump
-PASSING = 0.3  # how firmly a hand or a foot is held on its way between two footings
-OVERREACH = 0.02  # leg lengths beyond a limb's reach, for which the trunk is asked to give way
 SETTLE_SECONDS = 0.03
-
-Paths = dict[RigLimb, LimbPath]
 
 
 def adapt(work: Work) -> Work:
@@ -60,8 +52,8 @@ def adapt(work: Work) -> Work:
     route = work.route or plain_route(len(flat))
     attitude = _attitude(work, route)
     shift = attitude.shift
-    setting = sitting.RestSetting(work.source, work.pair.source.patches, flat.with_digits(), patches, route, shift, fps)
-    restings = sitting.plan_rests(rests, setting)
+    setting = RestSetting(work.source, work.pair.source.patches, flat.with_digits(), patches, route, shift, fps)
+    restings = [(plan_sitting if rest.part is Part.SEAT else plan_leaning)(rest, setting) for rest in rests]
 
     roughly = carrying.carried(flat, attitude)
     footings = find_footings(
@@ -70,7 +62,7 @@ def adapt(work: Work) -> Work:
     footings = [approach.beside_rest(each, restings, flat, fps) for each in footings]
     footings = [approach.clear_of_seat(each, restings, flat, route, fps) for each in footings]
     if route.ground:
-        footings = footholds.land(footings, footholds.Landing(flat, roughly, patches, route, fps))
+        footings = footholds.land(footings, Landing(flat, roughly, patches, route, fps))
     shift = shift + carrying.riding(footings, flat.controls, roughly.controls, fps) * (1 - route.lying[:, None])
     seated = np.zeros(len(flat))
     for each in restings:
@@ -91,7 +83,7 @@ def adapt(work: Work) -> Work:
             paths[limb] = _on_its_elbow(limb, path, body, restings)
     body, paths = _within_reach(work, route, body, paths, standing)
     paths = {limb: _over_ground(work, route, body, limb, path) for limb, path in paths.items()}
-    solved = _solved(work, route, body, paths, restings)
+    solved = held_on_paths(work, route, body, paths, restings)
     solved = replace(solved, contacts=replace(solved.contacts, leaning=_leaning(rests, len(flat), fps)))
     return keep_out_of_world(solved, body if route.ground or route.keeps_place else None)
 
@@ -101,7 +93,7 @@ def _leaning(rests: list[Rest], count: int, fps: float) -> dict[Part, Floats]:
     leaning: dict[Part, Floats] = {}
     for rest in rests:
         for part in (rest.part, HANDS[ELBOWS.index(rest.part)]) if rest.part in ELBOWS else (rest.part,):
-            leaning[part] = np.maximum(sitting.held_on(rest.frames, count, fps), leaning.get(part, 0))
+            leaning[part] = np.maximum(held_on(rest.frames, count, fps), leaning.get(part, 0))
     return leaning
 
 
@@ -165,7 +157,7 @@ def _within_reach(
     for leg in body.rig.legs:
         path, longest, hinged[leg] = paths[leg], carrying.longest_span(body, leg), leg
         if route.ground:
-            sole = footholds.sole_box(body.rig, leg, patches)
+            sole = sole_box(body.rig, leg, patches)
             hinged[leg] = rolling.hinged_on_edges(route.ground, leg, sole, path.controls, path.is_on_ground, fps)
         down.append(ramp(curves.smooth(path.down, SETTLE_SECONDS, fps), 0, 0.5) * standing)
         roll = rolling.heel_lifts(body, hinged[leg], path.controls, longest, down[-1], fps)
@@ -194,7 +186,7 @@ def _moved(limb: RigLimb, path: LimbPath, shift: Floats) -> LimbPath:
 
 def _end_skin(work: Work, body: RigState, limb: RigLimb, path: LimbPath) -> Floats:
     """(P, F, 3) of a hand or a foot on its path, whether or not the limb reaches that."""
-    patches, state = [footholds.end_patch(work.pair.target.patches, limb)], body.with_fk(body.fk | path.controls)
+    patches, state = [end_patch(work.pair.target.patches, limb)], body.with_fk(body.fk | path.controls)
     if work.route and work.route.solids:  # an edge may come between the points that a floor would meet
         patches.append(work.route.solids.patches.get(limb.bones.end))
     skin = np.concatenate([patch.coordinates(state.with_digits(not limb.sole)) for patch in patches if patch]).swapaxes(
@@ -207,7 +199,7 @@ def _over_ground(work: Work, route: WorldRoute, body: RigState, limb: RigLimb, p
     """On it during a footing, and clear of it in between."""
     size, fps, place = body.rig.size, work.fps, path.controls.positions[limb.control]
     is_low = path.down.any() or (place[:, 2] - route.level).min() < LOW_HAND * size
-    if not (route.ground and is_low and (patch := footholds.end_patch(work.pair.target.patches, limb))):
+    if not (route.ground and is_low and (patch := end_patch(work.pair.target.patches, limb))):
         return path
     skin = _end_skin(work, body, limb, path)
     flat_height = patch.lowest_height(work.target.with_digits(not limb.sole))
@@ -226,72 +218,3 @@ def _over_ground(work: Work, route: WorldRoute, body: RigState, limb: RigLimb, p
     free = curves.runs(path.down == 0)
     lift = swings.over_edges(route.ground, skin + settling, ceilings, np.minimum(room, swings.SWING_ROOM), free, fps)
     return _moved(limb, path, settling + lift[:, None] * Z)
-
-
-def _solved(work: Work, route: WorldRoute, body: RigState, paths: Paths, restings: list[Resting]) -> Work:
-    patches, keys, fps, fk = work.pair.target.patches, work.keys, work.fps, body.fk
-    joints = {limb: carrying.joint_at(limb, path.controls) for limb, path in paths.items()}
-    for path in paths.values():
-        fk |= path.controls
-    reaches = {limb.control: reaching(body, limb, joint) for limb, joint in joints.items()}
-    posed = RigState(body.rig, fk, reaches)
-    floors = floors_under(route, posed, work.target, patches, work.contacts, keys)
-
-    goals, floor, pose = {}, dict(work.contacts.floor), posed.with_digits()
-    for part, contact in work.contacts.floor.items():
-        if part not in reaches and (own := [each for region, each in floors.items() if region.part is part]):
-            height = np.max(own, 0) + np.maximum(contact.height - route.source_level, 0)
-            floor[part] = contact = replace(contact, height=height)
-            bone = body.rig.joint_of[part]
-            moved = posed.pose.positions[bone] - work.target.pose.positions[bone]
-            place = work.target.pose.positions[bone] + curves.fit_curve(
-                moved, np.ones(len(moved)), 0.0, 1e-3 + 1e4 * contact.holds**4, fps
-            )
-            held = contact.planted[:, None] * LEVEL
-            goals[part] = ContactGoal(bone, place, held, height, contact.resting, contact.near)
-    for limb, path in paths.items():
-        if path.bound.any():
-            goals[limb.control] = _limb_goal(posed, limb, path, joints[limb], route.lying, fps)
-        if limb.control in floor and Region(limb.control) in floors:
-            contact = floor[limb.control]
-            planted, resting = contact.planted * path.down, contact.resting * path.down
-            still = contact.still * np.minimum(path.down[1:], path.down[:-1])
-            height = patches[Region(limb.control)].lowest_height(pose) + (joints[limb] - posed.end_of(limb))[:, 2]
-            if route.ground:  # a foot on a rung is as high as its mark says
-                resting = resting * ~np.isnan(path.ground_level)
-            floor[limb.control] = replace(contact, planted=planted, resting=resting, still=still, height=height)
-
-    for leg in (each for each in body.rig.legs if paths[each].kneeling.any()):  # it is held below, and more firmly
-        goal, free = goals[leg.pole], 1 - paths[leg].kneeling
-        goals[leg.pole] = replace(goal, held=goal.held * free[:, None], near=goal.near * free)
-    knees = {leg: _knee_at(work.target, leg, paths[leg])[keys] for leg in body.rig.legs if paths[leg].kneeling.any()}
-    on_keys = [each.on(keys) for each in restings]
-
-    def residuals(state: DisplacedState) -> Iterator[Residual]:
-        for each in on_keys:
-            yield from sitting.keep_resting(state, patches, each)
-        for leg, place in knees.items():
-            knee, stiffness = state.pose.positions[leg.bones.lower], ON_A_KNEE[0] * paths[leg].kneeling[keys] ** 4
-            yield Residual((knee - place).T, Probe(leg.bones.lower, knee, EACH_AXIS), stiffness, ON_A_KNEE[1])
-
-    target = meet_goals(posed, patches, goals, floors, fps, keys, more=residuals)
-    contacts = replace(work.contacts, floor=floor, deepest=floors)
-    marks = WorldMarks(route, work.target, paths, restings)
-    return replace(work.with_target(target), contacts=contacts, marks=marks)
-
-
-def _knee_at(flat: RigState, leg: RigLimb, path: LimbPath) -> Floats:
-    """(F, 3) if the shin has gone with the foot."""
-    turn = quat.multiply(path.controls.rotations[leg.control], quat.inverse(flat.fk.rotations[leg.control]))
-    shin = flat.pose.positions[leg.bones.lower] - flat.end_of(leg)
-    return carrying.joint_at(leg, path.controls) + quat.rotate(turn, shin)
-
-
-def _limb_goal(posed: RigState, limb: RigLimb, path: LimbPath, joint: Floats, lying: Floats, fps: float) -> ContactGoal:
-    """A step that is far out of reach is brought nearer: the foot then leaves early, and the body keeps its pose."""
-    root, count = limb_root(posed.trunk, limb), len(posed)
-    reach = sum(limb.lengths) + (OVERREACH + lying if limb.sole else np.inf)
-    place = root + (joint - root) * np.minimum(reach / np.maximum(length(joint - root), 1e-9), 1)[:, None]
-    held = np.maximum(path.planted(fps), PASSING * path.bound)
-    zeros = np.zeros(count)
-    return ContactGoal(limb.bones.end, place, np.tile(held[:, None], 3), zeros, zeros, zeros)

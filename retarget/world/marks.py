@@ -20,7 +20,7 @@ from .carrying import joint_at
 from .ground.headroom import lack_of_room
 from .paths import LimbPath
 from .route import WorldRoute
-from .seats.sitting import Resting, skin_of
+from .seats.resting import Resting, skin_of
 from .solids.intrusions import Solids
 
 TOLD_MISS = 3.0  # centimetres
@@ -28,6 +28,7 @@ DEEPEST = 6.0  # centimetres: a result that is deeper in the world, or farther o
 LASTING_MISS = 0.2  # seconds: a hand or a foot that is off its mark for less only lands late or leaves early
 ROUND_A_RUNG = 10.0  # leg lengths, and so any depth: a hand that holds on where the take does is left there
 THIGH_GIVE = 0.005  # body sizes by which a thigh may press on the edge of its seat, beyond what any skin may
+LARGER_SEAT = "give it a wider or a deeper seat", "scale that by {ground_unit}"
 MOST_TIMES = 3  # that a warning lists
 BRIEF_GAP = 0.5  # seconds: times that are nearer are told as one
 
@@ -115,6 +116,9 @@ def _is_blocked(route: WorldRoute, state: RigState, patches: Patches, depths: di
 def refuse_if_blocked(route: WorldRoute, rig: Rig, expected: Expectations, fps: float) -> None:
     """Of the frames that are kept."""
     if (blocked := expected.get((Curve.BLOCKED, None), np.zeros(1)) > 0).any():
+        if route.seat and not route.ground:
+            told = f"'{rig.character.name}' does not fit on '{route.seat.name}' {_times(blocked, fps)}"
+            raise RetargetError(f"{told}, and would go through it{advice(*LARGER_SEAT)}")
         meshes = " or ".join(f"'{each.name}'" for each in (route.ground, route.seat) if each)
         raise RetargetError(
             f"'{rig.character.name}' would go through a part of {meshes} that it can neither step over nor duck under "
@@ -124,17 +128,23 @@ def refuse_if_blocked(route: WorldRoute, rig: Rig, expected: Expectations, fps: 
 
 
 def refuse_if_out_of_reach(route: WorldRoute, rig: Rig, expected: Expectations, fps: float) -> None:
-    """Of a ground. A take that keeps its place is meant to be met only as far as the body can."""
-    if route.keeps_place or not route.ground:
-        return
-    for limbs, parts in (("legs", FEET), ("arms", HANDS)):
+    """Of a ground or a seat. A take that keeps its place is meant to be met only as far as the body can."""
+    name, ground, seat = rig.character.name, route.ground, route.seat
+    gentler = advice("make it gentler there", "move or turn the target so that its path goes past that part")
+    cases: list[tuple[tuple[Part, ...], str, str]] = (
+        []
+        if ground is None
+        else [
+            (parts, f"The {limbs} of '{name}' cannot reach '{ground.name}'", gentler)
+            for limbs, parts in (("legs", FEET), ("arms", HANDS))
+        ]
+    )
+    if seat:
+        cases.append(((Part.SEAT,), f"'{name}' does not fit on '{seat.name}'", advice(*LARGER_SEAT)))
+    for parts, told, remedy in () if route.keeps_place else cases:
         miss = _miss_of(parts, expected) / rig.centimetre
         if (lasting := -curves.bridge(-miss, LASTING_MISS, fps) > DEEPEST).any():
-            raise RetargetError(
-                f"The {limbs} of '{rig.character.name}' cannot reach '{route.ground.name}' {_times(lasting, fps)}, and "
-                f"would miss it by {miss.max():.0f} cm"
-                + advice("make it gentler there", "move or turn the target so that its path goes past that part")
-            )
+            raise RetargetError(f"{told} {_times(lasting, fps)}, and would miss it by {miss.max():.0f} cm{remedy}")
 
 
 def _miss_of(parts: tuple[Part, ...], expected: Expectations) -> Floats:

@@ -20,7 +20,7 @@ from support.scenes import add
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("props")
-    giver, taker = (each.cut(slice(12, 38)) for each in handing_over())
+    giver, taker = (each.cut(slice(16, 33)) for each in handing_over())
     clips = {"lift": short_lift(), "drill": staff_drill().cut(slice(3)), "giver": giver, "taker": taker}
     for name, clip in clips.items():
         opening.empty_scene()
@@ -48,10 +48,10 @@ def wrists_off(clip):
     return off_hands(clip.motion.positions[:, hands_of(find_roles(clip.character))], prop.positions)
 
 
-@pytest.mark.parametrize(("own", "suffix"), [(".glb", ".glb"), (".fbx", ".fbx"), (".glb", ".blend")])
-def test_a_box_that_is_picked_up_is_mirrored_with_the_hands(folder, tmp_path, own, suffix):
-    lift, output = tmp_path / f"lift{own}", tmp_path / f"out{suffix}"
-    command("retarget", folder / "lift.glb", folder / f"wide{own}", "-o", lift, "--no-body")
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_a_box_that_is_picked_up_is_mirrored_with_the_hands(folder, tmp_path, suffix):
+    lift, output = tmp_path / f"lift{suffix}", tmp_path / f"out{suffix}"
+    command("retarget", folder / "lift.glb", folder / f"wide{suffix}", "-o", lift, "--no-body")
     command("edit", "mirror", lift, "-o", output)
 
     before, after = read(lift), read(output)

@@ -1,7 +1,6 @@
 """Choosing where on the ground each foot lands: whole on one surface, and as near as may be to where it would."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -11,19 +10,14 @@ from ....character import RetargetError
 from ....character.wording import advice
 from ....geometry import curves
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Bools, Floats, Ints, Y, Z, dot, length, ramp, unit
-from ....rig_template.evaluate import limb_root
-from ....rig_template.patches import Patch, Patches, Region
-from ....rig_template.pose import Pose
+from ....geometry.vectors import Bools, Floats, Ints, Y, dot, length, ramp, unit
 from ....rig_template.rig import Rig, RigLimb
-from ....rig_template.state import RigState
-from ....torso_proxy.body import rest_pose
-from ..carrying import longest_span
 from ..route import WorldRoute
 from ..solids.volume import Volume
 from ..stances import LimbFooting
+from .crawling import crawling_costs, shin_slopes
+from .landing import SOLE_RIM, Landing
 from .levels import HIGHEST_CLIMB, HIGHEST_STEP, STEEPEST
-from .lying import heading_of
 from .terrain import tilt_of
 
 # Lengths are in leg lengths. The costs are beside that of a foot with nothing under it, which is 1.
@@ -35,7 +29,6 @@ LONG_SOLE = 0.6  # one that is longer may be nudged farther
 NO_NUDGE = 36  # the nudge that is none
 NUDGE_COST, MARK_NUDGE_COST, ASIDE_COST = 0.25, 1.0, 6.0  # for each squared length
 PALM_COST = 2.0  # of a hand or a knee with nothing under it
-CRAWL_COST, REACH_COST = 12.0, 600.0  # the same, in body sizes: from where a crawler has it; beyond its reach
 STRIDE_COST = 0.5  # the same, for the change from one foot's nudge to the next one's
 USUAL_RISE, RISE_COST = 0.3, 3.0  # of a step; and for the square of what is over that
 SKIPPING, SKIP_COST = 1.6, 0.3  # a tall step that climbs so many times what the route does has left out a tread
@@ -44,11 +37,7 @@ RISER_BANDS = np.array([0.05, 0.12, 0.2, 0.3, 0.4])  # the heights between which
 SOLE_GAP = (0.008, 0.04)  # the gap under a point of the sole
 DEEPEST_DROP = 0.9  # body sizes under the route: what is lower is the floor beside a bridge, or under an open stair
 RUNG_NEARBY = 0.15  # body sizes: a surface this near to a rung's height is that rung
-SOLE_RIM, SOLE_HEIGHT = 0.006, 0.05
 TALLEST_STEP, BRIEFEST_LEAP = 0.66, 0.25  # up or down, unless the feet are in the air for so many seconds
-LEVEL_SOLE = np.cos(np.radians(35))
-KNEE_CAP, SHIN_STATIONS = 0.5, 16  # the share of the skin about a knee that is nearest to it; along its shin
-STEEPEST_SHIN = np.tan(np.radians(50))
 SLIDE_SECONDS = 0.06
 
 
@@ -66,61 +55,6 @@ class _Choices:
     middle: Floats  # (3,) of its sole, in the flat solve
     nudges: Floats  # (C, 2)
     planes: Planes
-
-
-@dataclass(frozen=True, eq=False)
-class Landing:
-    """What the footings of one window are landed by."""
-
-    flat: RigState
-    carried: RigState  # the same, moved as a whole to about where it belongs
-    patches: Patches
-    route: WorldRoute
-    fps: float
-
-    @cached_property
-    def soles(self) -> dict[RigLimb, Floats]:
-        return {leg: sole_box(self.flat.rig, leg, self.patches) for leg in self.flat.rig.legs}
-
-    @cached_property
-    def pose(self) -> Pose:
-        return self.flat.with_digits()
-
-    def crawls(self, footing: LimbFooting) -> bool:
-        """Whether it is no step, but the place of a hand or of a crawler's foot."""
-        return not footing.limb.sole or self.route.lying[footing.middle] > 0.5
-
-    def is_on_its_sole(self, footing: LimbFooting) -> bool:
-        turns = self.flat.fk.rotations[footing.limb.control][footing.frames]
-        return bool(footing.limb.sole and not footing.kneels and np.median(quat.rotate(turns, Z)[:, 2]) > LEVEL_SOLE)
-
-    def skin(self, footing: LimbFooting) -> Floats:
-        """(P, N, 3) that has to keep out of risers; only its joint, if it has no skin."""
-        limb, pose = footing.limb, self.pose[footing.frames]
-        if self.is_on_its_sole(footing):
-            return _lower_leg(pose, limb, self.patches).swapaxes(1, 2)
-        if footing.kneels:
-            knee = pose.positions[limb.bones.lower]
-            skin = _skin_of(pose, self.patches, Region(limb.pole, "upper"), Region(limb.pole, "lower")).swapaxes(1, 2)
-            away = length(skin - knee).mean(1)
-            return skin[away <= np.quantile(away, KNEE_CAP)]
-        patch = end_patch(self.patches, limb)
-        return patch.coordinates(pose).swapaxes(1, 2) if patch else pose.positions[limb.bones.end][None]
-
-    def outline(self, footing: LimbFooting, frames: Ints) -> Floats:
-        """(N, S, 3) of what touches the floor, from its front to its back.
-
-        That is the sole, or else a box about the lowest skin, which lies along the body.
-        """
-        limb, controls, middle = footing.limb, self.flat.controls, footing.middle
-        places = controls.positions[limb.control]
-        if self.is_on_its_sole(footing):
-            return places[frames, None] + quat.rotate(controls.rotations[limb.control][frames, None], self.soles[limb])
-        ahead = heading_of(self.pose[middle : middle + 1])[0]
-        axes = np.array([[ahead[1], -ahead[0], 0], [*-ahead, 0]])
-        skin = self.skin(footing)[:, middle - footing.frames.start] - places[middle]
-        lowest = skin[skin[:, 2] < skin[:, 2].min() + SOLE_HEIGHT / 2]
-        return places[frames, None] + _box(lowest @ axes.T)[:, :2] @ axes
 
 
 def land(footings: list[LimbFooting], landing: Landing) -> list[LimbFooting]:
@@ -165,33 +99,6 @@ def fit_planes(offsets: Floats, heights: Floats) -> Planes:
     return Planes(*(np.where(tilts, one.T, other.T).T for one, other in zip(tilted, level, strict=True)))
 
 
-def end_patch(patches: Patches, limb: RigLimb) -> Patch | None:
-    """Of a hand or a foot. If that has no skin, the end of the forearm or the shin does for it."""
-    return patches.get(Region(limb.control)) or patches.get(Region(None, limb.control))
-
-
-def sole_box(rig: Rig, leg: RigLimb, patches: Patches) -> Floats:
-    """(S, 3) points that cover a sole, in the frame of the foot's control."""
-    skin = _lower_leg(rest_pose(rig), leg, patches)[..., 0] - rig.rest[leg.bones.end]
-    points = quat.unrotate(rig.frames[leg.bones.end], skin) + leg.joint_from_control
-    return _box(points[points[:, 2] < points[:, 2].min() + 2 * SOLE_HEIGHT])
-
-
-def _box(points: Floats) -> Floats:
-    """(S, 3) that cover the shadow of (N, 2 or 3) points, in rows of three."""
-    low, high = points.min(0) - SOLE_RIM, points.max(0) + SOLE_RIM
-    return np.array([(x, y, 0) for y in np.linspace(low[1], high[1], 7) for x in np.linspace(low[0], high[0], 3)])
-
-
-def _lower_leg(pose: Pose, leg: RigLimb, patches: Patches) -> Floats:
-    """(P, 3, F) the skin of the foot and of the shin's lower half, which may be a boot."""
-    return _skin_of(pose, patches, Region(leg.control), Region(None, leg.control))
-
-
-def _skin_of(pose: Pose, patches: Patches, *regions: Region) -> Floats:
-    return np.concatenate([patches[region].coordinates(pose) for region in regions if region in patches])
-
-
 def _ground_under(footing: LimbFooting, points: Floats, frames: Ints | int, route: WorldRoute, size: float) -> Floats:
     """(N, S) the heights of what it could be on at (N, S, 2) points, on one frame or on one each; or else -inf."""
     assert route.ground
@@ -233,44 +140,15 @@ def _choices(footing: LimbFooting, landing: Landing) -> _Choices | None:
     moved = dot(NUDGES[found] ** 2, np.array([1, ASIDE_COST])) * (MARK_NUDGE_COST if footing.is_mark else NUDGE_COST)
     costs = planes.costs * (PALM_COST if landing.crawls(footing) else 1) + moved
     if landing.crawls(footing):
-        costs += _crawling_costs(footing, landing, nudges, planes.heights)
+        costs += crawling_costs(footing, landing, nudges, planes.heights)
     if route.solids:
         costs += _riser_costs(
             route.solids.volume, middles, planes, landing.skin(footing).reshape(-1, 3) - middle, ahead
         )
     if footing.kneels:
-        planes = planes._replace(slopes=_shin_slopes(footing, landing, middle, middles, planes))
+        planes = planes._replace(slopes=shin_slopes(footing, landing, middle, middles, planes.heights, planes.slopes))
         costs += np.maximum(length(planes.slopes) - STEEPEST, 0)
     return _Choices(footing, middle, nudges, planes._replace(costs=costs))
-
-
-def _shin_slopes(footing: LimbFooting, landing: Landing, middle: Floats, middles: Floats, planes: Planes) -> Floats:
-    """(C, 2) those with which the shin and the foot lie on what is behind knees that are moved to these `middles`."""
-    assert landing.route.ground
-    leg, pose = footing.limb, landing.pose[footing.middle : footing.middle + 1]
-    regions = Region(leg.pole, "lower"), Region(None, leg.control), Region(leg.control)
-    skin = _skin_of(pose, landing.patches, *regions)[..., 0] - middle
-    back = unit((pose.positions[leg.bones.end][0] - middle)[:2])
-    along = skin[:, :2] @ back
-    stations = np.linspace(along.max() / 4, along.max(), SHIN_STATIONS)
-    underside = np.where(np.abs(along - stations[:, None]) < along.max() / 6, skin[:, 2], np.inf).min(1)
-    ceilings = planes.heights[:, None] + STEEPEST * stations + HIGHEST_STEP * pose.rig.size
-    rises = landing.route.ground.top(middles[:, None] + stations[:, None] * back, ceilings) - planes.heights[:, None]
-    slopes = np.clip(((rises - underside + underside.min()) / stations).max(1), -STEEPEST, STEEPEST_SHIN)
-    return planes.slopes + (slopes - planes.slopes @ back)[:, None] * back
-
-
-def _crawling_costs(footing: LimbFooting, landing: Landing, nudges: Floats, heights: Floats) -> Floats:
-    """(C,) the body does not follow a crawler's hand or foot, which has to stay near to where that would put it."""
-    limb, body = footing.limb, landing.carried
-    frames = np.linspace(footing.frames.start, footing.frames.stop - 1, 5).astype(int)
-    shifts = np.column_stack([footing.shift[0, :2] + nudges, heights - footing.level])
-    bone = limb.bones.lower if footing.kneels else limb.bones.end
-    joints = landing.pose.positions[bone][frames] + shifts[:, None]
-    spans = length(joints - limb_root(body.trunk, limb)[frames])
-    beyond = np.abs(spans - limb.lengths[0]) / 2 if footing.kneels else spans - longest_span(body, limb)[frames]
-    away = length(joints - body.pose.positions[bone][frames]).mean(1)
-    return (CRAWL_COST * away**2 + REACH_COST * np.maximum(beyond, 0).max(1) ** 2) / body.rig.size**2
 
 
 def _riser_costs(volume: Volume, middles: Floats, planes: Planes, skin: Floats, ahead: Floats) -> Floats:

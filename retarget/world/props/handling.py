@@ -30,7 +30,7 @@ from ...request import Request
 from ...result import RigSolution
 from ..bodies.mover import Mover, reaching, turned_hand
 from ..bodies.pieces import SolvedPiece, cutting_of, on_all_frames, solve_again
-from ..route import WorldRoute
+from ..route import WorldRoute, plain_route
 from ..solids.intrusions import OVER_THE_HEAD
 from .obstacles import SAME_SPACE, Bystander, Obstacle, Surroundings, meant_inside, own_hands, prop_gaps
 from .parting import from_prop, from_world
@@ -84,8 +84,8 @@ def _handle(
     source = pose_of(pair.source.rig, pair.motion[request.kept_frames][frames])
     timeline = solution.timeline
     route = timeline.route and timeline.route[timeline.shown[request.kept_frames][frames[keys]]]
-    floor = np.zeros(len(keys)) if route is None else None if route.ground else route.level
-    partings = _partings(route, starts, key_rate(fps))
+    route = route or plain_route(len(keys))
+    floor, partings = None if route.ground else route.level, _partings(route, starts, key_rate(fps))
     surroundings = [
         Surroundings(_obstacles(pair, mover, source[keys], start.plan, others, frames[keys]), floor) for start in starts
     ]
@@ -115,14 +115,14 @@ def _handle(
     return [SolvedPiece(mover.controls_of(state), {hand.value: each for hand, each in holds.items()}, faults)]
 
 
-def _partings(route: WorldRoute | None, starts: Sequence[HeldProp], rate: float) -> Partings:
+def _partings(route: WorldRoute, starts: Sequence[HeldProp], rate: float) -> Partings:
     """`route` is on the keys."""
     plans, partings = [start.plan for start in starts], Partings()
     for (number, plan), (other, other_plan) in combinations(enumerate(plans), 2):
         partings[number, other] = from_prop(
             (plan.shape, other_plan.shape), (plan.source_path, other_plan.source_path), rate
         )
-    if route and route.solids:
+    if route.solids:
         pose = starts[0].pose
         ceilings = pose.positions[pose.rig.roles.head][:, 2] + OVER_THE_HEAD * pose.rig.size
         for number, plan in enumerate(plans):

@@ -10,7 +10,7 @@ from ....rig_template.state import RigState
 from ..route import WorldRoute
 from ..solids.intrusions import SKIN_GIVE
 from ..stances import LimbFooting
-from .sitting import Resting
+from .resting import Resting
 
 SEAT_APPROACH = (2.0, 0.8)  # seconds from a sitting, over which steps come to go with it
 STILL_STANDING = 0.1  # of the way to sitting

@@ -26,7 +26,7 @@ BEHIND_THE_HEELS = 0.09  # the same for one who stands, whose weight is never ou
 ON_THE_HEELS, EVEN_THIGHS = -0.03, 0.3  # the same for a squat that may be a sitting; and how alike its thighs are
 FOOT_AHEAD = 0.2  # leg lengths from an ankle to its toes
 LEANING_HAND_SPEED, BRIEFEST_LEAN = 0.08, 0.8  # of a wrist or an elbow; seconds
-LEAST_SWAY, MOST_STRAY = 0.025, 0.03  # of a shoulder about an arm that leans; of an elbow that does
+LEAST_SWAY, ELBOW_STRAY = 0.025, 0.03  # of a shoulder about an arm that leans; of an elbow that does
 OFF_THE_BODY = 0.28  # from the bones of the trunk and the thighs
 LEVEL_FOREARM, PROPPING_ARM, BOWED_TRUNK, FLAT_PALM = np.sin(np.radians([20, 45, 25, 50]))
 COMPASS = np.column_stack([np.cos(np.arange(24) * np.pi / 12), np.sin(np.arange(24) * np.pi / 12)])
@@ -128,7 +128,7 @@ def _on_an_arm(pose: Pose, arm: RigLimb, stands: Bools, tips: Floats, fps: float
         for run in curves.runs(curves.bridge(is_still * 1.0, FIDGET, fps) > 0):
             stray, sway = (float(length(np.ptp(each[run], axis=0))) for each in (joint, shoulder))
             is_tipping = dot(joint - chest, np.pad(tips, [(0, 0), (0, 1)]))[run].mean() > OFF_BALANCE
-            is_propped = part is arm.pole and is_bowed[run].mean() > 0.5 and stray < MOST_STRAY
+            is_propped = part is arm.pole and is_bowed[run].mean() > 0.5 and stray < ELBOW_STRAY
             if is_still[run].sum() >= shortest and (is_tipping or is_propped or sway > max(3 * stray, LEAST_SWAY)):
                 facing, free[run] = palm[run].mean(0), False
                 way = np.zeros(2) if part is arm.pole or facing[2] < -FLAT_PALM else (joint - chest)[run, :2].mean(0)

@@ -15,7 +15,7 @@ from rigspace.geometry.vectors import Z
 from rigspace.retarget import Options, Pin, WorldMesh, retarget
 from rigspace.retarget.world.ground.terrain import Terrain
 
-from support.measures import part, placed, skinned
+from support.measures import bone, part, placed, skinned
 from support.worlds import densely, depth_in, feet_of, heights_over, off_blocks, profile
 
 BUILD = sized("Smaller", 0.95)
@@ -172,11 +172,6 @@ def test_the_index_finds_what_brute_force_does_among_triangles_of_all_shapes():
     assert np.isfinite(found).mean() > 0.5 and np.allclose(found, heights_over(mesh, points), atol=1e-6)
 
 
-def while_planted(result, contact):
-    """The motion between the frames on which it lands and leaves."""
-    return result.motion[np.convolve(result.contacts[contact] > 0.99, np.ones(3), "same") == 3]
-
-
 def test_a_crawl_along_x_has_its_hands_and_knees_on_the_treads():
     quarter, ground = quat.about(Z, np.pi / 2), stairs(0.28, 0.175, 6, start=0.3)
     source, motion = placed(SOURCE, crawl(AVERAGE, 10, cycles=2), turn=quarter)
@@ -185,8 +180,9 @@ def test_a_crawl_along_x_has_its_hands_and_knees_on_the_treads():
     result = retarget(source, motion, target, QUICK, ground=turned)
 
     assert depth_in(ground, quat.unrotate(quarter, skinned(target, result.motion))) < 0.015
-    for contact, role in (("hand.L", "hand.L"), ("hand.R", "hand.R"), ("knee.L", "shin.L"), ("knee.R", "shin.R")):
-        planted = while_planted(result, contact)
+    for role in ("hand.L", "hand.R", "shin.L", "shin.R"):
+        speeds = np.linalg.norm(np.gradient(motion.positions[:, bone(SOURCE, AVERAGE, role)], axis=0), axis=1)
+        planted = result.motion[speeds < 0.01]
         skin = quat.unrotate(quarter, densely(target, BUILD, planted, role))
         assert len(planted) > 8 and off_blocks(ground, skin).max() < 0.02
     assert not result.warnings
@@ -196,7 +192,8 @@ def test_a_foot_that_is_longer_than_its_tread_rolls_over_the_edge():
     build, ground = sized("Clown", 0.8, foot_size=0.45), stairs(0.25, -0.15, 7, start=0.3)
     result = retarget(SOURCE, WALK[:50:2], target := mannequin(build), QUICK, ground=ground)
     for foot in ("foot.L", "foot.R"):
-        planted = while_planted(result, foot)
+        inner = np.convolve(result.contacts[foot] > 0.99, np.ones(3), "same") == 3  # between landing and leaving
+        planted = result.motion[inner]
         assert off_blocks(ground, densely(target, build, planted, foot)).max() < 0.02
 
 

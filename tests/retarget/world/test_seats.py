@@ -154,3 +154,9 @@ def test_a_palm_that_leans_goes_to_the_wall_and_stays():
     motion = retarget(SOURCE, leaning("palm", 8), mannequin(CHILD), Options(body=False), ground=ground).motion
     hand = part(mannequin(CHILD), CHILD, motion, "hand.L")
     assert np.abs(hand[..., 0].max(1) - 0.6).max() < 0.01 and np.ptp(hand.mean(1), axis=0).max() < 0.003
+
+
+def test_an_armchair_that_is_too_narrow_is_refused():
+    parts = [((-0.1, 0.1), (0.15, 0.6), (0, 0.3)), *(((x, x + 0.1), (0.15, 0.6), (0, 0.5)) for x in (-0.2, 0.1))]
+    with pytest.raises(RetargetError, match="does not fit on 'Armchair'"):
+        retarget(SOURCE, SIT[37:], mannequin(SHORT_WIDE), Options(body=False), seat=blocks("Armchair", parts))
