@@ -1,4 +1,4 @@
-"""Walks, runs and crawls on stairs, slopes and stepping stones, measured on the skinned mesh.
+"""Walks, runs and crawls on stairs, slopes and stepping stones, and sitting down on a chair, measured on the skin.
 
 python benchmarks/quality/grounds.py [CHARACTER...]
 
@@ -7,8 +7,9 @@ is exact, and shares no code with the solver. What is planted is told from the s
 """
 
 import sys
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,9 @@ import numpy as np
 
 from rigspace.character import Character, Clip, Motion, RetargetError
 from rigspace.character.roles.biped import find_roles
+from rigspace.demo.builds import AVERAGE
+from rigspace.demo.mannequins import mannequin
+from rigspace.demo.world import chair, crawl
 from rigspace.formats.clips import load_character, load_clip
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import Bools, Floats
@@ -39,7 +43,7 @@ CLIPS = {  # the file, and its frames
     "Walk": ("cmu_02_01_walk", slice(1, None)),
     "Fast walk": ("cmu_08_01_walk", slice(1, None)),
     "Run": ("cmu_09_01_run", slice(1, None)),
-    "Crawl": ("accad_crawl", slice(90, 330)),
+    "Crawl on elbows": ("accad_crawl", slice(90, 330)),
 }
 FIRST_EDGE, FAR = 0.5, 30.0  # metres from the hips at the start
 POINTS, RATE = 4000, 30  # of the skin; and how many frames a second are looked at
@@ -149,11 +153,23 @@ class Trial:
             posed[:, own] += share[own, None] * (moved + motion.positions[:, bone, None])
         return posed
 
-    def measure(self, ground: Ground, result: Result) -> Figures:
+    def on_ground(self, profile: list[tuple[float, float]], degrees: float) -> Figures:
+        result = self.solved((ground := self.ground(profile, degrees)).mesh)
         distances, report = ground.distances(self.skin(result)) / self.centimetre, result.report()
         gap = max(distances[frames][:, own].min(1).max(initial=0) for own, frames in self.planted.values())
         depth = max(-distances.min() - self.flat_depth, 0)
         return Figures(gap, depth, report["slide"].mean, report["jolt"].worst, self.flat.report()["jolt"].worst)
+
+    def sitting(self) -> Figures:
+        """On a chair that is scaled to its height. The gap is that of its seat."""
+        seat = chair()
+        seat = replace(seat, vertices=seat.vertices * 100 * self.centimetre + [0, 0, self.floor])
+        result = retarget(self.clip.character, self.clip.motion, self.target, seat=seat)
+        skin, report, boxes = self.skin(result), result.report(), seat.vertices.reshape(-1, 8, 3)
+        outside = [np.maximum(box.min(0) - skin, skin - box.max(0)) / self.centimetre for box in boxes]
+        gaps = np.linalg.norm(np.maximum(outside[0], 0), axis=-1).min(1)[result.contacts["seat"][self.frames] > 0.99]
+        depth = max(-min(each.max(-1).min() for each in outside), 0)
+        return Figures(gaps.max(), depth, report["slide"].mean, report["jolt"].worst, self.flat.report()["jolt"].worst)
 
     def _points(self) -> tuple[Floats, Floats]:
         """The corners of a face and their shares, for some vertices and as many points between them."""
@@ -177,23 +193,33 @@ class Trial:
                 yield f"{middle}.{side}", np.isin(owners, [limb.upper, *limb.upper_twists, *lower])
 
 
+def print_row(clip: str, world: str, trials: list[Trial], measure: Callable[[Trial], Figures]) -> None:
+    """The median and the worst of the characters."""
+    rows = []
+    for trial in trials:
+        try:
+            rows.append(measure(trial))
+            print(f"{clip}, {world}, {trial.target.name}: {np.round(rows[-1], 1)}", file=sys.stderr)
+        except RetargetError as error:
+            print(f"{clip}, {world}: {error}", file=sys.stderr)
+    cells = " | ".join(f"{np.median(each):.1f} / {max(each):.1f}" for each in zip(*rows, strict=True))
+    print(f"| {clip} | {world} | {len(trials) - len(rows)} | {cells} |", flush=True)
+
+
 def main() -> None:
     if not DATA.is_dir():
         sys.exit("Skipped: this needs ../shared, which is not part of the repository.")
     targets = [load_character(DATA / f"characters/{name}.glb") for name in sys.argv[1:] or CHARACTERS]
-    print("| Clip | Ground | Refused | Gap | Depth | Slide | Jolt | Jolt on a flat floor |\n" + "|---" * 8 + "|")
-    for label, (name, frames) in CLIPS.items():
-        trials = [Trial(load_clip(DATA / f"motions/{name}.bvh").cut(frames), target) for target in targets]
-        for title, shape in GROUNDS.items():
-            rows = []
-            for trial in trials:
-                ground = trial.ground(*shape)
-                try:
-                    rows.append(trial.measure(ground, trial.solved(ground.mesh)))
-                except RetargetError as error:
-                    print(f"{label}, {title}: {error}", file=sys.stderr)
-            cells = " | ".join(f"{np.median(each):.1f} / {max(each):.1f}" for each in zip(*rows, strict=True))
-            print(f"| {label} | {title} | {len(trials) - len(rows)} | {cells} |", flush=True)
+    clips = {label: load_clip(DATA / f"motions/{name}.bvh").cut(frames) for label, (name, frames) in CLIPS.items()}
+    on_knees = crawl(AVERAGE, cycles=4)
+    clips["Crawl on knees"] = Clip("Crawl", mannequin(AVERAGE), on_knees, np.arange(len(on_knees), dtype=float))
+    print("| Clip | World | Refused | Gap | Depth | Slide | Jolt | Jolt on a flat floor |\n" + "|---" * 8 + "|")
+    for label, clip in clips.items():
+        trials = [Trial(clip, target) for target in targets]
+        for title, (profile, degrees) in GROUNDS.items():
+            print_row(label, title, trials, partial(Trial.on_ground, profile=profile, degrees=degrees))
+    sits = load_clip(DATA / "motions/quaternius_ual_library.glb", "Sitting_Enter")
+    print_row("Sitting down", "Chair", [Trial(sits, target) for target in targets], Trial.sitting)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ from ..ground.terrain import JUST_INSIDE, Terrain
 from .intrusions import Solids
 
 DRAWING_DOWN = (3e3, 6.0)  # the stiffness and the most force with which a part is drawn onto the ground
-ON_A_KNEE = (5e3, 15.0)  # the same, with which one that has been landed is held
+ON_A_KNEE = (2e4, 30.0)  # the same, with which one that has been landed is held
+UNSEEN_GAP = 0.01  # body sizes
 OVER_A_DROP = (0.6, 0.3)  # body sizes: a part that is so high is left to hang
 
 
@@ -27,6 +28,9 @@ class DrawnPoint(NamedTuple):
     points: Floats  # (K, 3) from the bone's joint, and as the bone rests
     heights: Floats  # (K,) that they are to come down to
     weights: Floats  # (K,) 0 to 1
+
+    def hovers(self, pose: Pose) -> bool:
+        return bool((self.residual(pose).miss * self.weights).max() > UNSEEN_GAP * pose.rig.size)
 
     def residual(self, pose: Pose) -> Residual:
         points = pose.positions[self.bone] + quat.rotate(pose.turns[self.bone], self.points)

@@ -95,11 +95,12 @@ def cleared(
 
     for number in range(PLANE_PASSES):
         found = list(_planes(state, solids, sunk, on_keys, keys))
-        if not (found or bearings) and (number or not smooth):
-            break
-        planes += found
         pose = state.on_frames(keys).pose
         pulls[:] = [pull for bearing in bearings.values() for pull in bearing.pulls(pose, keys)]
+        hovers = any(pull.hovers(pose) for pull in pulls)
+        if not (found or hovers) and (number or not smooth):
+            break
+        planes += found
         displacement = complete(solve_displacement(start, freedoms, residuals, keys, fps, displacement, DAMPINGS))
         state = displace(start, {dof: _run_on(values, keys[-1], last) for dof, values in displacement.items()})
         state = _held_between_keys(state, meant, held, keys)

@@ -12,10 +12,7 @@ from .clearing import Holds, cleared
 
 
 def keep_out_of_world(work: Work, carried: RigState | None = None) -> Work:
-    """The first time, the body as it was `carried` to its place is given.
-
-    The limbs then lose what they can of the jolts that it does not have, and what bears it comes down onto the ground.
-    """
+    """Given the body as it was `carried` to its place, the limbs also lose what they can of the jolts that it lacks."""
     assert work.marks
     marks, route, contacts = work.marks, work.marks.route, work.contacts
     if route.solids is None:
@@ -25,7 +22,7 @@ def keep_out_of_world(work: Work, carried: RigState | None = None) -> Work:
         held[part] = np.maximum(held[part], contact.resting)
     for limb, path in marks.paths.items():
         held[limb.control] = np.maximum(held.get(limb.control, 0), path.planted(work.fps))
-    if carried and route.ground and route.lying.any():
+    if route.ground and route.lying.any():
         bearings = find_bearings(route.ground, route.solids, marks.flat.pose, contacts, route.source_level)
         for leg, path in marks.paths.items():  # a knee that has been landed stays where it is
             if bearing := bearings.get(leg.pole):
