@@ -24,8 +24,13 @@ from rigspace.demo.world import chair, crawl
 from rigspace.formats.clips import load_character, load_clip
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import Bools, Floats
-from rigspace.retarget import Result, WorldMesh, retarget
+from rigspace.retarget import Result, WorldMesh
+from rigspace.retarget.pairing import FitCache
+from rigspace.retarget.pipeline import solve
+from rigspace.retarget.progress import complete
+from rigspace.retarget.request import Request
 from rigspace.retarget.root_motion.path import carried
+from rigspace.retarget.world.scenery import Scenery
 
 DATA = Path(__file__).resolve().parents[3] / "shared/data"
 CHARACTERS = (
@@ -48,6 +53,7 @@ CLIPS = {  # the file, and its frames
 FIRST_EDGE, FAR = 0.5, 30.0  # metres from the hips at the start
 POINTS, RATE = 4000, 30  # of the skin; and how many frames a second are looked at
 ON_THE_FLOOR = 1.0  # centimetres
+FITS: FitCache = {}
 
 
 def flight(run: float, rise: float) -> list[tuple[float, float]]:
@@ -129,8 +135,9 @@ class Trial:
             if part in self.flat.contacts and own.any()
         }
 
-    def solved(self, ground: WorldMesh | None) -> Result:
-        return retarget(self.clip.character, self.clip.motion, self.target, ground=ground)
+    def solved(self, ground: WorldMesh | None, seat: WorldMesh | None = None) -> Result:
+        request = Request(self.clip.character, self.clip.motion, self.target, scenery=Scenery(ground, seat))
+        return complete(solve(request, FITS))
 
     def ground(self, profile: list[tuple[float, float]], degrees: float) -> Ground:
         first, last = in_world(self.flat).positions[[0, -1], self.roles.hips]
@@ -164,7 +171,7 @@ class Trial:
         """On a chair that is scaled to its height. The gap is that of its seat."""
         seat = chair()
         seat = replace(seat, vertices=seat.vertices * 100 * self.centimetre + [0, 0, self.floor])
-        result = retarget(self.clip.character, self.clip.motion, self.target, seat=seat)
+        result = self.solved(None, seat)
         skin, report, boxes = self.skin(result), result.report(), seat.vertices.reshape(-1, 8, 3)
         outside = [np.maximum(box.min(0) - skin, skin - box.max(0)) / self.centimetre for box in boxes]
         gaps = np.linalg.norm(np.maximum(outside[0], 0), axis=-1).min(1)[result.contacts["seat"][self.frames] > 0.99]

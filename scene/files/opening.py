@@ -151,12 +151,12 @@ def _imported_clip(
         frames = frames - frames[0]
     clip = read_clip(bpy.context, armature, frames, characters)
 
+    clip = replace(clip, props=tuple(map(with_model, read_props(bpy.context, armature, clip, frames, by_name))))
     properties = read_properties(curves_of_take(armature, by_name), frames)
     if not with_properties:  # an edit takes those, and its character keeps its drivers
         properties |= read_played_shapes(bpy.context, armature, frames, by_name)
         properties |= read_strip_scales(bpy.context, armature, frames)
         properties |= read_played_scales(bpy.context, armature, clip, properties)
-        clip = replace(clip, props=tuple(map(with_model, read_props(bpy.context, armature, clip, frames, by_name))))
     elif read_more := kind_of(path).read_properties:
         take = clip.name.removeprefix(f"{armature.name}|")
         properties |= read_more(path, replace(clip, properties=properties), take, seconds)

@@ -55,7 +55,7 @@ def test_a_box_that_is_picked_up_is_mirrored_with_the_hands(folder, tmp_path, su
     command("edit", "mirror", lift, "-o", output)
 
     before, after = read(lift), read(output)
-    assert before.props[0].positions[-1, 0] > 0.05
+    assert before.props[0].positions[-1, 0] > 0.05 and np.ptp(wrists_off(before)) > 0.1  # it is let go
     assert after.props[0].positions == pytest.approx(before.props[0].positions * [-1, 1, 1], abs=0.005)
     assert wrists_off(after) == pytest.approx(wrists_off(before), abs=0.005)
 

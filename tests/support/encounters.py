@@ -271,7 +271,7 @@ def carrying_a_pole():
 
 def short_lift():
     """The box is picked up, carried to the left and put down, in 21 frames."""
-    return replace(box_lift().cut(slice(16, 79, 3)), frames=np.arange(21) + 1.0)
+    return replace(box_lift().cut(slice(6, 90, 4)), frames=np.arange(21) + 1.0)
 
 
 def off_hands(wrists, places):

@@ -76,14 +76,16 @@ def edit_files(job: EditJob) -> WrittenClip:
             name, character.skeleton, edit.motion, keyed, edit.travel, properties, character=character, props=props
         )
 
+    keeps_curves = bool(kind.convert_with_curves) and kind.family == written.family  # those of its props too
+
     def convert(properties: Properties, output: Path) -> list[str]:
         from .. import conversion
 
-        clip = replace(in_place, properties=properties)
+        clip = replace(in_place, properties=properties, props=() if keeps_curves else props)
         return conversion.convert_edit(target.armature, character, clips, edit, clip, output)
 
     def converted() -> list[str]:
-        if kind.convert_with_curves and kind.family == written.family:
+        if kind.convert_with_curves and keeps_curves:
             properties = animation(dict).properties
             return kind.convert_with_curves(target.path, properties, edit.motion.fps, convert, job.output)
         return convert(in_place.properties, job.output)
