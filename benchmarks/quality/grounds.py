@@ -76,6 +76,7 @@ GROUNDS = {  # the profile as distances and heights in metres, and the degrees b
     "Slope down": ([(-FAR, 0), (FIRST_EDGE, 0), (FAR, -0.45 * FAR)], 0),
     "Stones": (stones(0.4, 0.15), 0),
 }
+CRAWLED = "Stairs up", "Stairs down", "Slope up"  # a crawl takes several times as long to solve
 
 
 @dataclass(frozen=True)
@@ -224,7 +225,8 @@ def main() -> None:
     for label, clip in clips.items():
         trials = [Trial(clip, target) for target in targets]
         for title, (profile, degrees) in GROUNDS.items():
-            print_row(label, title, trials, partial(Trial.on_ground, profile=profile, degrees=degrees))
+            if title in CRAWLED or not label.startswith("Crawl"):
+                print_row(label, title, trials, partial(Trial.on_ground, profile=profile, degrees=degrees))
     sits = load_clip(DATA / "motions/quaternius_ual_library.glb", "Sitting_Enter")
     print_row("Sitting down", "Chair", [Trial(sits, target) for target in targets], Trial.sitting)
 

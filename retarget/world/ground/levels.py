@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ....geometry import curves
-from ....geometry.vectors import Bools, Floats, length, unit
+from ....geometry.vectors import Bools, Floats, dot, length, unit
 from ....rig_template.pose import Pose
 from ...contacts.floor import Footfall
 from .terrain import Terrain
@@ -26,6 +26,7 @@ LOWEST_RISER, ALMOST_A_TREAD = 0.06, 0.25  # leg lengths; the share of a tread t
 SHORTEST_STRIDE, CATCH_UP = 0.3, 0.05  # of the clip's own
 ROOM_TO_LAG = 1.0  # leg lengths: before a bend, shorter steps would have to be made up for at once
 MOST_VEER = 0.2  # radians between the way that the body faces, and the way that the path goes where it is
+LAGS_TRIED = 64
 GRADE_RUN = 0.5  # leg lengths over which a slope is taken
 
 
@@ -142,9 +143,7 @@ def shortened(trail: Trail, levels: Floats, steps: Floats, lying: Floats, start:
     rate = 1 / STATION_GAP
     slopes = np.gradient(curves.smooth(levels, GRADE_RUN / 2, rate), STATION_GAP)
     grades, descends = np.abs(slopes), slopes < 0
-    ways = unit(np.gradient(curves.smooth(trail.places, GRADE_RUN / 2, rate), axis=0))
-    bends = curves.smooth(length(np.gradient(ways, STATION_GAP, axis=0))[:-1], GRADE_RUN, rate)
-    most = MOST_VEER / np.maximum(np.append(bends, bends[-1]), 1e-6)
+    most = _straight_behind(trail)
     slack = (1 - SHORTEST_STRIDE) / 4 * trail.stations
     most = np.minimum.accumulate((most + slack)[::-1])[::-1] - slack
 
@@ -161,6 +160,21 @@ def shortened(trail: Trail, levels: Floats, steps: Floats, lying: Floats, start:
         pace += lying[frame] * (1 / np.hypot(1, grades[station]) - pace)
         lags[frame] = lag = np.clip(lag + (1 - pace) * (along - trail.along[frame - 1]), 0, most[int(along * rate)])
     return trail.along - lags
+
+
+def _straight_behind(trail: Trail) -> Floats:
+    """(N,) for how far before each station the trail goes the way that it does there; inf if it has done so all along.
+
+    The sway of a body that sets off or stops at its ends is no bend.
+    """
+    count, margin = len(trail.stations), round(ROOM_TO_LAG / STATION_GAP)
+    ways = unit(np.gradient(curves.smooth(trail.places, GRADE_RUN, 1 / STATION_GAP), axis=0))
+    stations, straight = np.arange(count), np.full(count, np.inf)
+    if count > 3 * margin:
+        ways = ways[np.clip(stations, margin, count - 1 - margin)]
+    for back in np.unique(np.geomspace(1, count, LAGS_TRIED).astype(int))[::-1]:
+        straight[dot(ways, ways[np.maximum(stations - back, 0)]) < np.cos(MOST_VEER)] = (back - 1) * STATION_GAP
+    return straight
 
 
 def _risers(levels: Floats) -> Floats:

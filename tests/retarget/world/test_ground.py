@@ -13,6 +13,7 @@ from rigspace.demo.world import blocks, crawl, sized, stairs
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import Z
 from rigspace.retarget import Options, Pin, WorldMesh, retarget
+from rigspace.retarget.world.ground import levels
 from rigspace.retarget.world.ground.terrain import Terrain
 
 from support.measures import bone, part, placed, skinned
@@ -201,3 +202,10 @@ def test_stepping_stones_are_trodden_and_not_the_bed_between_them():
     stones = [((-1, 1), (-0.85 - 0.55 * i, -0.45 - 0.55 * i), (-1, 0)) for i in range(-2, 6)]
     result = walked(blocks("Ford", [((-3, 3), (-9, 3), (-1.1, -1)), *stones]), motion=SPARSE_WALK)
     assert feet_of(TARGET, BUILD, result.motion)[..., 2].min() > -0.1 and not result.warnings
+
+
+def test_a_sway_at_the_end_of_a_walk_does_not_lengthen_its_steps_on_stairs():
+    along = np.linspace(0, 6, 120)
+    trail = levels.trail_of(np.column_stack([np.maximum(along - 5.6, 0), -np.minimum(along, 5.6)]))
+    come = levels.shortened(trail, 0.22 * (trail.stations // 0.3), np.full(120, 0.8), np.zeros(120), 0)
+    assert (np.diff(come) / np.diff(trail.along))[20:100].max() < 0.6
