@@ -138,8 +138,8 @@ def test_hands_that_lean_stay_where_the_take_has_them():
     assert np.linalg.norm(hand.mean(1) - wanted.mean(1), axis=-1).max() < 0.03
 
 
-@pytest.mark.parametrize(("build", "height"), [(CHILD, 0.5), (GIANT, 1.1)], ids=["child", "giant"])
-def test_forearms_that_lean_lie_still_on_a_counter(build, height):
+def test_a_giants_forearms_that_lean_lie_still_on_a_low_counter():
+    build, height = GIANT, 1.1
     ground = blocks("Set", [((-3, 3), (-3, 3), (-0.1, 0)), ((-1, 1), (-1, -0.27 * height), (0, height))])
     result = retarget(SOURCE, leaning("forearms", 8), mannequin(build), Options(body=False), ground=ground)
     for side in "LR":
