@@ -6,6 +6,7 @@ from ..geometry.vectors import Z
 from ..inversion import rules
 from ..rig_template.controls import Controls
 from ..rig_template.evaluate import evaluate
+from ..rig_template.parts import ELBOWS, HANDS
 from ..rig_template.state import RigState, state_of
 from ..solver.displacement import displace
 from ..solver.freedoms import MOVE_HIPS
@@ -121,16 +122,25 @@ def hold_contacts(work: Work) -> Work:
     return work.with_target(held)
 
 
+def place_hands(work: Work) -> Task[Work]:
+    """Find what the source sits or leans on. Arms that will be held there leave the body while they still can."""
+    route, floor = work.route, work.contacts.floor
+    is_sought = work.options.strength("contacts") or route
+    rests = find_rests(work.source, work.fps, must_sit=bool(route and route.has_seat)) if is_sought else []
+    work = replace(work, rests=rests)
+    are_landed = route and route.ground and any(floor[hand].planted.any() for hand in HANDS if hand in floor)
+    if not (are_landed or any(rest.part in HANDS + ELBOWS for rest in rests)):
+        return work
+    return (yield from correct_body(find_body_goals(work)))
+
+
 def meet_world(work: Work) -> Work:
     """Move each footprint, grip and seat to where the world has it, and carry the body after them."""
-    rests = []
-    if work.options.strength("contacts") or work.route:
-        rests = find_rests(work.source, work.fps, must_sit=bool(work.route and work.route.has_seat))
-    if not (rests or work.route):
+    if not (work.rests or work.route):
         return work
     from .world.adapting import adapt
 
-    met = adapt(work, rests)
+    met = adapt(work)
     return replace(met, likeness=likeness_of(met.target.on_frames(work.keys)))
 
 
@@ -155,9 +165,9 @@ def correct_body(work: Work, arms_alone: bool = False) -> Task[Work]:
     if not (strength := work.options.strength("body")):
         return work
     support = holding.support_of(work.pair.target.patches, work.contacts)
-    on_rungs = bool(work.marks and work.marks.holds_hands)  # they are the world's, so a hand may not hold elsewhere
+    are_placed = bool(work.marks and work.marks.holds_hands)  # by the world, so a hand may not hold elsewhere
     correcting = correction.correct_body(
-        work.target, work.body_goals, support, work.likeness, work.fps, strength, arms_alone or on_rungs
+        work.target, work.body_goals, support, work.likeness, work.fps, strength, arms_alone or are_placed
     )
     return work.with_target((yield from correcting))
 

@@ -10,7 +10,7 @@ from ...character import RetargetError
 from ...character.wording import advice
 from ...geometry import curves
 from ...geometry.vectors import Bools, Floats, Ints, Z, length
-from ...rig_template.parts import FEET, HANDS, Part
+from ...rig_template.parts import ELBOWS, FEET, HANDS, Part
 from ...rig_template.patches import Patches
 from ...rig_template.rig import Rig, RigLimb
 from ...rig_template.state import RigState
@@ -20,13 +20,15 @@ from .carrying import joint_at
 from .ground.headroom import lack_of_room
 from .paths import LimbPath
 from .route import WorldRoute
-from .seats.sitting import Resting, skin_of
+from .seats.resting import Resting, skin_of
 from .solids.intrusions import Solids
 
 TOLD_MISS = 3.0  # centimetres
-DEEPEST = 6.0  # centimetres: a result that is deeper in the world is not written
+DEEPEST = 6.0  # centimetres: a result that is deeper in the world, or farther off its ground, is not written
+LASTING_MISS = 0.2  # seconds: a hand or a foot that is off its mark for less only lands late or leaves early
 ROUND_A_RUNG = 10.0  # leg lengths, and so any depth: a hand that holds on where the take does is left there
 THIGH_GIVE = 0.005  # body sizes by which a thigh may press on the edge of its seat, beyond what any skin may
+LARGER_SEAT = "give it a wider or a deeper seat", "scale that by {ground_unit}"
 MOST_TIMES = 3  # that a warning lists
 BRIEF_GAP = 0.5  # seconds: times that are nearer are told as one
 
@@ -42,7 +44,8 @@ class WorldMarks:
 
     @property
     def holds_hands(self) -> bool:
-        return any(path.marked.any() for limb, path in self.paths.items() if not limb.sole)
+        leans = any(each.rest.part in ELBOWS for each in self.restings)
+        return leans or any(path.marked.any() for limb, path in self.paths.items() if not limb.sole)
 
     @cached_property
     def sunk(self) -> dict[int, Floats]:
@@ -77,6 +80,8 @@ class WorldMarks:
             expected[Curve.OFF_MARK, limb.control] = length(state.end_of(limb) - joint) * down
         for resting in self.restings:
             part, held = resting.rest.part, 1.0 * (resting.held > FIRMLY)
+            if part in HANDS:  # its path tells
+                continue
             gap = np.abs(resting.gaps(skin_of(state.pose, patches, part)).min(0))
             for curve, values in ((Curve.MARKED, held), (Curve.OFF_MARK, gap * held)):
                 expected[curve, part] = np.maximum(values, expected.get((curve, part), 0))
@@ -100,7 +105,7 @@ def _is_blocked(route: WorldRoute, state: RigState, patches: Patches, depths: di
     deep = [each for bone, each in depths.items() if bone not in arms]
     through = np.zeros(len(state), bool)
     if route.ground:
-        deep.append(lack_of_room(pose, patches, route.ground))
+        deep.append(np.where(route.lying < 0.5, lack_of_room(pose, patches, route.ground), 0))
         for bone in (rig.roles.hips, rig.roles.head):
             path = pose.positions[bone][:, None]
             before = np.concatenate([path[:1], path[:-1]])
@@ -111,6 +116,9 @@ def _is_blocked(route: WorldRoute, state: RigState, patches: Patches, depths: di
 def refuse_if_blocked(route: WorldRoute, rig: Rig, expected: Expectations, fps: float) -> None:
     """Of the frames that are kept."""
     if (blocked := expected.get((Curve.BLOCKED, None), np.zeros(1)) > 0).any():
+        if route.seat and not route.ground:
+            told = f"'{rig.character.name}' does not fit on '{route.seat.name}' {_times(blocked, fps)}"
+            raise RetargetError(f"{told}, and would go through it{advice(*LARGER_SEAT)}")
         meshes = " or ".join(f"'{each.name}'" for each in (route.ground, route.seat) if each)
         raise RetargetError(
             f"'{rig.character.name}' would go through a part of {meshes} that it can neither step over nor duck under "
@@ -119,14 +127,40 @@ def refuse_if_blocked(route: WorldRoute, rig: Rig, expected: Expectations, fps: 
         )
 
 
+def refuse_if_out_of_reach(route: WorldRoute, rig: Rig, expected: Expectations, fps: float) -> None:
+    """Of a ground or a seat. A take that keeps its place is meant to be met only as far as the body can."""
+    name, ground, seat = rig.character.name, route.ground, route.seat
+    gentler = advice("make it gentler there", "move or turn the target so that its path goes past that part")
+    cases: list[tuple[tuple[Part, ...], str, str]] = (
+        []
+        if ground is None
+        else [
+            (parts, f"The {limbs} of '{name}' cannot reach '{ground.name}'", gentler)
+            for limbs, parts in (("legs", FEET), ("arms", HANDS))
+        ]
+    )
+    if seat:
+        cases.append(((Part.SEAT,), f"'{name}' does not fit on '{seat.name}'", advice(*LARGER_SEAT)))
+    for parts, told, remedy in () if route.keeps_place else cases:
+        miss = _miss_of(parts, expected) / rig.centimetre
+        if (lasting := -curves.bridge(-miss, LASTING_MISS, fps) > DEEPEST).any():
+            raise RetargetError(f"{told} {_times(lasting, fps)}, and would miss it by {miss.max():.0f} cm{remedy}")
+
+
+def _miss_of(parts: tuple[Part, ...], expected: Expectations) -> Floats:
+    """(F,) the widest of their marks."""
+    misses = curves_of(expected, Curve.OFF_MARK)
+    return np.max([misses[part] for part in parts if part in misses] or [np.zeros(1)], 0)
+
+
 def world_warnings(route: WorldRoute, rig: Rig, expected: Expectations, fps: float) -> Iterator[str]:
     """Of the frames that are kept."""
-    name, misses = rig.character.name, curves_of(expected, Curve.OFF_MARK)
+    name = rig.character.name
     for parts, told in (
         (FEET, f"The legs of '{name}' are too short for {'the stride' if route.keeps_place else 'the ground'}"),
         (HANDS, f"The arms of '{name}' cannot reach what the hands are on"),
     ):
-        miss = np.max([misses[part] for part in parts if part in misses] or [np.zeros(1)], 0) / rig.centimetre
+        miss = _miss_of(parts, expected) / rig.centimetre
         if miss.max() > TOLD_MISS:
             where = f"{told} {_times(miss > TOLD_MISS, fps)}, and miss by up to {miss.max():.0f} cm"
             yield where + (advice("turn off {keep_place}", "lower {take_scale}") if route.keeps_place else ".")

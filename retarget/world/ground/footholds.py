@@ -1,6 +1,6 @@
 """Choosing where on the ground each foot lands: whole on one surface, and as near as may be to where it would."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -10,16 +10,15 @@ from ....character import RetargetError
 from ....character.wording import advice
 from ....geometry import curves
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Bools, Floats, Ints, Y, Z, dot, length, ramp, unit
-from ....rig_template.patches import Patches, Region
-from ....rig_template.pose import Pose
+from ....geometry.vectors import Bools, Floats, Ints, Y, dot, length, ramp, unit
 from ....rig_template.rig import Rig, RigLimb
-from ....rig_template.state import RigState
-from ....torso_proxy.body import rest_pose
 from ..route import WorldRoute
 from ..solids.volume import Volume
 from ..stances import LimbFooting
+from .crawling import crawling_costs, shin_slopes
+from .landing import SOLE_RIM, Landing
 from .levels import HIGHEST_CLIMB, HIGHEST_STEP, STEEPEST
+from .terrain import tilt_of
 
 # Lengths are in leg lengths. The costs are beside that of a foot with nothing under it, which is 1.
 NUDGES = np.array(
@@ -29,6 +28,7 @@ NUDGES = np.array(
 LONG_SOLE = 0.6  # one that is longer may be nudged farther
 NO_NUDGE = 36  # the nudge that is none
 NUDGE_COST, MARK_NUDGE_COST, ASIDE_COST = 0.25, 1.0, 6.0  # for each squared length
+PALM_COST = 2.0  # of a hand or a knee with nothing under it
 STRIDE_COST = 0.5  # the same, for the change from one foot's nudge to the next one's
 USUAL_RISE, RISE_COST = 0.3, 3.0  # of a step; and for the square of what is over that
 SKIPPING, SKIP_COST = 1.6, 0.3  # a tall step that climbs so many times what the route does has left out a tread
@@ -37,9 +37,7 @@ RISER_BANDS = np.array([0.05, 0.12, 0.2, 0.3, 0.4])  # the heights between which
 SOLE_GAP = (0.008, 0.04)  # the gap under a point of the sole
 DEEPEST_DROP = 0.9  # body sizes under the route: what is lower is the floor beside a bridge, or under an open stair
 RUNG_NEARBY = 0.15  # body sizes: a surface this near to a rung's height is that rung
-SOLE_RIM, PALM_RADIUS, SOLE_HEIGHT = 0.006, 0.07, 0.05
 TALLEST_STEP, BRIEFEST_LEAP = 0.66, 0.25  # up or down, unless the feet are in the air for so many seconds
-LEVEL_SOLE = np.cos(np.radians(35))
 SLIDE_SECONDS = 0.06
 
 
@@ -51,31 +49,29 @@ class Planes(NamedTuple):
     costs: Floats  # (C,)
 
 
-class _Choices(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Choices:
     footing: LimbFooting
     middle: Floats  # (3,) of its sole, in the flat solve
     nudges: Floats  # (C, 2)
     planes: Planes
 
 
-def land(
-    footings: list[LimbFooting], state: RigState, patches: Patches, route: WorldRoute, fps: float
-) -> list[LimbFooting]:
+def land(footings: list[LimbFooting], landing: Landing) -> list[LimbFooting]:
     """The footings, moved and tilted onto the route's ground. Those that are off the ground stay as they are."""
-    soles = {leg: _sole_box(state.rig, leg, patches) for leg in state.rig.legs}
-    landed = {each: _slid(each, state, soles, route, fps) for each in footings if each.on_ground and each.slides}
-    still = [each for each in footings if not each.slides and (each.on_ground or each.limb.sole)]
-    skins = {leg: _lower_leg(state.with_digits(fingers=False), leg, patches) for leg in state.rig.legs}
-    choices = [found for each in still if (found := _choices(each, state, soles, skins.get(each.limb), route))]
-    levels = route.source_level + route.shift[:, 2]
-    for are_feet in (True, False):
-        own = [each for each in choices if bool(each.footing.limb.sole) == are_feet]
+    landed = {each: _slid(each, landing) for each in footings if each.on_ground and each.slides}
+    sequences: dict[RigLimb | None, list[_Choices]] = {}  # the steps of both feet are one
+    for each in footings:
+        if not each.slides and (each.on_ground or each.limb.sole) and (choices := _choices(each, landing)):
+            sequences.setdefault(each.limb if landing.crawls(each) else None, []).append(choices)
+    levels = landing.route.source_level + landing.route.shift[:, 2]
+    for own in sequences.values():
         for choice, number in zip(own, _cheapest(own, levels), strict=True):
-            planes, places = choice.planes, state.controls.positions[choice.footing.limb.control]
+            planes, places = choice.planes, landing.flat.controls.positions[choice.footing.limb.control]
             planes = Planes(planes.heights[number], planes.slopes[number], planes.costs[number])
             landed[choice.footing] = _put_on(choice.footing, places, choice.middle, choice.nudges[number], planes)
     footings = [landed.get(each, each) for each in footings]
-    _refuse_tall_steps([each for each in footings if each.limb.sole and each.on_ground], state, route, fps)
+    _refuse_tall_steps([each for each in footings if each.on_ground and not landing.crawls(each)], landing)
     return footings
 
 
@@ -103,34 +99,6 @@ def fit_planes(offsets: Floats, heights: Floats) -> Planes:
     return Planes(*(np.where(tilts, one.T, other.T).T for one, other in zip(tilted, level, strict=True)))
 
 
-def tilt_of(slopes: Floats) -> Floats:
-    """(..., 4) what turns a level plane into one of these (..., 2) slopes."""
-    return quat.between(Z, unit(np.concatenate([-slopes, np.ones((*slopes.shape[:-1], 1))], -1)))
-
-
-def _sole_box(rig: Rig, leg: RigLimb, patches: Patches) -> Floats:
-    """(S, 3) points that cover a sole, in the frame of the foot's control."""
-    skin = _lower_leg(rest_pose(rig), leg, patches)[..., 0] - rig.rest[leg.bones.end]
-    points = quat.unrotate(rig.frames[leg.bones.end], skin) + leg.joint_from_control
-    points = points[points[:, 2] < points[:, 2].min() + 2 * SOLE_HEIGHT]
-    low, high = points.min(0) - SOLE_RIM, points.max(0) + SOLE_RIM
-    return np.array([(x, y, 0) for y in np.linspace(low[1], high[1], 7) for x in np.linspace(low[0], high[0], 3)])
-
-
-def _lower_leg(pose: Pose, leg: RigLimb, patches: Patches) -> Floats:
-    """(P, 3, F) the skin of the foot and of the shin's lower half, which may be a boot."""
-    regions = Region(leg.control), Region(None, leg.control)
-    return np.concatenate([patches[region].coordinates(pose) for region in regions if region in patches])
-
-
-def _outline(limb: RigLimb, state: RigState, soles: dict[RigLimb, Floats], frames: Ints) -> Floats:
-    """(N, S, 3) of what touches the floor: the sole, or else the skin about a palm or a foot that lies."""
-    place, turn = state.controls.positions[limb.control][frames], state.controls.rotations[limb.control][frames]
-    if limb.sole and np.median(quat.rotate(turn, Z)[:, 2]) > LEVEL_SOLE:
-        return place[:, None] + quat.rotate(turn[:, None], soles[limb])
-    return place[:, None] + PALM_RADIUS * np.array([(x, y, 0) for y in (-1, 0, 1) for x in (-1, 0, 1)])
-
-
 def _ground_under(footing: LimbFooting, points: Floats, frames: Ints | int, route: WorldRoute, size: float) -> Floats:
     """(N, S) the heights of what it could be on at (N, S, 2) points, on one frame or on one each; or else -inf."""
     assert route.ground
@@ -138,21 +106,18 @@ def _ground_under(footing: LimbFooting, points: Floats, frames: Ints | int, rout
     above, below = HIGHEST_STEP * size, DEEPEST_DROP * size
     if not footing.on_ground:
         level, above, below = np.full(level.shape, own), RUNG_NEARBY * size, RUNG_NEARBY * size
-    elif not footing.limb.sole:  # it may be far from the feet, which the route follows
-        level = np.maximum(level, own)
+    else:  # a crawler's may be far from where the route is
+        level = level + np.reshape(route.lying[frames], (-1, 1)) * (own - level)
     tops = route.ground.top(points, level + above)
     if footing.on_ground and (lost := np.isinf(tops).all(1, keepdims=True)).any():
         tops = np.where(lost, route.ground.top(points, level + HIGHEST_CLIMB * size), tops)
     return np.where(tops > level - below, tops, -np.inf)
 
 
-def _choices(
-    footing: LimbFooting, state: RigState, soles: dict[RigLimb, Floats], skin: Floats | None, route: WorldRoute
-) -> _Choices | None:
-    """`skin` is the (P, 3, F) of a lower leg."""
-    frames, size = footing.frames, state.rig.size
+def _choices(footing: LimbFooting, landing: Landing) -> _Choices | None:
+    frames, route, rig = footing.frames, landing.route, landing.flat.rig
     inset = (frames.stop - frames.start) // 6
-    outlines = _outline(footing.limb, state, soles, np.array([frames.start + inset, frames.stop - 1 - inset]))
+    outlines = landing.outline(footing, np.array([frames.start + inset, frames.stop - 1 - inset]))
     middle = np.append(outlines.mean((0, 1))[:2], footing.level)
     toes, heel = outlines[:, :3].mean((0, 1))[:2], outlines[:, -3:].mean((0, 1))[:2]
     ahead = unit(toes - heel) if length(toes - heel) > 0 else -Y[:2]
@@ -163,20 +128,26 @@ def _choices(
     middles = middle[:2] + footing.shift[0, :2] + nudges
     points = middles[:, None] + offsets
 
-    heights = _ground_under(footing, points, footing.middle, route, size)
+    heights = _ground_under(footing, points, footing.middle, route, rig.size)
     planes = fit_planes(np.broadcast_to(offsets, points.shape), heights)
     found = np.isfinite(planes.heights)
     if not (found.any() if footing.on_ground else found[NO_NUDGE]):
         if footing.on_ground:
-            _refuse_if_it_matters(route, state.rig, middle[None, :2] + footing.shift[0, :2], np.array([footing.middle]))
+            _refuse_if_it_matters(route, rig, middle[None, :2] + footing.shift[0, :2], np.array([footing.middle]))
         return None
 
     planes, nudges, middles = Planes(*(each[found] for each in planes)), nudges[found], middles[found]
     moved = dot(NUDGES[found] ** 2, np.array([1, ASIDE_COST])) * (MARK_NUDGE_COST if footing.is_mark else NUDGE_COST)
-    costs = planes.costs + moved
+    costs = planes.costs * (PALM_COST if landing.crawls(footing) else 1) + moved
+    if landing.crawls(footing):
+        costs += crawling_costs(footing, landing, nudges, planes.heights)
     if route.solids:
-        outline = outlines if skin is None else skin[..., frames].swapaxes(1, 2)
-        costs += _riser_costs(route.solids.volume, middles, planes, outline.reshape(-1, 3) - middle, ahead)
+        costs += _riser_costs(
+            route.solids.volume, middles, planes, landing.skin(footing).reshape(-1, 3) - middle, ahead
+        )
+    if footing.kneels:
+        planes = planes._replace(slopes=shin_slopes(footing, landing, middle, middles, planes.heights, planes.slopes))
+        costs += np.maximum(length(planes.slopes) - STEEPEST, 0)
     return _Choices(footing, middle, nudges, planes._replace(costs=costs))
 
 
@@ -230,31 +201,29 @@ def _put_on(footing: LimbFooting, places: Floats, middle: Floats, nudge: Floats,
     return replace(footing, shift=shift, turn=turn, ground_level=float(np.median(planes.heights)))
 
 
-def _slid(
-    footing: LimbFooting, state: RigState, soles: dict[RigLimb, Floats], route: WorldRoute, fps: float
-) -> LimbFooting:
+def _slid(footing: LimbFooting, landing: Landing) -> LimbFooting:
     """A foot that slides follows the ground from frame to frame."""
-    frames, size = np.arange(footing.frames.start, footing.frames.stop), state.rig.size
-    outlines = _outline(footing.limb, state, soles, frames)[..., :2]
+    frames, route, rig = np.arange(footing.frames.start, footing.frames.stop), landing.route, landing.flat.rig
+    outlines = landing.outline(footing, frames)[..., :2]
     middles, points = outlines.mean(1), outlines + footing.shift[:, None, :2]
-    heights = _ground_under(footing, points, frames, route, size)
+    heights = _ground_under(footing, points, frames, route, rig.size)
     planes = fit_planes(outlines - middles[:, None], heights)
     found: Bools = np.isfinite(planes.heights)
-    _refuse_if_it_matters(route, state.rig, points[~found, 0], frames[~found])
+    _refuse_if_it_matters(route, rig, points[~found, 0], frames[~found])
     heights = np.where(found, planes.heights, route.level[frames])
-    heights, slopes = (curves.smooth(each, SLIDE_SECONDS, fps) for each in (heights, planes.slopes))
+    heights, slopes = (curves.smooth(each, SLIDE_SECONDS, landing.fps) for each in (heights, planes.slopes))
     middles = np.column_stack([middles, np.full(len(frames), footing.level)])
-    places = state.controls.positions[footing.limb.control]
+    places = landing.flat.controls.positions[footing.limb.control]
     return _put_on(footing, places, middles, np.zeros(2), Planes(heights, slopes, planes.costs))
 
 
-def _refuse_tall_steps(steps: list[LimbFooting], state: RigState, route: WorldRoute, fps: float) -> None:
+def _refuse_tall_steps(steps: list[LimbFooting], landing: Landing) -> None:
     """One that the clip itself takes is not too tall."""
+    route, rig = landing.route, landing.flat.rig
     assert route.ground
-    rig = state.rig
     for before, after in pairwise(steps):
         rise, seconds = abs(after.ground_level - before.ground_level), route.seconds[after.frames.start]
-        is_leap = after.frames.start - before.frames.stop > BRIEFEST_LEAP * fps
+        is_leap = after.frames.start - before.frames.stop > BRIEFEST_LEAP * landing.fps
         if rise > TALLEST_STEP + route.stretch * abs(after.level - before.level) and not (is_leap or np.isnan(seconds)):
             raise RetargetError(
                 f"'{route.ground.name}' has a step of {rise * rig.root.scale:.2g} at {seconds:.1f} s, which is too "

@@ -25,8 +25,17 @@ def is_still(path: RigidPath, hand: float, fps: float) -> Bools:
     return curves.least_beside(path.steps(hand)) * fps < LYING_STILL * hand
 
 
-def find_holding(palm: RigidPath, points: Floats, still: Bools, hand: float, fps: float) -> Bools:
-    """(F,) from the path of a palm in the prop's space. A hand holds only what moves with it, or never leaves it."""
+def find_holding(palms: list[RigidPath], points: Floats, still: Bools, hands: list[float], fps: float) -> Bools:
+    """(2, F) from the paths of both palms in the prop's space. In a still pose, a far hand only seems to go with it."""
+    holding = np.array([_holds(palm, points, still, hand, fps) for palm, hand in zip(palms, hands, strict=True)])
+    gaps = np.array([cKDTree(points).query(palm.positions)[0].min() for palm in palms]) / hands
+    if holding.any(1).all() and gaps.max() > gaps.min() + AT_THE_PALM:
+        holding[gaps.argmax()] = False
+    return holding
+
+
+def _holds(palm: RigidPath, points: Floats, still: Bools, hand: float, fps: float) -> Bools:
+    """(F,) a hand holds only what moves with it, or never leaves it."""
     speeds = curves.smooth(curves.least_beside(palm.steps(hand / 2)), 0.03, fps) * fps / hand
     distances = cKDTree(points).query(palm.positions, distance_upper_bound=3 * hand)[0] / hand
     if palm.steps(hand).sum() < NEVER_SLIPS * hand * max(1.0, len(speeds) / fps) and not (
@@ -42,6 +51,14 @@ def find_holding(palm: RigidPath, points: Floats, still: Bools, hand: float, fps
             holding[steady[0] if run.start else 0 : steady[-1] + 1 if run.stop < len(speeds) else None] = True
     # One that swivels in the hand may leave the palm for a moment.
     return holding | ((curves.bridge(holding * 1.0, BRIEFEST_GRIP, fps) > 0) & (distances < 2 * AT_THE_PALM))
+
+
+def carried_frames(held: Bools, still: Bools) -> Bools:
+    """(F,) it still lies in its place for as long as a hand that has come to it has not moved it."""
+    carried = held.copy()
+    for run in curves.runs(still):
+        carried[run] &= held[run].all()
+    return carried
 
 
 def matching_palm(

@@ -1,89 +1,21 @@
-"""Where the target sits or leans, and the residuals that keep it there."""
-
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
-from typing import NamedTuple
+"""Where the target sits."""
 
 import numpy as np
 
 from ....geometry import curves
-from ....geometry.vectors import Floats, Ints, Z, dot, length, ramp
+from ....geometry.vectors import Floats, Z, dot
 from ....rig_template.parts import Part
-from ....rig_template.patches import Patches, patches_by_part
+from ....rig_template.patches import Patches
 from ....rig_template.pose import Pose
-from ....solver.displacement import DisplacedState
-from ....solver.residuals import EACH_AXIS, Probe, Residual
-from ...contacts.holding import FIRM, FIRM_FORCE, RESTING, RESTING_FORCE
-from ..route import WorldRoute
+from .resting import HOLD_SECONDS, SEAT_NEARBY, Resting, RestSetting, hips_of, nearest_of, rest_weights, skin_of
 from .rests import Rest
 from .surfaces import ON_THE_SEAT, nearest_seat, rearmost, seat_extent, seat_facing, tops_under
 
 UNDER_PELVIS = 0.35  # of the thigh's length, where nothing tells how deep the seat is
-SITTING_DOWN = 0.45  # body sizes from its seat at which the body starts to make for it
-LONGEST_APPROACH, QUICKEST_APPROACH = 1.5, 0.35  # seconds
-SEAT_NEARBY = 0.6  # body sizes: how far the body moves to a seat or a wall that it was not led to
 MOST_ASKEW = np.radians(40)
-HOLD_SECONDS = 0.05
 
 
-class RestSetting(NamedTuple):
-    """What the rests of one window are planned from, over its F frames."""
-
-    source: Pose
-    source_patches: Patches
-    pose: Pose  # the target's, on its flat floor
-    patches: Patches
-    route: WorldRoute
-    base: Floats  # (F, 3) the shift that the target would have if it rested on nothing
-    fps: float
-
-
-@dataclass(frozen=True, eq=False)
-class Resting:
-    """One rest of the target's, over all F frames of its window."""
-
-    rest: Rest
-    held: Floats  # (F,) 0 to 1
-    near: Floats  # (F,) 0 to 1: the body is on its way there, or back
-    shift: Floats  # (F, 3) of the hips from their flat floor
-    place: Floats  # (F, 3) of the hips' pivot
-    limits: Floats  # (P, F) for each point of the part's skin, how far it may go along `press`; inf if it is free
-    press: Floats  # (3,) the way that the skin presses
-    scoot: Floats  # (2,) by which it sits elsewhere than the clip would have it, so as to meet the seat or the wall
-    is_found: bool = True  # else a seat was given, and there is none here
-    is_askew: bool = False  # its seat faces another way
-
-    def on(self, frames: Ints) -> "Resting":
-        return replace(self, held=self.held[frames], place=self.place[frames], limits=self.limits[:, frames])
-
-    def reached_from(self, shift: Floats) -> Floats:
-        """(F, 3) the hips' `shift`, with this rest in it. A body that has to get up onto its seat rises first."""
-        change, shares = self.shift - shift, np.tile(self.near[:, None], 3)
-        shares[:, 2] = np.where(change[:, 2] > 0, self.near * (2 - self.near), self.near)
-        return shift + shares * change
-
-    def gaps(self, skin: Floats) -> Floats:
-        """(P, F) of the part's (P, F, 3) skin."""
-        return self.limits - dot(skin, self.press)
-
-
-def skin_of(pose: Pose, patches: Patches, part: Part) -> Floats:
-    """(P, F, 3)"""
-    own = patches_by_part(patches)[part].values()
-    return np.concatenate([patch.coordinates(pose) for patch in own]).swapaxes(1, 2)
-
-
-def hips_of(pose: Pose) -> Floats:
-    return pose.carry(pose.rig.roles.hips, pose.rig.hips_pivot)
-
-
-def plan_rests(rests: list[Rest], setting: RestSetting) -> list[Resting]:
-    """Of the seat and the back. A hand that leans is a footing."""
-    plans = {Part.SEAT: _plan_sitting, Part.BACK: _plan_leaning}
-    return [plans[rest.part](rest, setting) for rest in rests if rest.part in plans]
-
-
-def _plan_sitting(rest: Rest, setting: RestSetting) -> Resting:
+def plan_sitting(rest: Rest, setting: RestSetting) -> Resting:
     source, source_patches, pose, patches, route, base, fps = setting
     frames, way, rig = rest.frames, np.append(rest.way, 0), pose.rig
     hips, skin, thigh = hips_of(pose), skin_of(pose, patches, Part.SEAT), rig.legs[0].lengths[0]
@@ -118,47 +50,21 @@ def _plan_sitting(rest: Rest, setting: RestSetting) -> Resting:
         limits[:, frames] = np.where(on_it.any(0), np.where(on_it, -tops, np.inf), -height)
 
     shift = own + scoot - hips
-    shift[:, 2] = curves.smooth(-(limits + skin[..., 2]).min(0)[_within(frames, len(pose))], HOLD_SECONDS, fps)
-    shift, limits = shift[_within(frames, len(pose))], limits[:, _within(frames, len(pose))]
-    held, near = _weights(hips_of(source) / source.rig.size, frames, fps)
+    shift[:, 2] = curves.smooth(-(limits + skin[..., 2]).min(0)[nearest_of(frames, len(pose))], HOLD_SECONDS, fps)
+    shift, limits = shift[nearest_of(frames, len(pose))], limits[:, nearest_of(frames, len(pose))]
+    held, near = rest_weights(hips_of(source) / source.rig.size, frames, fps)
     return Resting(
-        rest, held, near, shift, hips + shift, limits, -Z, scoot[:2], found is not None or not route.seat, is_askew
+        rest,
+        held,
+        near,
+        shift,
+        hips + shift,
+        limits,
+        -Z,
+        scoot[:2],
+        is_found=found is not None or not route.seat,
+        is_askew=is_askew,
     )
-
-
-def _plan_leaning(rest: Rest, setting: RestSetting) -> Resting:
-    """The back stays on an upright plane, which is a wall of the ground if one is near."""
-    source, source_patches, pose, patches, route, base, fps = setting
-    frames, way = rest.frames, np.append(rest.way, 0)
-    reach = dot(skin_of(pose, patches, Part.BACK), way)
-    wall = float(np.median(reach.max(0)[frames]) + dot(base[frames], way).mean())
-    if route.keeps_place:
-        wall = route.stretch * float(np.median(dot(skin_of(source, source_patches, Part.BACK), way).max(0)[frames]))
-    push = (wall - reach.max(0) - dot(base, way))[frames].mean()
-    shift, scoot = base + push / 2 * way, np.zeros(3)  # the hips are about half way from the feet
-    if route.ground:
-        ankles = np.mean([pose.positions[leg.end] for leg in pose.rig.roles.legs], 0)
-        start = (ankles * [1, 1, 0] + pose.positions[pose.rig.roles.chest] * Z + base)[frames].mean(0)
-        far = start + (wall - start @ way + SEAT_NEARBY * pose.rig.size) * way
-        [[depth]], [[normal]] = route.ground.walls.behind(start[None, None], far[None, None], start[None, [2, 2]])
-        if depth:
-            scoot = (far @ way + depth / (normal @ way) - wall) * way
-    held, near = _weights(hips_of(source) / source.rig.size, frames, fps)
-    shift, limits = shift + scoot, np.full(reach.shape, wall + scoot @ way)
-    return Resting(rest, held, near, shift, hips_of(pose) + shift, limits, way, scoot[:2])
-
-
-def keep_resting(state: DisplacedState, patches: Patches, resting: Resting) -> Iterator[Residual]:
-    part, keys = resting.rest.part, np.arange(len(state))
-    skin, bone = skin_of(state.pose, patches, part), state.rig.joint_of[part]
-    gaps = resting.gaps(skin)
-    nearest = gaps.argmin(0)
-    firmness, force = (FIRM, FIRM_FORCE) if part is Part.SEAT else (RESTING, RESTING_FORCE)
-    stiffness = firmness * resting.held**4
-    yield Residual(gaps[nearest, keys], Probe(bone, skin[nearest, keys], -resting.press), stiffness, force)
-    if part is Part.SEAT:
-        hips = hips_of(state.pose)
-        yield Residual((hips - resting.place).T[:2], Probe(bone, hips, EACH_AXIS[:2]), stiffness, force)
 
 
 def _as_the_source(hips: Floats, source_hips: Floats, frames: slice) -> Floats:
@@ -171,24 +77,3 @@ def _lowest(pose: Pose, patches: Patches, way: Floats) -> Floats:
     skin = skin_of(pose, patches, Part.SEAT)
     under = dot(skin - hips_of(pose), way) < UNDER_PELVIS * pose.rig.legs[0].lengths[0]
     return np.where(under, skin[..., 2], np.inf).min(0)
-
-
-def held_on(frames: slice, count: int, fps: float) -> Floats:
-    """(F,) 1 on these frames, and fading beside them."""
-    return ramp(np.abs(np.arange(count) - _within(frames, count)) / fps, 2 * HOLD_SECONDS, 0)
-
-
-def _within(frames: slice, count: int) -> Ints:
-    """(F,) the nearest of these frames."""
-    return np.clip(np.arange(count), frames.start, frames.stop - 1)
-
-
-def _weights(hips: Floats, frames: slice, fps: float) -> tuple[Floats, Floats]:
-    """(F,) how firmly it rests, and how far it has got with sitting down or has still to go with getting up."""
-    nearest = _within(frames, len(hips))
-    seconds = np.abs(np.arange(len(hips)) - nearest) / fps
-    away = length(hips - hips[nearest])
-    away[frames.stop :] = np.maximum.accumulate(away[frames.stop :])
-    away[: frames.start] = np.maximum.accumulate(away[: frames.start][::-1])[::-1]
-    near = ramp(away, SITTING_DOWN, 0) * ramp(seconds, LONGEST_APPROACH, LONGEST_APPROACH / 2)
-    return held_on(frames, len(hips), fps), np.maximum(near, ramp(seconds, QUICKEST_APPROACH, 0))

@@ -9,14 +9,15 @@ from rigspace.character import RetargetError
 from rigspace.demo import clips
 from rigspace.demo.builds import AVERAGE
 from rigspace.demo.mannequins import mannequin
-from rigspace.demo.world import blocks, sized, stairs
+from rigspace.demo.world import blocks, crawl, sized, stairs
 from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import Z
 from rigspace.retarget import Options, Pin, WorldMesh, retarget
+from rigspace.retarget.world.ground import levels
 from rigspace.retarget.world.ground.terrain import Terrain
 
-from support.measures import part, placed, skinned
-from support.worlds import depth_in, feet_of, heights_over, profile
+from support.measures import bone, part, placed, skinned
+from support.worlds import densely, depth_in, feet_of, heights_over, off_blocks, profile
 
 BUILD = sized("Smaller", 0.95)
 SOURCE, TARGET, WALK = mannequin(AVERAGE), mannequin(BUILD), clips.walk(AVERAGE, cycles=2)
@@ -170,3 +171,41 @@ def test_the_index_finds_what_brute_force_does_among_triangles_of_all_shapes():
     )
     found = points[:, 2] - Terrain("Soup", mesh.vertices, mesh.triangles).top(points, points[:, 2] + 0.3)
     assert np.isfinite(found).mean() > 0.5 and np.allclose(found, heights_over(mesh, points), atol=1e-6)
+
+
+def test_a_crawl_along_x_has_its_hands_and_knees_on_the_treads():
+    quarter, ground = quat.about(Z, np.pi / 2), stairs(0.28, 0.175, 6, start=0.3)
+    source, motion = placed(SOURCE, crawl(AVERAGE, 10, cycles=2), turn=quarter)
+    turned = replace(ground, vertices=quat.rotate(quarter, ground.vertices))
+    target, _ = placed(TARGET, turn=quarter)
+    result = retarget(source, motion, target, QUICK, ground=turned)
+
+    assert depth_in(ground, quat.unrotate(quarter, skinned(target, result.motion))) < 0.015
+    for role in ("hand.L", "hand.R", "shin.L", "shin.R"):
+        speeds = np.linalg.norm(np.gradient(motion.positions[:, bone(SOURCE, AVERAGE, role)], axis=0), axis=1)
+        planted = result.motion[speeds < 0.01]
+        skin = quat.unrotate(quarter, densely(target, BUILD, planted, role))
+        assert len(planted) > 8 and off_blocks(ground, skin).max() < 0.02
+    assert not result.warnings
+
+
+def test_a_foot_that_is_longer_than_its_tread_rolls_over_the_edge():
+    build, ground = sized("Clown", 0.8, foot_size=0.45), stairs(0.25, -0.15, 7, start=0.3)
+    result = retarget(SOURCE, WALK[:50:2], target := mannequin(build), QUICK, ground=ground)
+    for foot in ("foot.L", "foot.R"):
+        inner = np.convolve(result.contacts[foot] > 0.99, np.ones(3), "same") == 3  # between landing and leaving
+        planted = result.motion[inner]
+        assert off_blocks(ground, densely(target, build, planted, foot)).max() < 0.02
+
+
+def test_stepping_stones_are_trodden_and_not_the_bed_between_them():
+    stones = [((-1, 1), (-0.85 - 0.55 * i, -0.45 - 0.55 * i), (-1, 0)) for i in range(-2, 6)]
+    result = walked(blocks("Ford", [((-3, 3), (-9, 3), (-1.1, -1)), *stones]), motion=SPARSE_WALK)
+    assert feet_of(TARGET, BUILD, result.motion)[..., 2].min() > -0.1 and not result.warnings
+
+
+def test_a_sway_at_the_end_of_a_walk_does_not_lengthen_its_steps_on_stairs():
+    along = np.linspace(0, 6, 120)
+    trail = levels.trail_of(np.column_stack([np.maximum(along - 5.6, 0), -np.minimum(along, 5.6)]))
+    come = levels.shortened(trail, 0.22 * (trail.stations // 0.3), np.full(120, 0.8), np.zeros(120), 0)
+    assert (np.diff(come) / np.diff(trail.along))[20:100].max() < 0.6
