@@ -105,21 +105,30 @@ def fit_curve(
 
 
 def smooth_step(
-    curves: Floats, hessians: Floats, gradients: Floats, weights: Floats, seconds: Floats, fps: float
+    curves: Floats,
+    hessians: Floats,
+    gradients: Floats,
+    weights: Floats,
+    seconds: Floats,
+    fps: float,
+    drags: Floats | None = None,
 ) -> Floats:
     """One Gauss-Newton step for (F, N) curves, all frames at once.
 
     The cost is each frame's own, given by its (F, N, N) Hessian and (F, N) gradient, plus each curve's size and
     acceleration: `weights * (x**2 + seconds**4 * x''**2)`. Frames couple only to near ones, so the system is banded.
-    The Hessians are read from the diagonal on.
+    The Hessians are read from the diagonal on. (F - 1, N) `drags` weigh a step's change from one frame to the next.
     Curves that no Hessian couples are solved apart, and those that nothing pulls on not at all.
     """
     groups = _groups((hessians != 0).any(0))
     step = np.zeros(curves.shape)
     for group in np.unique(groups[gradients.any(0) | curves.any(0)]):
         own = np.flatnonzero(groups == group)
-        coupling = hessians.transpose(1, 2, 0)[own[:, None], own].transpose(2, 0, 1)
-        step[:, own] = _banded_step(curves[:, own], coupling, gradients[:, own], weights[own], seconds[own] * fps)
+        coupling = hessians
+        if len(own) < len(groups):
+            coupling = hessians.transpose(1, 2, 0)[own[:, None], own].transpose(2, 0, 1)
+        costs = weights[own], seconds[own] * fps, None if drags is None else drags[:, own]
+        step[:, own] = _banded_step(curves[:, own], coupling, gradients[:, own], *costs)
     return step
 
 
@@ -131,14 +140,20 @@ def _groups(linked: Bools) -> Ints:
     return joined.argmax(1)
 
 
-def _banded_step(curves: Floats, hessians: Floats, gradients: Floats, weights: Floats, spans: Floats) -> Floats:
+def _banded_step(
+    curves: Floats, hessians: Floats, gradients: Floats, weights: Floats, spans: Floats, drags: Floats | None
+) -> Floats:
     frames, count = curves.shape
     stiffness = weights * spans**4
     gradients = gradients + weights * curves
-    bands = np.zeros((frames, count, 2 * count + 1))
+    bands = np.zeros((frames, count, 2 * count + 1), hessians.dtype)
     for row in range(count):
         bands[:, row, : count - row] = hessians[:, row, row:]
     bands[..., 0] += weights
+    if drags is not None:
+        bands[1:, :, 0] += drags
+        bands[:-1, :, 0] += drags
+        bands[:-1, :, count] -= drags
     if frames > 2:
         jolts = stiffness * np.diff(curves, 2, axis=0)
         gradients[:-2] += jolts
@@ -146,7 +161,9 @@ def _banded_step(curves: Floats, hessians: Floats, gradients: Floats, weights: F
         gradients[2:] += jolts
         bands[..., ::count] += _acceleration_bands(frames)[:, None] * stiffness[:, None]
     flat = bands.reshape(frames * count, -1).T[: frames * count]
-    step = solveh_banded(flat, -gradients.ravel(), lower=True, overwrite_ab=True, check_finite=False)
+    if flat.dtype == np.float32:  # it takes half as long, but its rounding must not make the system indefinite
+        flat[0] *= 1 + 2e-6
+    step = solveh_banded(flat, -gradients.ravel().astype(flat.dtype), lower=True, overwrite_ab=True, check_finite=False)
     return step.reshape(frames, count)
 
 

@@ -34,11 +34,11 @@ LOW, UNSEEN_DEPTH = 0.15, 0.004  # leg lengths above the floor, from which easin
 PLANELESS = 0.02  # radians: a limb this near to straight, or to folded, keeps its plane
 
 
-def ease_jolts(source: Pose, state: RigState, support: Support, fps: float) -> RigState:
-    """Frames that are far from any jolt stay as they are."""
+def ease_jolts(source: Pose, state: RigState, support: Support, fps: float, spared: float = 0.0) -> RigState:
+    """Frames that are far from any jolt stay as they are. So does a limb whose jolts are within `spared` of unseen."""
     directions = segment_directions(state.pose)
     allowed = _own_jolts(segment_directions(source), fps) + UNSEEN_JOLT
-    jolted, free = _jolts(directions, fps) > allowed, np.zeros(len(state))
+    jolted, free = _jolts(directions, fps) > allowed + spared, np.zeros(len(state))
     if jolted[:, 0].any():
         trunk = _eased(directions[:, :1], allowed[:, :1], 1 + free, fps)
         state = displace(state, {TURN_HIPS: cross(directions[:, 0], trunk[:, 0])})

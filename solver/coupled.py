@@ -6,19 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..geometry import quaternions as quat
-from ..geometry.curves import smooth, spline, velocity, widen
+from ..geometry.curves import smooth, smooth_step, spline, velocity, widen
 from ..geometry.vectors import Floats, Ints, Z
 from ..rig_template.state import RigState
+from .coupled_equations import Equations, LinearRows, Unknowns, single_zeros
 from .displacement import DisplacedState, displace
-from .freedoms import Displacement, Dof, Freedoms
-from .gauss_newton import by_dof, columns_for, descend
+from .freedoms import Cost, Displacement, Freedoms
+from .gauss_newton import costs_of, descend
 from .normal_equations import normal_equations
 from .residuals import Residual
 
 NEGLIGIBLE = 0.05  # a stiffness, beside the cost of 1 for swinging a limb
+IMMOVABLE = 1e9  # and one that lets nothing move
 SPINNING = 7.0  # radians a second at which a displacement costs twice as much
 STEADY_HEADING = 0.06  # seconds
-GLIDE = Dof("move", "root")  # of a whole rig among the others, footprints and all. Only couplings feel it
+NEARLY_LINEAR = 0.4  # of a move or a bend, beside a turn: how much it counts for the length of a step
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,9 +32,54 @@ class Coupling:
     stiffness: Floats  # (K,)
     most_force: float | Floats  # for the whole vector, or what is out of reach would be aimed at askew
 
+    def rows(self, unknowns: Unknowns) -> LinearRows:
+        """Most couplings hold on few keys, and have rows only on those."""
+        keys = np.flatnonzero(self.stiffness > NEGLIGIBLE)
+        misses, stiffness = np.atleast_2d(self.miss)[:, keys], self.stiffness[keys]
+        slopes = single_zeros(*misses.shape, unknowns.count)
+        for rig, own in self.slopes if len(keys) else ():
+            for place, values in unknowns.placed(rig, own):
+                slopes[..., place] += values[..., keys, :] if values.ndim > 1 and values.shape[-2] > 1 else values
+        most_force = np.broadcast_to(self.most_force, self.stiffness.shape)[keys]
+        weights = stiffness / np.maximum(1.0, stiffness * np.sqrt((misses * misses).sum(0)) / most_force)
+        count = len(misses)
+        return LinearRows(
+            np.tile(keys, count), misses.ravel(), np.tile(weights, count), slopes.reshape(-1, unknowns.count)
+        )
 
-# From the rigs as they are displaced: each one's own residuals, and the couplings.
-CoupledResiduals = Callable[[list[DisplacedState]], tuple[Sequence[Iterable[Residual]], Iterable[Coupling]]]
+
+@dataclass(frozen=True, eq=False)
+class Barriers:
+    """G gaps that must not go negative, each on one key."""
+
+    keys: Ints  # (G,)
+    gaps: Floats  # (G,)
+    slopes: Sequence[tuple[int, Ints, Displacement]]  # each with the number of its rig, and the gaps that it is of
+    stiffness: float
+    most_force: float
+
+    def rows(self, unknowns: Unknowns) -> LinearRows:
+        slopes = single_zeros(len(self.keys), unknowns.count)
+        for rig, gaps, own in self.slopes:
+            for place, values in unknowns.placed(rig, own):
+                slopes[gaps, place] += values
+        # Those of one key are all as soft as the deepest is, or a shallow one would hold a deep one back.
+        deepest = np.zeros(self.keys.max(initial=0) + 1)
+        np.maximum.at(deepest, self.keys, -self.gaps)
+        weights = self.stiffness / np.maximum(1.0, self.stiffness * deepest[self.keys] / self.most_force)
+        return LinearRows(self.keys, self.gaps, weights, slopes)
+
+
+@dataclass(frozen=True, eq=False)
+class Dragging(Cost):
+    """The cost of a freedom that may change only at some times."""
+
+    drag: Floats  # (K - 1,) for each squared unit of change from one key to the next
+
+
+Bond = Coupling | Barriers
+# From the rigs as they are displaced: each one's own residuals, and the bonds between them.
+CoupledResiduals = Callable[[list[DisplacedState]], tuple[Sequence[Iterable[Residual]], Sequence[Bond]]]
 
 
 def solve_coupled(
@@ -42,51 +89,60 @@ def solve_coupled(
     keys: Ints,
     fps: float,
     dampings: tuple[float, ...],
+    is_settled: bool = False,
 ) -> Generator[float, None, list[Displacement]]:
-    """As `solve_displacement`, for rigs on the same frames. The `keys` are evenly spaced, but for the last.
+    """As `solve_displacement`, for rigs on the same frames.
 
+    The `keys` are evenly spaced, but for the last. Stretches of them may be left out, and there nothing moves.
+    If it `is_settled`, only barriers drive the solve, and all else is to stay as well met as it is.
     These displacements may be large. So they are smooth as each body sees them: a bow stays a bow during a spin.
     """
-    starts, columns = [state.on_frames(keys) for state in states], list(map(columns_for, freedoms))
-    edges = np.cumsum([0, *(sum(dof.size for dof in own) for own in freedoms)])
-    blocks = list(map(slice, edges, edges[1:]))
+    count, rate, unknowns = len(states[0]), fps / stride_of(keys), Unknowns(freedoms)
+    every_key = np.unique([*range(0, count, stride_of(keys)), count - 1])
+    is_given = np.isin(every_key, keys)
+    starts = [state.on_frames(keys) for state in states]
     headings = [quat.to_matrix(quat.about(Z, _heading(state, fps))) for state in states]
-    in_spins = np.hstack(list(map(_spin_costs, [spin_speeds(state, fps)[keys] for state in states], freedoms)))
+    on_keys = [each[keys] for each in headings]
+    (costs, seconds), drags = costs_of(freedoms), _drags(freedoms, len(keys))
+    holding_still = np.hstack(list(map(_spin_costs, [spin_speeds(state, fps)[keys] for state in states], freedoms)))
+    holding_still += IMMOVABLE * widen(1.0 * ~is_given, 2, 1)[is_given, None]
 
-    def displacements(values: Floats, frames: Ints | slice) -> list[Displacement]:
-        return [
-            {
-                dof: np.einsum("kab,kb->ka", heading[frames], own) if _turns_along(dof) else own
-                for dof, own in by_dof(values[:, block], places).items()
-            }
-            for block, places, heading in zip(blocks, columns, headings, strict=True)
-        ]
+    def step_from(values: Floats, damping: float) -> Floats:
+        displacements = unknowns.displacements(values, on_keys)
+        moved, equations = list(map(displace, starts, displacements)), Equations(unknowns, displacements, on_keys)
+        own, bonds = residuals(moved)
+        for rig, of_rig in enumerate(zip(moved, own, unknowns.columns, strict=True)):
+            equations.set_own(rig, *normal_equations(*of_rig))
+        couplings, barriers = (
+            equations.by_unknowns([each.rows(unknowns) for each in bonds if isinstance(each, kind)])
+            for kind in (Coupling, Barriers)
+        )
+        equations.add(couplings)
+        if is_settled:
+            equations.gradients[:] = np.einsum("kij,kj->ki", equations.hessians, values)
+        equations.stiffen(holding_still)
+        equations.gradients += holding_still * values
+        equations.gradients -= np.diff(drags * np.diff(values, axis=0), axis=0, prepend=0, append=0)
 
-    def equations(values: Floats) -> tuple[Floats, Floats]:
-        moved = list(map(displace, starts, displacements(values, keys)))
-        hessians, gradients = np.zeros((*values.shape, edges[-1])), np.zeros(values.shape)
-        own, couplings = residuals(moved)
-        for block, *of_rig in zip(blocks, moved, own, columns, strict=True):
-            hessians[:, block, block], gradients[:, block] = normal_equations(*of_rig)  # type: ignore[arg-type]
-        for coupling in couplings:
-            _add_coupling(hessians, gradients, coupling, edges, columns)
-        for edge, state, places, heading in zip(edges, moved, columns, headings, strict=False):
-            for dof in filter(_turns_along, places):
-                rates = heading[keys]
-                if dof.action == "turn":
-                    rates = quat.spin_axes(state.displacement[dof]).swapaxes(1, 2) @ rates
-                _by_chain_rule(hessians, gradients, slice(edge + places[dof].start, edge + places[dof].stop), rates)
-        np.einsum("kii->ki", hessians)[:] += in_spins
-        return hessians, gradients + in_spins * values
+        def step() -> Floats:
+            damped = values / (1 + damping), equations.hessians, equations.gradients, costs * (1 + damping)
+            return smooth_step(*damped, seconds, rate, drags)
 
-    values = yield from descend(
-        np.zeros((len(keys), edges[-1])), equations, freedoms, fps / np.diff(keys).max(initial=1), dampings
-    )
-    return displacements(spline(keys, values, len(states[0])), slice(None))
+        return equations.step_within(barriers, step)
+
+    values, shares = np.zeros((len(every_key), unknowns.count)), np.where(unknowns.actions == "turn", 1, NEARLY_LINEAR)
+    values[is_given] = yield from descend(values[is_given], step_from, rate, dampings, shares)
+    return unknowns.displacements(spline(every_key, values, count), headings)
 
 
-def _turns_along(dof: Dof) -> bool:
-    return dof.size == 3 and dof != GLIDE
+def stride_of(keys: Ints) -> int:
+    return int(keys[1] - keys[0]) if len(keys) > 1 else 1
+
+
+def _drags(freedoms: Sequence[Freedoms], count: int) -> Floats:
+    """(K - 1, N)"""
+    costs = [cost for own in freedoms for dof, cost in own.items() for _ in range(dof.size)]
+    return np.column_stack([cost.drag if isinstance(cost, Dragging) else np.zeros(count - 1) for cost in costs])
 
 
 def _heading(state: RigState, fps: float) -> Floats:
@@ -103,40 +159,5 @@ def spin_speeds(state: RigState, fps: float) -> Floats:
 
 def _spin_costs(speeds: Floats, freedoms: Freedoms) -> Floats:
     """(K, N) beside their own. What leaves the axis of a spin is flung round, so one who spins keeps its pose."""
-    weights = [cost.weight * (dof != GLIDE) for dof, cost in freedoms.items() for _ in range(dof.size)]
+    weights = [cost.weight * (dof.action != "slide") for dof, cost in freedoms.items() for _ in range(dof.size)]
     return np.outer((speeds / SPINNING) ** 4, weights)
-
-
-def _by_chain_rule(hessians: Floats, gradients: Floats, place: slice, rates: Floats) -> None:
-    """From three unknowns to three others, with which they change at (K, 3, 3) `rates`."""
-    hessians[:, :, place] = hessians[:, :, place] @ rates
-    hessians[:, place] = rates.swapaxes(1, 2) @ hessians[:, place]
-    gradients[:, place] = np.einsum("ka,kab->kb", gradients[:, place], rates)
-
-
-def _add_coupling(
-    hessians: Floats, gradients: Floats, coupling: Coupling, edges: Ints, columns: list[dict[Dof, slice]]
-) -> None:
-    """Most couplings hold on few frames, and only those are worked on."""
-    misses, frames = np.atleast_2d(coupling.miss), np.flatnonzero(coupling.stiffness > NEGLIGIBLE)
-    if not len(frames):
-        return
-    places: dict[int, slice] = {}  # among the rows' columns, by the first unknown of each freedom
-    own: list[int] = []
-    rows = np.zeros((len(frames), len(misses), edges[-1]))
-    for rig, slopes in coupling.slopes:
-        for dof, values in slopes.items():
-            if dof in columns[rig]:
-                if (first := edges[rig] + columns[rig][dof].start) not in places:
-                    places[first] = slice(len(own), len(own) + dof.size)
-                    own += range(first, first + dof.size)
-                on_frames = values[..., frames, :] if values.ndim > 1 and values.shape[-2] > 1 else values
-                rows.swapaxes(0, 1)[..., places[first]] += on_frames
-    misses, stiffness = misses[:, frames], coupling.stiffness[frames]
-    most_force = (coupling.most_force + np.zeros(len(gradients)))[frames]
-    weights = stiffness / np.maximum(1.0, stiffness * np.sqrt((misses * misses).sum(0)) / most_force)
-    unknowns, rows = np.array(own), rows[..., : len(own)]
-    weighted = rows * weights[:, None, None]
-    cells = (frames[:, None] * hessians[0].size + (unknowns[:, None] * edges[-1] + unknowns).ravel()).ravel()
-    hessians.reshape(-1)[cells] += (weighted.swapaxes(1, 2) @ rows).ravel()
-    gradients[frames[:, None], unknowns] += np.einsum("kri,rk->ki", weighted, misses)

@@ -53,6 +53,17 @@ class DisplacedState(RigState):
         """By a limb's control, the (F, 3) axis of its knee or elbow."""
         return {control: quat.rotate(reach.frame, X) for control, reach in self.reaches.items()}
 
+    def for_slopes(self, frames: Ints) -> "DisplacedState":
+        """Only what `gradient` reads, on some of its frames. They may come in any order, and more than once."""
+        rig, roles = self.rig, self.rig.roles
+        bones = {*roles.spine, *roles.neck, roles.head, *rig.limb_of, *(arm.shoulder for arm in roles.arms)} - {-1}
+        pose = Pose(rig, {bone: self.pose.positions[bone].take(frames, 0) for bone in bones})
+        rates = {control: each[frames] for control, each in self.bend_rates.items()}
+        fk = Controls({"hips": self.fk.positions["hips"][frames]})
+        state = DisplacedState(rig, fk, {}, pose, self.displacement, rates)
+        state.pose, state.hinges = pose, {control: axes.take(frames, 0) for control, axes in self.hinges.items()}
+        return state
+
 
 def displace(state: RigState, displacement: Displacement) -> DisplacedState:
     """The bones that it does not move are not evaluated again."""

@@ -8,14 +8,14 @@ from ..rig_template.rig import RigLimb
 
 
 class Dof(NamedTuple):
-    """A degree of freedom, or three that belong together. Turns are rotation vectors in rig space."""
+    """A degree of freedom, or some that belong together. Turns are rotation vectors in rig space."""
 
-    action: Literal["move", "turn", "bend"]
+    action: Literal["move", "turn", "bend", "slide"]  # a slide is a level move
     control: str
 
     @property
     def size(self) -> int:
-        return 1 if self.action == "bend" else 3
+        return {"bend": 1, "slide": 2}.get(self.action, 3)
 
 
 Displacement = dict[Dof, Floats]  # (F, size) each; also the slopes of something along each

@@ -41,39 +41,47 @@ def solve_displacement(
     """Gauss-Newton on `keys`, which are a run of the `key_frames`. A cubic spline then spreads it over all frames."""
     start, columns = state.on_frames(keys), columns_for(freedoms)
 
-    def equations(values: Floats) -> tuple[Floats, Floats]:
-        moved = displace(start, by_dof(values, columns))
-        return normal_equations(moved, residuals(moved), columns)
-
     values = np.zeros((len(keys), sum(dof.size for dof in freedoms)))
     for dof, guessed in (guess or {}).items():
         values[:, columns[dof]] = guessed[keys]
-    values = yield from descend(values, equations, [freedoms], key_rate(fps), dampings)
+    (costs, seconds), rate = costs_of([freedoms]), key_rate(fps)
+
+    def step_from(values: Floats, damping: float) -> Floats:
+        moved = displace(start, by_dof(values, columns))
+        equations = normal_equations(moved, residuals(moved), columns)
+        return smooth_step(values / (1 + damping), *equations, costs * (1 + damping), seconds, rate)
+
+    values = yield from descend(values, step_from, rate, dampings)
     return by_dof(spline(keys, values, len(state)), columns)
 
 
 def descend(
     values: Floats,
-    equations: Callable[[Floats], tuple[Floats, Floats]],
-    freedoms: Sequence[Freedoms],
+    step_from: Callable[[Floats, float], Floats],
     rate: float,
     dampings: tuple[float, ...],
+    shares: Floats | float = 1.0,
 ) -> Generator[float, None, Floats]:
-    """From (K, N) values of each rig's freedoms in turn. `equations` gives the Hessians and the gradients at some."""
-    sizes = [dof.size for own in freedoms for dof in own]
-    costs, seconds = np.repeat([(each.weight, each.seconds) for own in freedoms for each in own.values()], sizes, 0).T
+    """From (K, N) values. A step costs its damping times what a displacement does, for its size and acceleration.
+
+    Each unknown counts for the length of a step by its one of the (N,) `shares`.
+    """
     for done, damping in enumerate(dampings):
         yield done / len(dampings)
-        hessians, gradients = equations(values)
-        # A step costs `damping` times what a displacement does, for its size and for its acceleration.
-        step = smooth_step(values / (1 + damping), hessians, gradients, costs * (1 + damping), seconds, rate)
-        largest = np.abs(step).max(1, keepdims=True)
+        step = step_from(values, damping)
+        largest = np.abs(step * shares).max(1, keepdims=True)
         if largest.max() > LONGEST_STEP:
             step /= smooth(widen(np.maximum(1, largest / LONGEST_STEP), EVENLY, rate), EVENLY, rate)
         values = values + step
         if largest.max() * (1 + damping / 2) < SETTLED:
             break
     return values
+
+
+def costs_of(freedoms: Sequence[Freedoms]) -> Floats:
+    """(2, N) the weights and the seconds of each rig's unknowns in turn."""
+    sizes = [dof.size for own in freedoms for dof in own]
+    return np.repeat([(each.weight, each.seconds) for own in freedoms for each in own.values()], sizes, 0).T
 
 
 def columns_for(freedoms: Freedoms) -> dict[Dof, slice]:

@@ -35,6 +35,10 @@ HINTS = {
         "How far a hand is from the partner's hand or body that it holds in the source",
         "Check the size of both characters, or turn off {keep_place}",
     ),
+    "avoidable_miss": (
+        "How much nearer that hand could come before its arm is stretched or runs into the partner",
+        "Turn off {keep_place}, or slow a spin down",
+    ),
     "in_partner": ("How deep one character is inside another", "Turn on {body}, or turn off {keep_place}"),
     "missed_prop": ("How far a palm is from its place on a prop", "Set {props} to Scaled"),
     "prop_in_body": (

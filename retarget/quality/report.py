@@ -34,6 +34,7 @@ FIGURES = {
     "gaze": FigureKind("Gaze", "deg", 12.0, 30.0),
     "off_mark": FigureKind("Missed marks", "cm", 1.0, 4.0),  # only in a world, or where the source sits or leans
     "missed_partner": FigureKind("Missed partner", "cm", 2.0, 8.0),
+    "avoidable_miss": FigureKind("Avoidable miss", "cm", 2.0, 8.0),
     "in_partner": FigureKind("In a partner", "cm", 2.0, 8.0),
     "missed_prop": FigureKind("Missed prop", "cm", 1.0, 4.0),
     "prop_in_body": FigureKind("Prop in body", "cm", 2.0, 6.0),
