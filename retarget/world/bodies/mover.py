@@ -16,6 +16,7 @@ from ....rig_template.patches import Region
 from ....rig_template.pose import Pose
 from ....rig_template.rig import Rig, RigLimb
 from ....rig_template.state import RigState, state_of
+from ....solver.coupled import Dragging, stride_of
 from ....solver.displacement import DisplacedState, displace, gradient
 from ....solver.freedoms import (
     MOVE_HIPS,
@@ -24,6 +25,7 @@ from ....solver.freedoms import (
     TURN_SPINE,
     Cost,
     Displacement,
+    Dof,
     Freedoms,
     bend_of,
     swing_of,
@@ -65,6 +67,10 @@ WITH_FOREARM = 1.0  # how firmly a hand turns with it
 OWN_TOUCH = (400.0, 2.0)  # the stiffness and the most force with which a hand stays on its own body
 MOST_WRIST_BEND, PAST_WRIST_BEND = np.radians(70), (20.0, 2.0)  # and the same with which it goes no farther
 STEP_ASIDE = 0.15  # seconds over which a foot in the air goes over to its next footprint's shift
+GLIDE = Dof("slide", "root")  # of the whole body but its footprints, among others. Only they and those feel it
+GLIDING_COST, FOOTPRINT_COST = Cost(2.5, 0.28), Cost(0.2, 0.1)
+UNDER_THE_BODY = 25.0  # the stiffness with which a footprint goes where its body does
+DRAG, FOOT_FORCE = 0.1, 100.0  # how a planted footprint resists change; the most force with which its foot stays on it
 STIFF_FINGERS = np.radians(2)
 
 
@@ -94,16 +100,22 @@ class Mover:
         state = state_of(target.rig, translate(solved.controls, -solution.floor_height * Z))
         return cls(target, state, state, support, solved.expected, solution.floor_height, keys, fps, {})
 
-    def shifted(self, shift: Floats) -> "Mover":
-        """With the body moved by (F, 3). Each footprint is to move as a whole, by what the body does meanwhile."""
+    def shifted(self, shift: Floats, steps: dict[Part, Floats] | None = None) -> "Mover":
+        """With the body moved by (F, 3). Each footprint is to move as a whole: by its `steps`, or as the body does."""
         footprints = {}
-        for part, held in self.support.held.items():
-            down = np.maximum(held, self.support.resting.get(part, 0))
-            stiffness = STEP_ASIDE**2 + 1e4 * np.minimum(down[1:], down[:-1]) ** 4
-            stepped = curves.fit_curve(shift, np.ones(len(shift)), 0.0, stiffness, self.fps)
+        for part in self.support.held:
+            wanted, easing = (steps[part], 0.0) if steps and part in steps else (shift, STEP_ASIDE**2)
+            stepped = curves.fit_curve(wanted, np.ones(len(shift)), 0.0, easing + self._stillness(part), self.fps)
             footprints[part] = self.footprints.get(part, 0) + stepped - shift
         state, meant = (displace(each, {MOVE_HIPS: shift}) for each in (self.state, self.meant))
         return replace(self, state=state, meant=meant, footprints=footprints)
+
+    def stepped(self, displacement: Displacement) -> "Mover":
+        """As its `step_freedoms` have shifted it."""
+        if GLIDE not in displacement:
+            return self
+        steps = {foot: on_the_level(displacement[step_of(foot)]) for foot in FEET}
+        return self.shifted(on_the_level(displacement[GLIDE]), steps)
 
     def displaced(self, displacement: Displacement) -> "Mover":
         """For a solve that goes on from another's result. Its slopes and its proxy are then true again."""
@@ -146,6 +158,19 @@ class Mover:
         }
         return TRUNK_COSTS | {MOVE_HIPS: self.by_size(TRUNK_COSTS[MOVE_HIPS])} | legs | self.arm_freedoms
 
+    @cached_property
+    def step_freedoms(self) -> Freedoms:
+        """It may stand elsewhere. A footprint moves as a whole, and the body stays while anything else holds it."""
+
+        def dragging(cost: Cost, parts: list[Part]) -> Dragging:
+            stillness = np.max([np.full(len(self.state) - 1, 1e-6), *map(self._stillness, parts)], 0)
+            give = np.diff(np.append(0, np.cumsum(1 / (stillness + 1e-4)))[self.keys])  # springs, end to end
+            drag = self.fps**2 / stride_of(self.keys) / give * DRAG / self.rig.size**2
+            return Dragging(self.by_size(cost).weight, cost.seconds, drag)
+
+        feet = {step_of(foot): dragging(FOOTPRINT_COST, [foot] * (foot in self.support.held)) for foot in FEET}
+        return {GLIDE: dragging(GLIDING_COST, [part for part in self.support.held if part not in FEET]), **feet}
+
     def by_size(self, cost: Cost) -> Cost:
         """For a move in leg lengths, from its cost in body sizes."""
         return replace(cost, weight=cost.weight / self.rig.size**2)
@@ -163,7 +188,7 @@ class Mover:
 
     def residuals(self, state: DisplacedState, posed: PosedBody) -> Iterator[Residual]:
         """Its contacts stay held, its touches touch, and it goes no deeper into the floor or into itself."""
-        yield from keep_held(state, self._holds)
+        yield from self._keep_held(state)
         yield from keep_above_floor(posed, self._low_skin)
         if TURN_HIPS in state.displacement:
             yield from keep_poised(state, self.meant_pose, self._on_feet)
@@ -175,15 +200,18 @@ class Mover:
 
     def moved(self, displacement: Displacement, source: Pose, busy: dict[Part, Floats]) -> RigState:
         """On all frames, with no jolt that the source lacks. `busy` has (F,) weights of the hands that hold on."""
-        state: RigState = displace(self.state, displacement)
-        for limb in (limb for limb in self.rig.limbs if limb.control in self.support.held):
-            place = self.meant.end_of(limb) + self.footprints.get(limb.control, 0)
-            held = self.support.held[limb.control]
-            down = np.maximum(held, self.support.resting.get(limb.control, 0))
-            state = reaching(state, limb, (place - state.end_of(limb)) * ramp(np.array([held, held, down]).T, 0.3, 0.9))
+        return self.eased(self._on_footprints(displace(self.state, displacement)), source, busy)
+
+    def eased(self, state: RigState, source: Pose, busy: dict[Part, Floats], spared: float = 0.0) -> RigState:
         held_too = {part: np.maximum(weights, self.support.held.get(part, 0)) for part, weights in busy.items()}
-        support = replace(self.support, held=self.support.held | held_too)
-        return ease_jolts(source, state, support, self.fps)
+        return ease_jolts(source, state, replace(self.support, held=self.support.held | held_too), self.fps, spared)
+
+    def nudged(self, displacement: Displacement) -> "Mover":
+        """By a smooth displacement, with its steps. Its jolts have been eased, and its feet keep what that did."""
+        as_eased = replace(self, meant=self.state, footprints={}).stepped(displacement)
+        return replace(
+            self.stepped(displacement), state=as_eased._on_footprints(displace(as_eased.state, displacement))
+        )
 
     def controls_of(self, state: RigState) -> Controls:
         """As the solution has them. A forearm takes its share of what its wrist has been twisted by."""
@@ -195,6 +223,36 @@ class Mover:
             )
             twists[arm.forearm_twist] = state.fk.scalars[arm.forearm_twist] + after - before
         return translate(state.controls | Controls(scalars=twists), self.floor_height * Z)
+
+    def _on_footprints(self, state: RigState) -> RigState:
+        for limb in (limb for limb in self.rig.limbs if limb.control in self.support.held):
+            place = self.meant.end_of(limb) + self.footprints.get(limb.control, 0)
+            held = self.support.held[limb.control]
+            down = np.maximum(held, self.support.resting.get(limb.control, 0))
+            state = reaching(state, limb, (place - state.end_of(limb)) * ramp(np.array([held, held, down]).T, 0.3, 0.9))
+        return state
+
+    def _stillness(self, part: Part) -> Floats:
+        """(F - 1,) as step weights of `fit_curve`."""
+        down = np.maximum(self.support.held[part], self.support.resting.get(part, 0))
+        return 1e4 * np.minimum(down[1:], down[:-1]) ** 4
+
+    def _keep_held(self, state: DisplacedState) -> Iterator[Residual]:
+        for hold in self._holds:
+            is_free = step_of(hold.part) in state.displacement
+            yield from self._keep_on_footprint(state, hold) if is_free else keep_held(state, [hold])
+
+    def _keep_on_footprint(self, state: DisplacedState, hold: Hold) -> Iterator[Residual]:
+        """A foot stays on a footprint that the solve moves, and that stays under the body."""
+        step, level = step_of(hold.part), EACH_AXIS[..., :2]
+        aside = on_the_level(state.displacement[step] - state.displacement[GLIDE])
+        [held] = keep_held(state, [replace(hold, place=hold.place + aside)])
+        of_foot = gradient(state, hold.bone, state.pose.positions[hold.bone], EACH_AXIS)
+        yield replace(held, slopes=of_foot | {step: -level, GLIDE: level}, most_force=FOOT_FORCE)
+        if hold.part in self.footprints:
+            aside += self.footprints[hold.part][self.keys]
+        stiffness = np.full(len(aside), UNDER_THE_BODY / self.rig.size**2)
+        yield Residual(aside.T, {step: level, GLIDE: -level}, stiffness, np.inf)
 
     @cached_property
     def _holds(self) -> list[Hold]:
@@ -213,7 +271,14 @@ class Mover:
 
     @cached_property
     def _low_skin(self) -> list[LowSkin]:
-        return find_low_skin(self.start.pose, self.support.on(self.keys), self.freedoms)
+        pose, support = self.start.pose, self.support.on(self.keys)
+        low_skin = find_low_skin(pose, support, self.freedoms)
+        # Legs go far here: a thick shin leans into the floor at its ankle, and a long foot hangs into it.
+        for region in (Region(*name) for foot in FEET for name in ((None, foot), (foot, ""))):
+            if patch := support.patches.get(region):
+                points = patch.coordinates(pose).swapaxes(0, 1)
+                low_skin.append(LowSkin(patch.bone, points, np.minimum(support.deepest[region], points[2].min(0))))
+        return low_skin
 
     @cached_property
     def _clearances(self) -> list[Clearance]:
@@ -257,6 +322,16 @@ class Mover:
         other = gradient(state, bone, place, EACH_AXIS)
         slopes = own | {dof: own.get(dof, 0) - slope for dof, slope in other.items()}
         return Residual((middle - place).T, slopes, OWN_TOUCH[0] * weights[self.keys] ** 4, OWN_TOUCH[1])
+
+
+def step_of(foot: Part) -> Dof:
+    """It moves the foot's footprints."""
+    return Dof("slide", foot)
+
+
+def on_the_level(slide: Floats) -> Floats:
+    """(F, 3) from (F, 2)."""
+    return np.column_stack([slide, np.zeros(len(slide))])
 
 
 def _at_wrist(state: RigState, arm: RigLimb) -> tuple[Floats, Floats]:

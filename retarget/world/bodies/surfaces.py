@@ -11,14 +11,14 @@ from ....torso_proxy.posed import BENDING, Gap, PosedBody
 from ....torso_proxy.segments import TRUNK, Segment
 
 
-def cone_gap(posed: PosedBody, cone: Segment, centres: Floats, radii: Floats, within: float) -> Gap:
-    """From (3, S, K) spheres in the body's rig space. A gap that is wider than `within` is given as `FAR`."""
+def cone_gap(posed: PosedBody, cone: Segment, centres: Floats, radii: Floats, within: Floats | float) -> Gap:
+    """From (3, S, K) spheres in the body's rig space. A gap that is wider than (K,) `within` is given as `FAR`."""
     shells, number = (posed.skinned or posed).shells, posed.body.cone_table.numbers[cone]
     sizes, normals = np.full(centres.shape[1:], FAR), np.zeros(centres.shape)
     back = posed.carried_by_cone(cone, centres, back=True)
     rows, frames = np.nonzero(shells.least_distance(number, back) < within + radii[:, None])
     if len(rows):
-        reach = within + radii[rows]
+        reach = np.broadcast_to(within, sizes.shape[1])[frames] + radii[rows]
         distances, normals[:, rows, frames] = shells.gaps(
             np.full(len(rows), number), frames, back[:, rows, frames], reach
         )

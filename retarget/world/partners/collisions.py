@@ -1,147 +1,170 @@
-"""Keeping one body out of another."""
+"""Keeping one body out of another, by the balls that cover their skins."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import combinations, permutations
 from typing import NamedTuple
 
 import numpy as np
 
 from ....geometry import components
-from ....geometry.vectors import Floats, Ints, length
-from ....solver.coupled import Coupling
+from ....geometry.vectors import Bools, Floats, Ints, unit
+from ....solver.coupled import Barriers, stride_of
+from ....solver.coupled_equations import single
+from ....solver.displacement import gradient
 from ....solver.freedoms import Displacement
-from ....solver.residuals import BARRIER_MARGIN, keep_out
-from ....torso_proxy.body import rest_pose
-from ....torso_proxy.clearance import GIVE, WATCHED
-from ....torso_proxy.posed import Gap, PosedBody
-from ....torso_proxy.segments import CHIN, HEAD, TRUNK, Segment
-from ....torso_proxy.touches import PRESS
-from ..bodies.surfaces import cone_gap, part_slopes, spread_out
+from ....torso_proxy.segments import Segment
+from ..bodies.packing import BUNCH, Packing
 from .staging import Staged
 
-# Each is a stiffness and the most force.
-BODY_IN_BODY, LIMB_IN_BODY, LIMB_IN_LIMB = (4000.0, 80.0), (2000.0, 24.0), (500.0, 3.0)
-SKIN_POINTS, MOST_SPHERES = {TRUNK: 56, HEAD: 16}, 6
-BETWEEN_POINTS = 0.012  # body sizes by which skin bulges between those points
-OUT_OF_TOUCH = 3.0  # the body sizes of both between their hips, over two
+SKIN_STIFFNESS = 6000.0
+# On the stage: by which two balls overlap when the skins just touch; a gap that one step may well close; and one
+# within which a second place on the same two bones counts too.
+STANDING_OUT, FORESEEN, CLOSE = 0.012, 0.1, 0.02
+TURNING_OUT = 3.0  # how fast the way out turns with depth, from the nearest one to the one that is given
+BUNCHES_AT_ONCE = 2000  # pairs of bunches: their arrays stay in the processor's cache
 
 
-class Hull(NamedTuple):
-    """A part of a body as S spheres, on K keys before the solve. A trunk's or a head's are points of its skin."""
+class Leeway(NamedTuple):
+    """Parts of two partners that may press into each other."""
 
-    part: Segment
-    centres: Floats  # (3, S, K)
-    radii: Floats  # (S,)
-
-
-def hulls_of(posed: PosedBody) -> list[Hull]:
-    body, hulls = posed.body, []
-    for part, count in SKIN_POINTS.items():
-        if cone := body.cones.get(part):
-            chosen = spread_out(cone.patch.coordinates(rest_pose(body.rig))[..., 0], count)
-            points = replace(cone.patch, binding=cone.patch.binding[chosen]).coordinates(posed.pose)
-            hulls.append(Hull(part, points.swapaxes(0, 1), np.full(len(chosen), BETWEEN_POINTS * body.rig.size)))
-    for part, spheres in body.spheres.items():
-        if part != CHIN:
-            chosen = spread_out(spheres.centres, MOST_SPHERES)
-            hulls.append(Hull(part, posed.centres(part)[:, chosen], (1 - GIVE) * spheres.radii[chosen]))
-    return hulls
+    parts: Mapping[int, Sequence[Segment]]  # by the number of each
+    depth: Floats  # (K,) on the stage
 
 
 @dataclass(frozen=True, eq=False)
 class Collider:
-    """A body as the solve has moved it."""
+    """A body as its B bunches of balls, on the stage. Its pose has fingers and toes."""
 
     body: Staged
-    hulls: list[Hull]
+    packing: Packing
 
     @cached_property
-    def centres(self) -> list[Floats]:
-        """(3, S, K) of each hull, on the stage."""
-        posed = self.body.posed
-        return [
-            self.body.points(
-                posed.carried_by_cone(part, centres)
-                if part in SKIN_POINTS
-                else posed.carried(posed.body.spheres[part].bone, centres)
-            )
-            for part, centres, _ in self.hulls
-        ]
+    def centres(self) -> Floats:
+        """(3, BUNCH, B, K)"""
+        own = self.packing.posed(self.body.posed.pose)
+        return single(self.body.points(own.swapaxes(0, 1))).take(self.packing.balls.T, 1)
 
-    def slopes(self, part: Segment, point: Floats, way: Floats) -> tuple[int, Displacement]:
-        """Of a (K, 3) point of the stage that rides on a part."""
-        body = self.body
+    @cached_property
+    def radii(self) -> Floats:
+        """(BUNCH, B)"""
+        return single(self.packing.radii.T * self.body.root.scale)
+
+    @cached_property
+    def bounds(self) -> tuple[Floats, Floats]:
+        """The (3, B, K) centres and the (B, K) radii of a ball round each bunch."""
+        middles = (self.centres.min(1) + self.centres.max(1)) / 2
+        return middles, (components.length(self.centres - middles[:, None]) + self.radii[..., None]).max(0)
+
+    def balls(self, bunches: Ints, keys: Ints) -> tuple[Floats, Floats]:
+        """The (3, BUNCH, G) centres and the (BUNCH, G) radii of G bunches, each on its key."""
+        places = bunches * self.centres.shape[-1] + keys
+        return self.centres.reshape(3, BUNCH, -1).take(places, 2), self.radii.take(bunches, 1)
+
+    def around(self, bunches: Ints, balls: Ints, keys: Ints) -> Floats:
+        """(3, 3, G) the centres of G balls on the key before theirs, on that one, and on the next."""
+        count = self.centres.shape[-1]
+        places = (balls * len(self.packing.parts) + bunches) * count + np.add.outer([-1, 0, 1], keys).clip(0, count - 1)
+        return self.centres.reshape(3, -1).take(places, 1).swapaxes(0, 1)
+
+    def is_of(self, parts: Sequence[Segment]) -> Bools:
+        """(B,)"""
+        return np.array([part in parts for part in self.packing.parts])
+
+
+class Side(NamedTuple):
+    """One body's half of G collisions."""
+
+    collider: Collider
+    bunches: Ints  # (G,)
+    centres: Floats  # (G, 3) of its ball that is nearest to the other's
+
+    def slopes(self, keys: Ints, ways: Floats) -> Iterator[tuple[int, Ints, Displacement]]:
+        """Of those centres along (G, 3) directions, bone by bone."""
+        body, bones = self.collider.body, self.collider.packing.bones[self.bunches]
         assert body.state
-        point, way = body.root.from_world(point), body.own_way(way) * body.root.scale
-        return body.number, part_slopes(body.state, body.posed, part, point, way)
+        origins = np.broadcast_to(body.root.position, (len(body.state), 3))[keys]
+        points, ways = body.own_way(self.centres - origins) / body.root.scale, body.own_way(ways) * body.root.scale
+        for bone in np.unique(bones).tolist():
+            own = np.flatnonzero(bones == bone)
+            yield body.number, own, gradient(body.state.for_slopes(keys[own]), bone, points[own], ways[own])
 
 
-class Collision(NamedTuple):
-    """Two parts that are near each other on some key."""
+class Collisions(NamedTuple):
+    """G places at which two bodies are near each other."""
 
-    own: Collider
-    part: Segment
-    other: Collider
-    obstacle: Segment
-    gap: Gap  # on the stage
-    barrier: tuple[float, float]
-
-
-def keep_apart(colliders: Sequence[Collider]) -> Iterator[Coupling]:
-    for own, part, other, obstacle, gap, barrier in _collisions(colliders):
-        point, normal = gap.nearest()
-        slopes = [own.slopes(part, point, normal), other.slopes(obstacle, point, -normal)]
-        residual = keep_out(gap.size + PRESS, {}, *barrier)
-        yield Coupling(residual.miss, slopes, residual.stiffness, barrier[1])
+    keys: Ints  # (G,)
+    gaps: Floats  # (G,) between their skins, with what is allowed. Negative where they overlap
+    offsets: Floats  # (G, 3) from the second's ball to the first's, when they are nearest
+    first: Side
+    second: Side
 
 
-def depths_in_partners(colliders: Sequence[Collider]) -> Floats:
-    """(partners, K) on the stage: how deep each is in another, or another in it."""
-    depths = np.zeros((len(colliders), len(colliders[0].body.posed.pose)))
-    for collision in _collisions(colliders):
-        both: Ints = np.array([collision.own.body.number, collision.other.body.number])
-        depths[both] = np.maximum(depths[both], -collision.gap.size)
-    return depths
+def keep_apart(collisions: Collisions, ways_out: Floats, most_force: float) -> Barriers:
+    """From deep inside, the nearest way out changes from key to key and from ball to ball. The (G, 3) given do not."""
+    keys, gaps, offsets, first, second = collisions
+    normals = unit(offsets + TURNING_OUT * np.maximum(-gaps, 0)[:, None] * ways_out)
+    return Barriers(
+        keys, gaps, [*first.slopes(keys, normals), *second.slopes(keys, -normals)], SKIN_STIFFNESS, most_force
+    )
 
 
-def _collisions(colliders: Sequence[Collider]) -> Iterator[Collision]:
-    for pair in combinations(colliders, 2):
-        bodies = [each.body for each in pair]
-        hips = [each.root.to_world(each.posed.pose.positions[each.posed.body.rig.roles.hips]) for each in bodies]
-        sizes = [each.root.scale * each.posed.body.rig.size for each in bodies]
-        if length(hips[0] - hips[1]).min() < OUT_OF_TOUCH * np.mean(sizes) and all(each.hulls for each in pair):
-            for own, other in permutations(pair):
-                yield from _in_cones(own, other)
-            yield from _limb_to_limb(*pair)
+def find_collisions(pair: tuple[Collider, Collider], leeways: Sequence[Leeway], frames: Ints) -> Collisions:
+    """On each key, the least gap between each two of their bones; and of each bunch with each bone, if it is `CLOSE`.
+
+    `frames` has the frame of each key. A gap is also looked at on the frames between them, as a spin is that fast.
+    """
+    (own, own_radii), (other, other_radii) = pair[0].bounds, pair[1].bounds
+    spare = components.length(own[:, :, None] - other[:, None]) - own_radii[:, None] - other_radii
+    *bunches, keys = np.nonzero(spare < FORESEEN - STANDING_OUT)
+    gaps, balls = _least_gaps(pair, bunches, keys)
+    centres = [each.around(at, ball, keys) for each, at, ball in zip(pair, bunches, balls, strict=True)]
+    offsets = _nearest_about(centres[0] - centres[1], frames, keys)
+    gaps += components.length(offsets) - components.length(centres[0][1] - centres[1][1])
+    allowed = np.zeros(len(keys))
+    for parts, depth in leeways:
+        if parts.keys() == {each.body.number for each in pair}:
+            first, second = (each.is_of(parts[each.body.number])[at] for each, at in zip(pair, bunches, strict=True))
+            allowed = np.maximum(allowed, depth[keys] * first * second)
+    gaps += allowed + STANDING_OUT
+
+    bones = [each.packing.bones[at] for each, at in zip(pair, bunches, strict=True)]
+    order = np.argsort(gaps)
+
+    def least(first: Ints, second: Ints, limit: float) -> Ints:
+        near = order[gaps[order] < limit]
+        return near[np.unique(keys[near] << 32 | first[near] << 16 | second[near], return_index=True)[1]]
+
+    kept = np.concatenate(
+        [least(bones[0], bones[1], FORESEEN), least(bunches[0], bones[1], CLOSE), least(bones[0], bunches[1], CLOSE)]
+    )
+    kept = np.unique(kept)
+    sides = [
+        Side(each, at[kept], own[1].T[kept].astype(float)) for each, at, own in zip(pair, bunches, centres, strict=True)
+    ]
+    return Collisions(keys[kept], gaps[kept], offsets.T[kept].astype(float), *sides)
 
 
-def _in_cones(own: Collider, other: Collider) -> Iterator[Collision]:
-    body, scale = other.body, other.body.root.scale
-    centres = body.own_points(np.concatenate(own.centres, 1))
-    radii = np.concatenate([hull.radii for hull in own.hulls]) * own.body.root.scale / scale
-    edges = np.cumsum([0, *(len(hull.radii) for hull in own.hulls)])
-    for cone in body.posed.body.cones:
-        gap = cone_gap(body.posed, cone, centres, radii, WATCHED)
-        for hull, points, rows in zip(own.hulls, own.centres, map(slice, edges, edges[1:]), strict=True):
-            is_bulk = hull.part in SKIN_POINTS
-            # A leg against a trunk is measured once, from the leg.
-            if gap.sizes[rows].min() * scale < BARRIER_MARGIN and (cone in SKIN_POINTS or not is_bulk):
-                normals = body.way(gap.normals[:, rows].T).T
-                on_stage = Gap(gap.sizes[rows] * scale, points, normals)
-                yield Collision(own, hull.part, other, cone, on_stage, BODY_IN_BODY if is_bulk else LIMB_IN_BODY)
+def _nearest_about(offsets: Floats, frames: Ints, keys: Ints) -> Floats:
+    """(3, G) the shortest of offsets on the way from or to their keys. They are given as by `Collider.around`."""
+    stride, (before, now, after) = stride_of(frames), offsets
+    if stride == 1:
+        return now
+    is_even = np.pad(np.diff(frames) == stride, 1)
+    away = stride // 2 / stride * (is_even[:-1] & is_even[1:])[keys]
+    middle, move = now + away**2 * ((before + after) / 2 - now), away * (after - before) / 2
+    tried = np.stack([now, middle - move, middle + move], 1)
+    return np.take_along_axis(tried, components.length(tried).argmin(0)[None, None], 1)[:, 0]
 
 
-def _limb_to_limb(own: Collider, other: Collider) -> Iterator[Collision]:
-    """Arm against arm, and foot against foot. Two hands are kept apart by their hold."""
-    for hull, centres in zip(own.hulls, own.centres, strict=True):
-        for obstacle, others in zip(other.hulls, other.centres, strict=True):
-            kinds = {hull.part.kind, obstacle.part.kind}
-            if kinds == {"foot"} or (hull.part.of_arm and obstacle.part.of_arm and kinds != {"hand"}):
-                radii = np.add.outer(hull.radii * own.body.root.scale, obstacle.radii * other.body.root.scale)
-                offsets = (centres[:, :, None] - others[:, None]).reshape(3, radii.size, -1)
-                sizes = components.length(offsets) - radii.reshape(-1, 1)
-                if sizes.min() < BARRIER_MARGIN:
-                    gap = Gap(sizes, np.repeat(centres, radii.shape[1], 1), offsets)
-                    yield Collision(own, hull.part, other, obstacle.part, gap, LIMB_IN_LIMB)
+def _least_gaps(pair: tuple[Collider, Collider], bunches: Sequence[Ints], keys: Ints) -> tuple[Floats, Sequence[Ints]]:
+    """The (G,) gaps between G pairs of bunches, and which ball of each is the nearest."""
+    gaps, nearest = np.empty(len(keys)), np.empty(len(keys), int)
+    for run in (slice(start, start + BUNCHES_AT_ONCE) for start in range(0, len(keys), BUNCHES_AT_ONCE)):
+        (own, own_radii), (other, other_radii) = (
+            each.balls(at[run], keys[run]) for each, at in zip(pair, bunches, strict=True)
+        )
+        sizes = components.length(own[:, :, None] - other[:, None]) - own_radii[:, None] - other_radii
+        sizes = sizes.reshape(BUNCH**2, -1)
+        gaps[run], nearest[run] = sizes.min(0), sizes.argmin(0)
+    return gaps, np.divmod(nearest, BUNCH)

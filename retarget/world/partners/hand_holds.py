@@ -19,12 +19,14 @@ from ....solver.residuals import EACH_AXIS
 from ....torso_proxy.posed import Gap
 from ....torso_proxy.segments import Segment, end_segment
 from ....torso_proxy.touches import FAINT, PRESS
+from .collisions import Leeway
 from .staging import Staged
 
 # Between the middles of the hands, in hand lengths: from "not at all" to "surely".
 REACHING_OUT, IN_HAND = (1.8, 1.15), (1.1, 0.8)
 HAND_ON_HAND_SPEED = (5.0, 2.5)  # hand lengths a second, against each other
 SETTLING_STEPS = 4
+LACING, ON_A_WRIST = 0.04, 0.012  # on the stage: how deep the fingers may then press in
 LEAST_HAND = 0.2  # body sizes: the length of a hand, if its own is less
 HAND_IN_HAND, TURNING_AS_ONE = (4000.0, 12.0), (12.0, 1.5)  # stiffnesses, and the most force
 ONLY_NEAR = 0.2  # of that force, for hands that come near but do not hold
@@ -46,6 +48,17 @@ class HandHold:
     @property
     def hands(self) -> tuple[Part, Part]:
         return self.arms[0].control, self.arms[1].control
+
+    @property
+    def leeways(self) -> list[Leeway]:
+        """Fingers may lace, and close on a wrist."""
+        near, (first, second) = ramp(self.weight, 0, 0.7), self.partners
+        hands, wrists = ([Segment(kind, arm.side) for arm in self.arms] for kind in ("hand", "forearm"))
+        return [
+            Leeway({first: hands[:1], second: hands[1:]}, LACING * near),
+            Leeway({first: hands[:1], second: wrists[1:]}, ON_A_WRIST * near),
+            Leeway({first: wrists[:1], second: hands[1:]}, ON_A_WRIST * near),
+        ]
 
     def miss(self, bodies: Sequence[Staged]) -> Floats:
         """(K, 3)"""

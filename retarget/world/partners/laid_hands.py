@@ -12,23 +12,24 @@ from ....rig_template.parts import Part
 from ....rig_template.rig import RigLimb
 from ....solver.coupled import Coupling
 from ....solver.displacement import gradient
-from ....solver.freedoms import Displacement, turn_of
+from ....solver.freedoms import MOVE_HIPS, Displacement, turn_of
 from ....solver.residuals import EACH_AXIS
-from ....torso_proxy.gauge import FAR
 from ....torso_proxy.posed import Gap, PosedBody
 from ....torso_proxy.segments import HEAD, TRUNK, Segment, end_segment
 from ....torso_proxy.touches import NEAR_BODY, PRESS
+from ...root_motion.path import LEVEL
 from ..bodies.surfaces import bone_of, cone_gap, part_slopes, place_on_cone, surface_of_cone
+from .collisions import Leeway
 from .hand_holds import ON_ITS_WAY, beyond_slack
 from .staging import Staged
 
 ON_THE_SAME_SPOT, ON_AN_ARM, ON_THE_SKIN = (400.0, 7.0), (800.0, 5.0), (2000.0, 10.0)  # stiffnesses, and the most force
+IN_A_HOLLOW = 0.02  # on the stage
 LYING_FLAT = 8.0  # how firmly a hand turns with the skin under it
 STAYING_SPEED = (1.4, 0.7)  # body sizes a second, over the partner's skin
 FACING_IT = (0.2, 0.6)  # cosines between a palm and the skin
 MOST_SPIN, STRAINED = np.radians(110), np.radians([0, 40])  # and by how much more a wrist would be bent for that
 ONLY_BRUSHING = 0.5  # the weight of a touch that never gets firm
-SOUGHT_WITHIN = 0.4  # leg lengths
 THIGHS = Segment("thigh", "L"), Segment("thigh", "R")
 BELOW = {HEAD: (TRUNK, *THIGHS), TRUNK: THIGHS}
 ARM_PARTS = [Segment(kind, side) for side in "LR" for kind in ("upper_arm", "forearm")]  # type: ignore[arg-type]
@@ -48,15 +49,23 @@ class LaidHand:
     turn: Floats  # (K, 3) that lays the hand on the skin, on the stage
     slack: Floats  # (K,) the miss that may stay, while it is on its way
 
-    def gap(self, bodies: Sequence[Staged]) -> Floats:
-        """(K,) on the stage, from the hand to the skin."""
+    @property
+    def leeways(self) -> list[Leeway]:
+        """The balls bridge the hollows of the skin, and a hand may lie in one."""
+        own, other = self.partners
+        parts = {own: [end_segment(self.arm)], other: [self.part, *BELOW.get(self.part, ())]}
+        return [Leeway(parts, IN_A_HOLLOW * self.weight)]
+
+    def gap(self, bodies: Sequence[Staged]) -> tuple[Floats, Floats]:
+        """On the stage, how far (K,) and which way (K, 3) it is from the hand to the skin."""
         own, other = (bodies[each] for each in self.partners)
-        return self._to_skin(own, other).size * other.root.scale
+        gap = self._to_skin(own, other)
+        return gap.size * other.root.scale, -other.way(gap.nearest()[1])
 
     def _to_skin(self, own: Staged, other: Staged) -> Gap:
         """Of its part, or of one below that: a child's hand gets no higher than a giant's thigh."""
         parts = [self.part, *(each for each in BELOW.get(self.part, ()) if each in other.posed.body.cones)]
-        gaps = [_gap_to(own, self.arm, other, part, SOUGHT_WITHIN) for part in parts]
+        gaps = [_gap_to(own, self.arm, other, part, np.where(self.touching > 0, np.inf, 0)) for part in parts]
         points, normals = (np.concatenate([getattr(gap, name) for gap in gaps], 1) for name in ("points", "normals"))
         return Gap(np.concatenate([gap.sizes for gap in gaps]), points, normals)
 
@@ -67,12 +76,13 @@ class LaidHand:
         stiffness, force = ON_AN_ARM if self.part in ARM_PARTS else ON_THE_SAME_SPOT
         to_spot = self._slopes(own, other, middle, place, EACH_AXIS)
         # A giant does not stoop to be touched: a hand that cannot get to the very spot lies as near it as it can.
-        to_spot = to_spot if self.part in ARM_PARTS else to_spot[:1]
+        if self.part not in ARM_PARTS:
+            to_spot[1] = other.number, {MOVE_HIPS: to_spot[1][1][MOVE_HIPS] * LEVEL}
         yield Coupling(miss.T, to_spot, stiffness * taut * self.weight**3, force)
         gap = self._to_skin(own, other)
         point, normal = gap.nearest()
         slopes = self._slopes(own, other, own.root.from_world(other.root.to_world(point)), point, other.way(normal))
-        stiffness_here = np.where(gap.size < FAR, ON_THE_SKIN[0] * self.touching**4, 0.0)
+        stiffness_here = ON_THE_SKIN[0] * self.touching**4
         yield Coupling((gap.size + PRESS) * other.root.scale, slopes, stiffness_here, ON_THE_SKIN[1])
         on_skin = quat.multiply(other.turned(bone_of(other.posed.body, self.part)), quat.from_rotvec(self.turn))
         wanted = quat.power(on_skin, self.weight)
@@ -213,7 +223,7 @@ def _girth(body: Staged, part: Segment) -> float:
     return float(body.posed.body.spheres[part].radii.mean())
 
 
-def _gap_to(own: Staged, arm: RigLimb, other: Staged, part: Segment, within: float) -> Gap:
+def _gap_to(own: Staged, arm: RigLimb, other: Staged, part: Segment, within: Floats | float) -> Gap:
     """From a hand's spheres, in the other's rig space."""
     hand = end_segment(arm)
     centres = other.own_points(own.points(own.posed.centres(hand)))

@@ -10,6 +10,7 @@ import numpy as np
 from ....geometry import curves
 from ....geometry.vectors import Floats, Ints, length
 from ....rig_template.parts import HANDS, Part
+from .collisions import Leeway
 from .hand_holds import ON_ITS_WAY, ONLY_NEAR, HandHold, find_hand_holds
 from .laid_hands import LaidHand, find_laid_hands
 from .staging import Staged
@@ -28,6 +29,10 @@ class Links:
     @property
     def all(self) -> list[HandHold | LaidHand]:
         return [*self.holds, *self.laid]
+
+    @property
+    def leeways(self) -> list[Leeway]:
+        return [leeway for link in self.all for leeway in link.leeways]
 
     def on(self, keys: Ints) -> "Links":
         """On some of their keys."""

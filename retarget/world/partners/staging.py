@@ -18,8 +18,10 @@ from ....solver.displacement import DisplacedState
 from ....torso_proxy.posed import PosedBody
 from ...quality.expectations import Curve
 from ...result import RigSolution
+from ..bodies.packing import Packing, pack
 from ..placing import stretch_of
 
+STAGE_CENTIMETRE = 0.011  # of partners whose mean height is 180 cm
 ONE_FLOOR = 0.15  # leg lengths: floors that are found this near each other are the same one
 ONE_SPOT = 0.1  # leg lengths between two sources' hips, which two bodies cannot keep up
 OFF_ITS_FEET, WITHIN_ARMS = 0.05, 1.0  # leg lengths: by which feet rise more than a partner's; between their hips
@@ -34,6 +36,12 @@ class Partner:
     kept: slice  # of its source's frames
     source_root: Root  # where its source's rig space lies on the stage
     root: Root  # and its target's, with the floor at zero
+
+    @cached_property
+    def packing(self) -> Packing:
+        """A giant's is finer than its size alone asks for, as it meets smaller ones."""
+        rig = self.solution.pair.target.rig
+        return pack(rig, min(rig.centimetre, STAGE_CENTIMETRE / self.root.scale))
 
     @property
     def turn(self) -> Floats:
@@ -54,6 +62,11 @@ class Staged:
     root: Root  # its position may differ from key to key
     meant: Pose | None = None  # of a target: as it was solved alone
     state: DisplacedState | None = None
+
+    @property
+    def hips(self) -> Floats:
+        """(K, 3) on the stage."""
+        return self.root.to_world(self.posed.pose.positions[self.posed.body.rig.roles.hips])
 
     def turned(self, bone: int) -> Floats:
         """(K, 4) on the stage: how a target's bone has turned from what was meant."""

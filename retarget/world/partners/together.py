@@ -33,12 +33,17 @@ from .staging import check_apart, is_lifted, set_stage, stage_scale
 MOST_PARTNERS = 8
 REACHING_OUT_SECONDS = 0.5
 ALONE_SHARE = 0.4  # of the work
-TOLD_SHORTFALL = 8.0  # centimetres
-SHORTFALLS = {
-    "missed_partner": "No pose lets '{name}' and its partner keep hold as their sources do. They come as near as they "
-    "can, and miss by up to {cm:.0f} cm, at {seconds:.1f} s.",
-    "in_partner": "No pose gives '{name}' and its partner room for what their sources do. They overlap by up to "
-    "{cm:.0f} cm, at {seconds:.1f} s.",
+SHORTFALLS = {  # by figure, the centimetres from which it is told, and how
+    "missed_partner": (
+        8.0,
+        "'{name}' and its partner cannot keep hold at {seconds:.1f} s: their arms are too short, their bodies are in "
+        "the way, or a spin would wrench an arm. They come as near as they can, and miss by up to {cm:.0f} cm.",
+    ),
+    "in_partner": (
+        4.0,
+        "'{name}' and its partner overlap by up to {cm:.0f} cm, at {seconds:.1f} s, as they could not stand farther "
+        "apart there.",
+    ),
 }
 
 
@@ -131,8 +136,8 @@ def _with_reaching_meant(solution: RigSolution) -> RigSolution:
 
 def _with_shortfall_told(solution: RigSolution) -> RigSolution:
     name, fps, warnings = solution.pair.target.rig.character.name, solution.pair.motion.fps, list(solution.warnings)
-    for figure, sentence in SHORTFALLS.items():
-        if (faults := np.nan_to_num(solution.hold_faults[figure])).max() > TOLD_SHORTFALL:
+    for figure, (least, sentence) in SHORTFALLS.items():
+        if (faults := np.nan_to_num(solution.hold_faults[figure])).max() > least:
             warnings.append(sentence.format(name=name, cm=faults.max(), seconds=faults.argmax() / fps))
     return replace(solution, warnings=tuple(warnings))
 
