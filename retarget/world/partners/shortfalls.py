@@ -11,7 +11,7 @@ from ...quality.expectations import FIRMLY
 from ..bodies.pieces import on_all_frames
 from .encounter import Encounter
 
-FULL_REACH = 0.98  # of an arm's length
+USABLE_REACH = 0.98  # of an arm's length
 HEAD_ON = 0.3  # a cosine: skin that faces a hand's way less than this does not bar it
 
 
@@ -44,7 +44,7 @@ def _room(encounter: Encounter, number: int, arm: RigLimb, way: Floats) -> Float
     body = encounter.bodies[number]
     positions = body.posed.pose.positions
     reach = body.way(positions[arm.bones.end] - positions[arm.bones.upper])
-    spare = dot(reach, way) ** 2 + (FULL_REACH * sum(arm.lengths)) ** 2 - dot(reach, reach)
+    spare = dot(reach, way) ** 2 + (USABLE_REACH * sum(arm.lengths)) ** 2 - dot(reach, reach)
     room = (np.sqrt(np.maximum(spare, 0)) - dot(reach, way)) * body.root.scale
     for keys, gaps, _, first, second in encounter.collisions:
         for own, other in ((first, second), (second, first)):
