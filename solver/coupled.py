@@ -17,7 +17,7 @@ from .normal_equations import normal_equations
 from .residuals import Residual
 
 NEGLIGIBLE = 0.05  # a stiffness, beside the cost of 1 for swinging a limb
-IMMOVABLE = 1e9  # and one that lets nothing move
+LEFT_ALONE = 1e9  # and one that lets nothing move
 SPINNING = 7.0  # radians a second at which a displacement costs twice as much
 STEADY_HEADING = 0.06  # seconds
 NEARLY_LINEAR = 0.4  # of a move or a bend, beside a turn: how much it counts for the length of a step
@@ -105,20 +105,25 @@ def solve_coupled(
     on_keys = [each[keys] for each in headings]
     (costs, seconds), drags = costs_of(freedoms), _drags(freedoms, len(keys))
     holding_still = np.hstack(list(map(_spin_costs, [spin_speeds(state, fps)[keys] for state in states], freedoms)))
-    holding_still += IMMOVABLE * widen(1.0 * ~is_given, 2, 1)[is_given, None]
+    holding_still += LEFT_ALONE * widen(1.0 * ~is_given, 2, 1)[is_given, None]
+    as_settled: list[Floats] = []  # the first step's Hessians
 
     def step_from(values: Floats, damping: float) -> Floats:
         displacements = unknowns.displacements(values, on_keys)
         moved, equations = list(map(displace, starts, displacements)), Equations(unknowns, displacements, on_keys)
         own, bonds = residuals(moved)
-        for rig, of_rig in enumerate(zip(moved, own, unknowns.columns, strict=True)):
-            equations.set_own(rig, *normal_equations(*of_rig))
-        couplings, barriers = (
-            equations.by_unknowns([each.rows(unknowns) for each in bonds if isinstance(each, kind)])
-            for kind in (Coupling, Barriers)
-        )
-        equations.add(couplings)
+
+        def rows_of(kind: type[Bond]) -> LinearRows:
+            return equations.by_unknowns([each.rows(unknowns) for each in bonds if isinstance(each, kind)])
+
+        if as_settled:
+            equations.hessians[:] = as_settled[0]
+        else:
+            for rig, of_rig in enumerate(zip(moved, own, unknowns.columns, strict=True)):
+                equations.set_own(rig, *normal_equations(*of_rig))
+            equations.add(rows_of(Coupling))
         if is_settled:
+            as_settled[:] = as_settled or [equations.hessians.copy()]
             equations.gradients[:] = np.einsum("kij,kj->ki", equations.hessians, values)
         equations.stiffen(holding_still)
         equations.gradients += holding_still * values
@@ -128,7 +133,7 @@ def solve_coupled(
             damped = values / (1 + damping), equations.hessians, equations.gradients, costs * (1 + damping)
             return smooth_step(*damped, seconds, rate, drags)
 
-        return equations.step_within(barriers, step)
+        return equations.step_within(rows_of(Barriers), step)
 
     values, shares = np.zeros((len(every_key), unknowns.count)), np.where(unknowns.actions == "turn", 1, NEARLY_LINEAR)
     values[is_given] = yield from descend(values[is_given], step_from, rate, dampings, shares)

@@ -264,3 +264,30 @@ def carrying_a_pole():
     middle = first.props[0].positions[0] * (2, 2, 0)
     character, motion = placed(first.character, first.motion, turn=HALF_TURN, shift=middle)
     return first, replace(first, character=character, motion=motion)
+
+
+def foot_on_a_knee():
+    """The first has its left foot on the level right thigh of the second, who kneels, from 1 s on."""
+    time = times(1.5, FPS)
+    thigh, ankle = AVERAGE.leg_length / 2, rolled_ankle(AVERAGE, 0.0)
+    kneeler = Puppet(AVERAGE, vectors(0, 0, thigh + 0.07 + 0 * time))
+    kneeler.place_foot("R", ankle - thigh * Y, quat.IDENTITY, quat.IDENTITY, Z - Y)
+    kneeler.place_foot("L", ankle + thigh * Y + 0.1 * Z, pitched(1.2), quat.IDENTITY, -Y - Z)
+    for side in "LR":
+        kneeler.swing_arm(side, hanging_angle(AVERAGE), 0 * time, 0.25)
+    stepper, up = standing(time), eased(time, {0.1: 0, 0.6: 1})
+    step = vectors(0, eased(time, {0.4: 0, 0.9: -0.4}), (thigh + 0.14) * up)
+    stepper.place_foot("L", ankle + step, quat.IDENTITY, quat.IDENTITY, -Y + up[:, None] * Z)
+    facing = placed(mannequin(AVERAGE), kneeler.motion(FPS), turn=HALF_TURN, shift=(0, -0.78, 0))
+    return (mannequin(AVERAGE), stepper.motion(FPS)), facing
+
+
+def on_shoulders(carrier):
+    """The first sits on the shoulders of the second, who has this motion."""
+    neck = carrier.positions[:, bone(mannequin(AVERAGE), AVERAGE, "head")] - AVERAGE.neck_length * Z
+    rider = Puppet(AVERAGE, neck + 0.12 * (Y + Z))
+    for side, out in (("L", 1), ("R", -1)):
+        ankle = (neck + 0.12 * (Y + Z)) * (out, 1, 1) + (0.24, -0.35, -0.5)
+        rider.place_foot(side, ankle, pitched(0.4), quat.IDENTITY, Z - Y + 0.3 * X)
+        rider.swing_arm(side, hanging_angle(AVERAGE), np.zeros(len(neck)), 0.25)
+    return (mannequin(AVERAGE), rider.motion(carrier.fps)), (mannequin(AVERAGE), carrier)

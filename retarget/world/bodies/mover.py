@@ -171,6 +171,12 @@ class Mover:
         feet = {step_of(foot): dragging(FOOTPRINT_COST, [foot] * (foot in self.support.held)) for foot in FEET}
         return {GLIDE: dragging(GLIDING_COST, [part for part in self.support.held if part not in FEET]), **feet}
 
+    @property
+    def stances(self) -> list[slice]:
+        """The runs of keys on which a part stays on one footprint."""
+        stillness = (np.append(self._stillness(part), 0)[self.keys] for part in self.support.held)
+        return [run for each in stillness for run in curves.runs(each > 1)]
+
     def by_size(self, cost: Cost) -> Cost:
         """For a move in leg lengths, from its cost in body sizes."""
         return replace(cost, weight=cost.weight / self.rig.size**2)

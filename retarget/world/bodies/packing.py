@@ -76,7 +76,8 @@ def _parts(rig: Rig) -> Iterator[tuple[Segment, int, tuple[int, ...]]]:
         bones = limb.bones
         yield Segment("thigh" if limb.sole else "upper_arm", limb.side), bones.upper, (bones.upper, *bones.upper_twists)
         yield Segment("shin" if limb.sole else "forearm", limb.side), bones.lower, (bones.lower, *bones.lower_twists)
-        yield end_segment(limb), bones.end, (bones.end, *bones.toes)
+        # A thick palm's skin may belong to its fingers' first bones, and would be hollow without it.
+        yield end_segment(limb), bones.end, (bones.end, *bones.toes, *(each[0] for each in bones.fingers.values()))
         for finger in bones.fingers.values():
             yield end_segment(limb), bones.end, tuple(finger)
 

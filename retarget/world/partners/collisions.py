@@ -7,25 +7,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ....geometry import components
-from ....geometry.vectors import Bools, Floats, Ints, unit
+from ....geometry import components, curves
+from ....geometry.vectors import Bools, Floats, Ints, dot, length, unit
 from ....solver.coupled import Barriers, stride_of
 from ....solver.coupled_equations import single
 from ....solver.displacement import gradient
 from ....solver.freedoms import Displacement
 from ....torso_proxy.segments import Segment
+from ...root_motion.path import LEVEL
+from ..bodies.mover import GLIDE
 from ..bodies.packing import BUNCH, Packing
 from .staging import Staged
 
+ARMS = [Segment(kind, side) for side in "LR" for kind in ("upper_arm", "forearm", "hand")]  # type: ignore[arg-type]
 SKIN_STIFFNESS = 6000.0
 # On the stage: by which two balls overlap when the skins just touch; a gap that one step may well close; and one
 # within which a second place on the same two bones counts too.
 STANDING_OUT, FORESEEN, CLOSE = 0.012, 0.1, 0.02
+RUSHING = 0.035  # on the stage: a move against each other in half the time between two keys
 TURNING_OUT = 3.0  # how fast the way out turns with depth, from the nearest one to the one that is given
 BUNCHES_AT_ONCE = 2000  # pairs of bunches: their arrays stay in the processor's cache
 
 
-class Leeway(NamedTuple):
+class AllowedOverlap(NamedTuple):
     """Parts of two partners that may press into each other."""
 
     parts: Mapping[int, Sequence[Segment]]  # by the number of each
@@ -56,16 +60,18 @@ class Collider:
         middles = (self.centres.min(1) + self.centres.max(1)) / 2
         return middles, (components.length(self.centres - middles[:, None]) + self.radii[..., None]).max(0)
 
-    def balls(self, bunches: Ints, keys: Ints) -> tuple[Floats, Floats]:
-        """The (3, BUNCH, G) centres and the (BUNCH, G) radii of G bunches, each on its key."""
-        places = bunches * self.centres.shape[-1] + keys
-        return self.centres.reshape(3, BUNCH, -1).take(places, 2), self.radii.take(bunches, 1)
-
-    def around(self, bunches: Ints, balls: Ints, keys: Ints) -> Floats:
-        """(3, 3, G) the centres of G balls on the key before theirs, on that one, and on the next."""
-        count = self.centres.shape[-1]
-        places = (balls * len(self.packing.parts) + bunches) * count + np.add.outer([-1, 0, 1], keys).clip(0, count - 1)
-        return self.centres.reshape(3, -1).take(places, 1).swapaxes(0, 1)
+    def balls(self, bunches: Ints, keys: Ints, times: Floats) -> Floats:
+        """(3, BUNCH, G) the centres of G bunches. Each is at a time from -1 to 1 about its key, on a parabola."""
+        centres, places = self.centres.reshape(3, BUNCH, -1), bunches * self.centres.shape[-1] + keys
+        now = centres.take(places, 2)
+        if len(off := np.flatnonzero(times)):
+            before, after, times = (
+                centres.take(places[off] - 1, 2),
+                centres.take(places[off] + 1, 2),
+                single(times[off]),
+            )
+            now[..., off] += times * (after - before) / 2 + times**2 * ((before + after) / 2 - now[..., off])
+        return now
 
     def is_of(self, parts: Sequence[Segment]) -> Bools:
         """(B,)"""
@@ -99,30 +105,56 @@ class Collisions(NamedTuple):
     first: Side
     second: Side
 
+    def without(self, keys: Ints) -> "Collisions":
+        kept = ~np.isin(self.keys, keys)
+        sides = (Side(each.collider, each.bunches[kept], each.centres[kept]) for each in (self.first, self.second))
+        return Collisions(self.keys[kept], self.gaps[kept], self.offsets[kept], *sides)
+
+    @property
+    def apart(self) -> Floats:
+        """(K, 3) the level direction from the second body to the first."""
+        return unit((self.first.collider.body.hips - self.second.collider.body.hips) * LEVEL)
+
 
 def keep_apart(collisions: Collisions, ways_out: Floats, most_force: float) -> Barriers:
     """From deep inside, the nearest way out changes from key to key and from ball to ball. The (G, 3) given do not."""
     keys, gaps, offsets, first, second = collisions
-    normals = unit(offsets + TURNING_OUT * np.maximum(-gaps, 0)[:, None] * ways_out)
+    depths = np.maximum(-gaps, 0)
+    normals = unit(offsets + TURNING_OUT * depths[:, None] * ways_out)
+    along = dot(offsets, normals)
+    gaps = np.where(gaps < 0, along - np.sqrt(along**2 + depths * (2 * length(offsets) + depths)), gaps)  # that way
     return Barriers(
         keys, gaps, [*first.slopes(keys, normals), *second.slopes(keys, -normals)], SKIN_STIFFNESS, most_force
     )
 
 
-def find_collisions(pair: tuple[Collider, Collider], leeways: Sequence[Leeway], frames: Ints) -> Collisions:
+def stand_apart(collisions: Collisions, keys: Ints, apart: Floats, most_force: float) -> Barriers:
+    """On these keys, the first body is to be wholly clear of the second along (G, 3) directions. That always can be."""
+    first, second = collisions.first.collider, collisions.second.collider
+    squares, gaps = np.square(np.add.outer(first.radii.ravel(), second.radii.ravel()) - STANDING_OUT), []
+    for key, way in zip(keys, single(apart), strict=True):
+        offsets = first.centres[..., key].reshape(3, -1, 1) - second.centres[..., key].reshape(3, 1, -1)
+        along = components.dot(offsets, way[:, None, None])
+        chords = squares - components.dot(offsets, offsets) + along**2
+        gaps.append((along[chords > 0] - np.sqrt(chords[chords > 0])).min(initial=FORESEEN))
+    slopes = [
+        (each.body.number, np.arange(len(keys)), {GLIDE: each.body.own_way(way)[:, :2] * each.body.root.scale})
+        for each, way in ((first, apart), (second, -apart))
+    ]
+    return Barriers(keys, np.array(gaps, float), slopes, SKIN_STIFFNESS, most_force)
+
+
+def find_collisions(
+    pair: tuple[Collider, Collider], allowed_overlaps: Sequence[AllowedOverlap], frames: Ints
+) -> Collisions:
     """On each key, the least gap between each two of their bones; and of each bunch with each bone, if it is `CLOSE`.
 
     `frames` has the frame of each key. A gap is also looked at on the frames between them, as a spin is that fast.
     """
-    (own, own_radii), (other, other_radii) = pair[0].bounds, pair[1].bounds
-    spare = components.length(own[:, :, None] - other[:, None]) - own_radii[:, None] - other_radii
-    *bunches, keys = np.nonzero(spare < FORESEEN - STANDING_OUT)
-    gaps, balls = _least_gaps(pair, bunches, keys)
-    centres = [each.around(at, ball, keys) for each, at, ball in zip(pair, bunches, balls, strict=True)]
-    offsets = _nearest_about(centres[0] - centres[1], frames, keys)
-    gaps += components.length(offsets) - components.length(centres[0][1] - centres[1][1])
+    bunches, keys, times = _near_bunches(pair, frames)
+    gaps, offsets, balls = _least_gaps(pair, bunches, keys, times)
     allowed = np.zeros(len(keys))
-    for parts, depth in leeways:
+    for parts, depth in allowed_overlaps:
         if parts.keys() == {each.body.number for each in pair}:
             first, second = (each.is_of(parts[each.body.number])[at] for each, at in zip(pair, bunches, strict=True))
             allowed = np.maximum(allowed, depth[keys] * first * second)
@@ -140,31 +172,39 @@ def find_collisions(pair: tuple[Collider, Collider], leeways: Sequence[Leeway], 
     )
     kept = np.unique(kept)
     sides = [
-        Side(each, at[kept], own[1].T[kept].astype(float)) for each, at, own in zip(pair, bunches, centres, strict=True)
+        Side(each, at[kept], each.centres[:, ball[kept], at[kept], keys[kept]].T.astype(float))
+        for each, at, ball in zip(pair, bunches, balls, strict=True)
     ]
-    return Collisions(keys[kept], gaps[kept], offsets.T[kept].astype(float), *sides)
+    return Collisions(keys[kept], gaps[kept], offsets[kept], *sides)
 
 
-def _nearest_about(offsets: Floats, frames: Ints, keys: Ints) -> Floats:
-    """(3, G) the shortest of offsets on the way from or to their keys. They are given as by `Collider.around`."""
-    stride, (before, now, after) = stride_of(frames), offsets
-    if stride == 1:
-        return now
-    is_even = np.pad(np.diff(frames) == stride, 1)
-    away = stride // 2 / stride * (is_even[:-1] & is_even[1:])[keys]
-    middle, move = now + away**2 * ((before + after) / 2 - now), away * (after - before) / 2
-    tried = np.stack([now, middle - move, middle + move], 1)
-    return np.take_along_axis(tried, components.length(tried).argmin(0)[None, None], 1)[:, 0]
+def _near_bunches(pair: tuple[Collider, Collider], frames: Ints) -> tuple[Ints, Ints, Floats]:
+    """(2, G) bunches, their keys, and their times about those. Two that rush past each other are there three times."""
+    (own, own_radii), (other, other_radii) = pair[0].bounds, pair[1].bounds
+    spare = components.length(own[:, :, None] - other[:, None]) - own_radii[:, None] - other_radii + STANDING_OUT
+    near = np.array(np.nonzero(spare < FORESEEN))
+    stride = stride_of(frames)
+    is_even, away = np.pad(np.diff(frames) == stride, 1), stride // 2 / stride
+    own_moves, other_moves = (
+        away * curves.velocity(each.T, 1).T * (is_even[:-1] & is_even[1:]) for each in (own, other)
+    )
+    passing = np.array(np.nonzero(spare < components.length(own_moves)[:, None] + components.length(other_moves)))
+    moves = own_moves[:, passing[0], passing[2]] - other_moves[:, passing[1], passing[2]]
+    passing = passing[:, components.length(moves) > RUSHING]
+    found = np.hstack([near, passing, passing])
+    return found[:2], found[2], np.repeat([0, -away, away], [near.shape[1], passing.shape[1], passing.shape[1]])
 
 
-def _least_gaps(pair: tuple[Collider, Collider], bunches: Sequence[Ints], keys: Ints) -> tuple[Floats, Sequence[Ints]]:
-    """The (G,) gaps between G pairs of bunches, and which ball of each is the nearest."""
-    gaps, nearest = np.empty(len(keys)), np.empty(len(keys), int)
+def _least_gaps(
+    pair: tuple[Collider, Collider], bunches: Ints, keys: Ints, times: Floats
+) -> tuple[Floats, Floats, Sequence[Ints]]:
+    """The (G,) gaps between G pairs of bunches, the (G, 3) offsets of their nearest balls, and which those are."""
+    gaps, offsets, nearest = np.empty(len(keys)), np.empty((len(keys), 3)), np.empty(len(keys), int)
     for run in (slice(start, start + BUNCHES_AT_ONCE) for start in range(0, len(keys), BUNCHES_AT_ONCE)):
-        (own, own_radii), (other, other_radii) = (
-            each.balls(at[run], keys[run]) for each, at in zip(pair, bunches, strict=True)
-        )
-        sizes = components.length(own[:, :, None] - other[:, None]) - own_radii[:, None] - other_radii
-        sizes = sizes.reshape(BUNCH**2, -1)
-        gaps[run], nearest[run] = sizes.min(0), sizes.argmin(0)
-    return gaps, np.divmod(nearest, BUNCH)
+        own, other = (each.balls(at[run], keys[run], times[run]) for each, at in zip(pair, bunches, strict=True))
+        radii = pair[0].radii.take(bunches[0, run], 1)[:, None] + pair[1].radii.take(bunches[1, run], 1)
+        apart = (own[:, :, None] - other[:, None]).reshape(3, BUNCH**2, -1)
+        sizes = components.length(apart) - radii.reshape(BUNCH**2, -1)
+        nearest[run], each = sizes.argmin(0), np.arange(sizes.shape[1])
+        gaps[run], offsets[run] = sizes[nearest[run], each], apart[:, nearest[run], each].T
+    return gaps, offsets, np.divmod(nearest, BUNCH)

@@ -19,14 +19,14 @@ from ....solver.residuals import EACH_AXIS
 from ....torso_proxy.posed import Gap
 from ....torso_proxy.segments import Segment, end_segment
 from ....torso_proxy.touches import FAINT, PRESS
-from .collisions import Leeway
+from .collisions import AllowedOverlap
 from .staging import Staged
 
 # Between the middles of the hands, in hand lengths: from "not at all" to "surely".
 REACHING_OUT, IN_HAND = (1.8, 1.15), (1.1, 0.8)
 HAND_ON_HAND_SPEED = (5.0, 2.5)  # hand lengths a second, against each other
 SETTLING_STEPS = 4
-LACING, ON_A_WRIST = 0.04, 0.012  # on the stage: how deep the fingers may then press in
+LACING, ON_A_WRIST = 0.04, 0.012  # of the smaller body's size: how deep the fingers may then press in
 LEAST_HAND = 0.2  # body sizes: the length of a hand, if its own is less
 HAND_IN_HAND, TURNING_AS_ONE = (4000.0, 12.0), (12.0, 1.5)  # stiffnesses, and the most force
 ONLY_NEAR = 0.2  # of that force, for hands that come near but do not hold
@@ -44,20 +44,21 @@ class HandHold:
     firmness: Floats  # (K,) 0 to 1: the nearer they are, the more the bodies do for it
     apart: Floats  # (K, 3) on the stage, from the second's middle to the first's
     slack: Floats  # (K,) the miss that may stay, while they are on their way
+    smaller: float  # the body size of the smaller of the two, on the stage
 
     @property
     def hands(self) -> tuple[Part, Part]:
         return self.arms[0].control, self.arms[1].control
 
     @property
-    def leeways(self) -> list[Leeway]:
+    def allowed_overlaps(self) -> list[AllowedOverlap]:
         """Fingers may lace, and close on a wrist."""
-        near, (first, second) = ramp(self.weight, 0, 0.7), self.partners
+        near, (first, second) = self.smaller * ramp(self.weight, 0, 0.7), self.partners
         hands, wrists = ([Segment(kind, arm.side) for arm in self.arms] for kind in ("hand", "forearm"))
         return [
-            Leeway({first: hands[:1], second: hands[1:]}, LACING * near),
-            Leeway({first: hands[:1], second: wrists[1:]}, ON_A_WRIST * near),
-            Leeway({first: wrists[:1], second: hands[1:]}, ON_A_WRIST * near),
+            AllowedOverlap({first: hands[:1], second: hands[1:]}, LACING * near),
+            AllowedOverlap({first: hands[:1], second: wrists[1:]}, ON_A_WRIST * near),
+            AllowedOverlap({first: wrists[:1], second: hands[1:]}, ON_A_WRIST * near),
         ]
 
     def miss(self, bodies: Sequence[Staged]) -> Floats:
@@ -75,10 +76,9 @@ class HandHold:
             turn_slopes.append((number, {turn_of(arm.control): axes}))
             turns.append(body.turned(arm.bones.end))
         # The smaller one's arm has the less leverage, and mostly the farther to go.
-        smaller = min(bodies[each].root.scale * bodies[each].posed.body.rig.size for each in self.partners) ** 0.5
         force = HAND_IN_HAND[1] * np.maximum(self.firmness * self.weight, 1e-3)
         miss, taut = beyond_slack(self.miss(bodies), self.slack)
-        yield Coupling(miss.T, slopes, HAND_IN_HAND[0] * taut * self.weight**3, force / smaller)
+        yield Coupling(miss.T, slopes, HAND_IN_HAND[0] * taut * self.weight**3, force / self.smaller**0.5)
         turn = quat.to_rotvec(quat.multiply(turns[0], quat.inverse(turns[1])))
         yield Coupling(turn.T, turn_slopes, TURNING_AS_ONE[0] * (self.holding * self.weight) ** 2, TURNING_AS_ONE[1])
 
@@ -123,7 +123,9 @@ def find_hand_holds(
         firmness = curves.smooth(curves.widen(close, ON_ITS_WAY, rate), ON_ITS_WAY / 2, rate)
         firmness = ONLY_NEAR + (1 - ONLY_NEAR) * firmness
         slack = (1 - weight) * length(_middle(targets[0], own_arms[0]) - _middle(targets[1], own_arms[1]) - apart)
-        yield HandHold((sources[0].number, sources[1].number), own_arms, weight, holding, firmness, apart, slack)
+        yield HandHold(
+            (sources[0].number, sources[1].number), own_arms, weight, holding, firmness, apart, slack, _smaller(targets)
+        )
 
 
 class SharedGrip(NamedTuple):
@@ -149,7 +151,16 @@ def hold_through_prop(
         apart = grip.ratio * (first - second)
         weight = curves.smooth(curves.widen(together, 3 * ON_ITS_WAY, rate), 1.5 * ON_ITS_WAY, rate)
         slack = (1 - weight) * length(own - other - apart)
-        yield HandHold(grip.partners, (ends[2][1], ends[3][1]), weight, 0 * weight, np.ones(len(weight)), apart, slack)
+        yield HandHold(
+            grip.partners,
+            (ends[2][1], ends[3][1]),
+            weight,
+            0 * weight,
+            np.ones(len(weight)),
+            apart,
+            slack,
+            _smaller([targets[each] for each in grip.partners]),
+        )
 
 
 def _middle(body: Staged, arm: RigLimb) -> Floats:
@@ -159,6 +170,10 @@ def _middle(body: Staged, arm: RigLimb) -> Floats:
     return body.root.to_world(
         wrist + reject(body.posed.middle(end_segment(arm)) - wrist, along) + along * spheres.extent / 2
     )
+
+
+def _smaller(bodies: Sequence[Staged]) -> float:
+    return min(each.root.scale * each.posed.body.rig.size for each in bodies)
 
 
 def _hand_length(body: Staged, hand: Segment) -> float:

@@ -19,11 +19,15 @@ from ....torso_proxy.segments import HEAD, TRUNK, Segment, end_segment
 from ....torso_proxy.touches import NEAR_BODY, PRESS
 from ...root_motion.path import LEVEL
 from ..bodies.surfaces import bone_of, cone_gap, part_slopes, place_on_cone, surface_of_cone
-from .collisions import Leeway
+from .collisions import AllowedOverlap
 from .hand_holds import ON_ITS_WAY, beyond_slack
 from .staging import Staged
 
-ON_THE_SAME_SPOT, ON_AN_ARM, ON_THE_SKIN = (400.0, 7.0), (800.0, 5.0), (2000.0, 10.0)  # stiffnesses, and the most force
+ON_THE_SAME_SPOT, ON_AN_ARM, ON_THE_SKIN = (
+    (800.0, 14.0),
+    (800.0, 5.0),
+    (2000.0, 10.0),
+)  # stiffnesses, and the most force
 IN_A_HOLLOW = 0.02  # on the stage
 LYING_FLAT = 8.0  # how firmly a hand turns with the skin under it
 STAYING_SPEED = (1.4, 0.7)  # body sizes a second, over the partner's skin
@@ -50,11 +54,11 @@ class LaidHand:
     slack: Floats  # (K,) the miss that may stay, while it is on its way
 
     @property
-    def leeways(self) -> list[Leeway]:
+    def allowed_overlaps(self) -> list[AllowedOverlap]:
         """The balls bridge the hollows of the skin, and a hand may lie in one."""
         own, other = self.partners
         parts = {own: [end_segment(self.arm)], other: [self.part, *BELOW.get(self.part, ())]}
-        return [Leeway(parts, IN_A_HOLLOW * self.weight)]
+        return [AllowedOverlap(parts, IN_A_HOLLOW * self.weight)]
 
     def gap(self, bodies: Sequence[Staged]) -> tuple[Floats, Floats]:
         """On the stage, how far (K,) and which way (K, 3) it is from the hand to the skin."""

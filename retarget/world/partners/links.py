@@ -10,12 +10,13 @@ import numpy as np
 from ....geometry import curves
 from ....geometry.vectors import Floats, Ints, length
 from ....rig_template.parts import HANDS, Part
-from .collisions import Leeway
+from .collisions import AllowedOverlap
 from .hand_holds import ON_ITS_WAY, ONLY_NEAR, HandHold, find_hand_holds
 from .laid_hands import LaidHand, find_laid_hands
+from .perches import Perch
 from .staging import Staged
 
-T = TypeVar("T", HandHold, LaidHand)
+T = TypeVar("T", HandHold, LaidHand, Perch)
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,14 +26,15 @@ class Links:
     count: int
     holds: list[HandHold]
     laid: list[LaidHand]
+    perches: Sequence[Perch] = ()
 
     @property
-    def all(self) -> list[HandHold | LaidHand]:
-        return [*self.holds, *self.laid]
+    def all(self) -> list[HandHold | LaidHand | Perch]:
+        return [*self.holds, *self.laid, *self.perches]
 
     @property
-    def leeways(self) -> list[Leeway]:
-        return [leeway for link in self.all for leeway in link.leeways]
+    def allowed_overlaps(self) -> list[AllowedOverlap]:
+        return [overlap for link in self.holds + self.laid for overlap in link.allowed_overlaps]
 
     def on(self, keys: Ints) -> "Links":
         """On some of their keys."""
@@ -43,7 +45,7 @@ class Links:
             }
             return replace(link, **own)
 
-        return Links(len(keys), list(map(cut, self.holds)), list(map(cut, self.laid)))
+        return Links(len(keys), list(map(cut, self.holds)), list(map(cut, self.laid)), list(map(cut, self.perches)))
 
     def in_hand(self, number: int, hand: Part) -> Floats:
         """(K,) 0 to 1: one partner's hand is in another's."""

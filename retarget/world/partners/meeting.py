@@ -9,7 +9,7 @@ import numpy as np
 from ....geometry import curves
 from ....geometry import quaternions as quat
 from ....geometry.easing import second_differences
-from ....geometry.vectors import Floats, Ints, length
+from ....geometry.vectors import Bools, Floats, Ints, length
 from ....rig_template.controls import Controls
 from ....rig_template.parts import HANDS, Part
 from ....rig_template.pose import Pose
@@ -23,17 +23,17 @@ from ...options import Options
 from ...progress import Task, within
 from ..bodies.mover import Mover
 from ..bodies.pieces import SolvedPiece
-from .encounter import Encounter, Pass, staged
+from .encounter import ENTWINED, Encounter, Pass, colliders_of, staged
 from .hand_holds import SharedGrip, hold_through_prop
 from .links import Links, find_links, with_laid_hands
+from .perches import Perching, perch_of
 from .shortfalls import find_shortfalls
-from .sides import axes_of
 from .staging import Partner, Staged
 
 # The bodies are soft at first, so that each hand gets to the side of its partner that it belongs on.
 ROUGH_PASS = Pass((0, 0, 0.1, 0.3, 0.6, 1), (3, 10, 30, 100, 100, 100), arms_cross=True)
-EXACT_PASS = Pass((0.1, 0.5, 2), (400, 400, 400))
-CLEARING_PASS = Pass((0.3, 0.5, 1, 2), (1000,) * 4, is_settled=True)
+EXACT_PASS = Pass((0.1, 0.5, 2), (60, 100, 100))
+CLEARING_PASS = Pass((0.3, 0.5, 1, 2), (1000,) * 4, slowness=1.5, is_settled=True)
 ROUGH_STRIDE = 3  # it takes one key in so many
 ROUGH_DONE, EXACT_DONE = 0.4, 0.85  # of the work
 UNSEEN_OVERLAP, SECONDS_TO_CLEAR, MOST_CLEARINGS = 1.8, 0.5, 4  # centimetres of either; seconds before and after
@@ -46,6 +46,7 @@ def meet(
     partners: Sequence[Partner],
     shifts: Sequence[Floats] | None,
     grips: Sequence[SharedGrip],
+    perchings: Sequence[Perching],
     options: Options,
     fps: float,
     frames: Ints,
@@ -66,6 +67,10 @@ def meet(
     targets = staged(partners, movers)
     on_props = [hold_through_prop(each, each.together[frames[keys]], sources, targets, rate) for each in grips]
     links = find_links(sources, targets, rate, options.strength("clean_up") > 0).through_props([*chain(*on_props)])
+    colliders = colliders_of(partners, targets) if perchings else []
+    links = replace(
+        links, perches=[perch_of(each, each.weight[frames[keys]], sources, colliders, rate) for each in perchings]
+    )
     if options.hands == "auto":
         movers = [_with_fingers(mover, partners[number], number, links) for number, mover in enumerate(movers)]
         links = with_laid_hands(links, sources, staged(partners, movers), rate) if links.laid else links
@@ -74,7 +79,7 @@ def meet(
         partners,
         movers,
         links.without_rivals(),
-        list(map(axes_of, sources)),
+        [each.axes for each in sources],
         shifts is not None,
         options.strength("body") > 0,
     )
@@ -144,10 +149,25 @@ def _cleared(encounter: Encounter, sources: Sequence[Pose]) -> Task[Encounter]:
         overlapping = (encounter.depths > UNSEEN_OVERLAP * encounter.centimetres[:, None]).any(0)
         if not (encounter.keeps_apart and overlapping.any()):
             break
-        keys = np.flatnonzero(curves.widen(1.0 * overlapping, SECONDS_TO_CLEAR, key_rate(movers[0].fps)))
-        found = yield from within(encounter.on(keys).solve(CLEARING_PASS), *np.array([done, done + 1]) / MOST_CLEARINGS)
+        # What the first round leaves is tangled, as a small one is between a giant's feet.
+        run = CLEARING_PASS._replace(parts_them=encounter.may_step and done > 0 and encounter.depths.max() > ENTWINED)
+        keys = _keys_about(overlapping, movers, run.parts_them)
+        found = yield from within(encounter.on(keys).solve(run), *np.array([done, done + 1]) / MOST_CLEARINGS)
         encounter = replace(encounter, movers=list(map(Mover.nudged, movers, found)))
     return encounter
+
+
+def _keys_about(flags: Bools, movers: Sequence[Mover], with_stances: bool) -> Ints:
+    """A footprint can move only if all of its stance is among them."""
+    rate = key_rate(movers[0].fps)
+    seconds = max(SECONDS_TO_CLEAR, 3 / rate)  # the two keys at either end of a stretch stay as they are
+    near = curves.widen(1.0 * flags, seconds, rate) > 0
+    if with_stances:
+        stances = [run for mover in movers for run in mover.stances if near[run].any()]
+        for run in stances:
+            near[run] = True
+        near = curves.widen(1.0 * near, seconds, rate) > 0
+    return np.flatnonzero(near)
 
 
 def _moved(encounter: Encounter, found: Sequence[Displacement], sources: Sequence[Pose]) -> Encounter:

@@ -10,6 +10,7 @@ from ....torso_proxy.segments import Segment, end_segment
 from ...quality.expectations import FIRMLY
 from ..bodies.pieces import on_all_frames
 from .encounter import Encounter
+from .hand_holds import HandHold
 
 USABLE_REACH = 0.98  # of an arm's length
 HEAD_ON = 0.3  # a cosine: skin that faces a hand's way less than this does not bar it
@@ -33,10 +34,28 @@ def _misses(encounter: Encounter) -> Iterator[tuple[tuple[int, int], Floats, Flo
     for hold in encounter.links.holds:
         miss = hold.miss(encounter.bodies)
         ends = zip(hold.partners, hold.arms, (-unit(miss), unit(miss)), strict=True)
-        yield hold.partners, hold.holding, length(miss), np.sum([_room(encounter, *end) for end in ends], 0)
+        yield (
+            hold.partners,
+            hold.holding,
+            np.minimum(length(miss), _between_hands(encounter, hold)),
+            np.sum([_room(encounter, *end) for end in ends], 0),
+        )
     for laid in encounter.links.laid:
         gap, way = laid.gap(encounter.bodies)
         yield laid.partners, laid.touching, np.maximum(gap, 0), _room(encounter, laid.partners[0], laid.arm, way)
+    for perch in encounter.links.perches:
+        miss = length(perch.miss(encounter.bodies))
+        yield perch.partners, perch.resting, miss, miss
+
+
+def _between_hands(encounter: Encounter, hold: HandHold) -> Floats:
+    """(K,) how much farther they could go into each other. Thick hands hold before their palms meet."""
+    least, hands = np.full(len(hold.weight), np.inf), dict(zip(hold.partners, map(end_segment, hold.arms), strict=True))
+    for keys, gaps, _, *sides in encounter.collisions:
+        if {side.collider.body.number for side in sides} == hands.keys():
+            own = np.all([side.collider.is_of([hands[side.collider.body.number]])[side.bunches] for side in sides], 0)
+            np.minimum.at(least, keys[own], gaps[own])
+    return np.maximum(least, 0)
 
 
 def _room(encounter: Encounter, number: int, arm: RigLimb, way: Floats) -> Floats:

@@ -11,11 +11,9 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from ....geometry import curves
-from ....geometry.vectors import Floats, Ints, Z, dot, length, ramp, unit
-from ....rig_template.controls import translate
+from ....geometry.vectors import Floats, dot, length, ramp, unit
 from ....rig_template.pose import Pose
 from ....rig_template.rig import Root
-from ....rig_template.state import state_of
 from ....torso_proxy.body import Body, rest_pose
 from ....torso_proxy.segments import HEAD, TRUNK
 from ...quality.expectations import Curve
@@ -36,7 +34,7 @@ def find_shifts(partners: Sequence[Partner], fps: float) -> list[Floats]:
     ends = np.flatnonzero(cuts)
     keys = np.unique([*range(0, count, stride), count - 1, *ends, *ends + 1])
     sources = [_joints(each.source_pose(keys), each.source_root) for each in partners]
-    targets = [_joints(_target_pose(each, keys), each.root) for each in partners]
+    targets = [_joints(each.staged_target(number, keys).posed.pose, each.root) for number, each in enumerate(partners)]
     girths = [
         [_girth(each.solution.pair.target.body) * each.root.scale for each in partners],
         [_girth(each.solution.pair.source.body) * each.source_root.scale for each in partners],
@@ -56,7 +54,7 @@ def find_shifts(partners: Sequence[Partner], fps: float) -> list[Floats]:
         pulls[second] -= weights[:, None] * wanted
     steps = sparse.eye_array(len(keys) - 1, len(keys), k=1) - sparse.eye_array(len(keys) - 1, len(keys))
     for number, partner in enumerate(partners):
-        stiffness = stance_stiffness(list(partner.solution.solved.contacts.values()), count, fps)[keys[:-1]]
+        stiffness = _stance_stiffness(list(partner.solution.solved.contacts.values()), count, fps)[keys[:-1]]
         stiffness = np.where(cuts[keys[:-1]], 1e-3, stiffness * (fps / stride / partner.root.scale) ** 2)
         blocks[number][number] = sparse.diags_array(own_weights[number]) + steps.T @ (steps * stiffness[:, None])
     shifts = spsolve(sparse.block_array(blocks, format="csc"), pulls.reshape(-1, 2)).reshape(pulls.shape)
@@ -65,20 +63,13 @@ def find_shifts(partners: Sequence[Partner], fps: float) -> list[Floats]:
     return [np.column_stack([*(np.interp(frames, keys, axis) for axis in each.T), 0 * frames]) for each in shifts]
 
 
-def stance_stiffness(held: Sequence[Floats], count: int, fps: float) -> Floats:
+def _stance_stiffness(held: Sequence[Floats], count: int, fps: float) -> Floats:
     """(F,) as a step weight of `fit_curve`. A body can change its place only as fast as it takes steps."""
     seconds = np.zeros(count)
     for weights in held:
         for run in curves.runs(weights > 0.5):
             seconds[run] = np.maximum(seconds[run], (run.stop - run.start) / fps)
     return STRIDE_CHANGE**2 + np.minimum(seconds / 2, LONGEST_STANCE) ** 4
-
-
-def _target_pose(partner: Partner, keys: Ints) -> Pose:
-    solution = partner.solution
-    return state_of(
-        solution.pair.target.rig, translate(solution.solved.controls[keys], -solution.floor_height * Z)
-    ).pose
 
 
 def _joints(pose: Pose, root: Root) -> Floats:

@@ -14,13 +14,18 @@ from ....geometry.vectors import Floats, Ints, Z, length
 from ....rig_template.controls import OFFSETS, Controls, translate
 from ....rig_template.pose import Pose, pose_of
 from ....rig_template.rig import Rig, Root
+from ....rig_template.state import state_of
 from ....solver.displacement import DisplacedState
 from ....torso_proxy.posed import PosedBody
+from ....torso_proxy.segments import HEAD, TRUNK, Segment, end_segment
 from ...quality.expectations import Curve
 from ...result import RigSolution
 from ..bodies.packing import Packing, pack
 from ..placing import stretch_of
 
+Axes = dict[Segment, Floats]  # (2, K, 3) on the stage: the two ends of each part of a body
+
+HAND_LENGTH, HEAD_LENGTH = 0.16, 0.15  # leg lengths
 STAGE_CENTIMETRE = 0.011  # of partners whose mean height is 180 cm
 ONE_FLOOR = 0.15  # leg lengths: floors that are found this near each other are the same one
 ONE_SPOT = 0.1  # leg lengths between two sources' hips, which two bodies cannot keep up
@@ -52,6 +57,15 @@ class Partner:
         pair = self.solution.pair
         return pose_of(pair.source.rig, pair.motion[self.kept][frames])
 
+    def staged_source(self, number: int, frames: Ints) -> "Staged":
+        return Staged(number, PosedBody(self.solution.pair.source.body, self.source_pose(frames)), self.source_root)
+
+    def staged_target(self, number: int, frames: Ints) -> "Staged":
+        """As it has been solved so far."""
+        target, controls = self.solution.pair.target, self.solution.solved.controls[frames]
+        pose = state_of(target.rig, translate(controls, -self.solution.floor_height * Z)).pose
+        return Staged(number, PosedBody(target.body, pose), self.root)
+
 
 @dataclass(frozen=True, eq=False)
 class Staged:
@@ -68,6 +82,22 @@ class Staged:
         """(K, 3) on the stage."""
         return self.root.to_world(self.posed.pose.positions[self.posed.body.rig.roles.hips])
 
+    @cached_property
+    def axes(self) -> Axes:
+        pose, roles = self.posed.pose, self.posed.body.rig.roles
+        at = pose.positions
+
+        def onwards(bone: int, distance: float) -> list[Floats]:
+            return [at[bone], at[bone] + distance * quat.rotate(pose.frame(bone), Z)]
+
+        ends = {TRUNK: [at[roles.hips], at[(*roles.neck, roles.head)[0]]], HEAD: onwards(roles.head, HEAD_LENGTH)}
+        for limb in self.posed.body.rig.limbs:
+            upper, lower, end = (at[bone] for bone in (limb.bones.upper, limb.bones.lower, limb.bones.end))
+            ends[Segment("thigh" if limb.sole else "upper_arm", limb.side)] = [upper, lower]
+            ends[Segment("shin" if limb.sole else "forearm", limb.side)] = [lower, end]
+            ends[end_segment(limb)] = [end, end] if limb.sole else onwards(limb.bones.end, HAND_LENGTH)
+        return {part: self.root.to_world(np.array(each)) for part, each in ends.items()}
+
     def turned(self, bone: int) -> Floats:
         """(K, 4) on the stage: how a target's bone has turned from what was meant."""
         assert self.meant
@@ -76,10 +106,10 @@ class Staged:
 
     def points(self, own: Floats) -> Floats:
         """(3, N, K) on the stage, from its rig space."""
-        return np.einsum("ab,bnk->ank", self._axes * self.root.scale, own) + self._origin
+        return np.einsum("ab,bnk->ank", self._matrix * self.root.scale, own) + self._origin
 
     def own_points(self, points: Floats) -> Floats:
-        return np.einsum("ba,bnk->ank", self._axes / self.root.scale, points - self._origin)
+        return np.einsum("ba,bnk->ank", self._matrix / self.root.scale, points - self._origin)
 
     def way(self, own: Floats) -> Floats:
         """(..., 3) directions on the stage, from its rig space."""
@@ -93,7 +123,7 @@ class Staged:
         return self.root.position.T.reshape(3, 1, -1)
 
     @cached_property
-    def _axes(self) -> Floats:
+    def _matrix(self) -> Floats:
         return quat.to_matrix(self.root.rotation)
 
 

@@ -26,6 +26,7 @@ from ...timeline.loops import LEAST_TRAVEL
 from ..bodies.pieces import cutting_of, solve_again
 from ..placing import guessed_scale
 from .meeting import meet
+from .perches import with_perchings
 from .shared_props import find_sharing, hold_props_together
 from .spacing import find_shifts
 from .staging import check_apart, is_lifted, set_stage, stage_scale
@@ -75,6 +76,7 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
         solutions[number] = yield from within(again, ALONE_SHARE, ALONE_SHARE)
         partners = set_stage(solutions, kept, keep_place)
     check_apart(partners)
+    partners, perchings = with_perchings(partners, fps)
     solutions, shifts = [each.solution for each in partners], None if keep_place else find_shifts(partners, fps)
     cutting = cutting_of(solutions, kept)
     if cutting.period and any(map(_travels, solutions)):  # its shifts do not come round
@@ -82,7 +84,9 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
     elif cutting.period and shifts:
         shifts = [each - np.linspace(0 * each[0], each[-1] - each[0], len(each)) for each in shifts]
     sharing = find_sharing(partners, repaired)
-    meeting = solve_again(solutions, cutting, partial(meet, partners, shifts, sharing.grips, options, cutting.fps))
+    meeting = solve_again(
+        solutions, cutting, partial(meet, partners, shifts, sharing.grips, perchings, options, cutting.fps)
+    )
     solutions = yield from within(meeting, ALONE_SHARE, 1)
     solutions = [_with_shortfall_told(_with_reaching_meant(each)) for each in solutions]
     if options.props != "none" and any(request.props for request in requests):

@@ -24,12 +24,14 @@ from support.encounters import (
     FPS,
     GIANT,
     HALF_TURN,
+    foot_on_a_knee,
     hand_on_back,
     hand_skin,
     hand_turn,
     handshake,
     lay_palm,
     least_gaps,
+    on_shoulders,
     standing,
 )
 from support.measures import bone, depth_inside, height_and_slide, part, placed, planted, shifted, skin_under, skinned
@@ -170,3 +172,40 @@ def test_takes_of_other_rates_and_lengths_hold_their_poses_outside_their_own_fra
     assert np.array_equal(late.motion.positions[[0, 24, -1]], second.positions[[0, 0, -1]])
     with pytest.raises(RetargetError, match="never play together"):
         synchronised(clips, [0.0, 5.0])
+
+
+def deepest_in(own, build, other, other_build, frame):
+    """Of one result's skin in the trunk, the head and the legs of another."""
+    character = mannequin(other_build)
+    arms = [bone(character, other_build, f"upper_arm.{side}") for side in "LR"]
+    bulk = skin_under(character, bone(character, other_build, "hips"), arms)
+    points, skin = skinned(mannequin(build), own.motion[[frame]])[0], skinned(character, other.motion[[frame]])[0]
+    return depth_inside(points[::3], skin, character.skin.triangles, bulk)
+
+
+def test_heads_that_are_wider_than_the_arms_are_long_stay_apart_and_the_miss_is_told():
+    build = replace(SHORT_WIDE, head_size=3.0, arm_length=0.3)
+    first, second = together([(source, motion[30:36]) for source, motion in handshake(0.7)], (build, build))
+
+    assert deepest_in(first, build, second, build, 3) < 0.02
+    report = first.report()
+    assert report["in_partner"].worst < 2 and report["avoidable_miss"].worst < 2 and report["missed_partner"].worst > 8
+    assert "cannot keep hold" in first.warnings[-1]
+
+
+def test_a_childs_foot_stays_on_a_giants_knee():
+    child, giant = together([(source, motion[28:]) for source, motion in foot_on_a_knee()], (CHILD, GIANT))
+
+    foot = part(mannequin(CHILD), CHILD, child.motion[::4], "foot.L")
+    thigh = part(mannequin(GIANT), GIANT, giant.motion[::4], "thigh.R")
+    assert least_gaps(foot, thigh).max() < 0.025 and foot[..., 2].min() > 0.6
+    assert abs(part(mannequin(CHILD), CHILD, child.motion, "foot.R")[..., 2].min()) < 0.003
+
+
+def test_a_child_stays_on_a_giants_shoulders():
+    child, giant = together(on_shoulders(standing(np.zeros(4)).motion(FPS)), (CHILD, GIANT))
+
+    seat, carrier = part(mannequin(CHILD), CHILD, child.motion, "hips"), skinned(mannequin(GIANT), giant.motion)
+    assert seat[..., 2].mean() > 0.8 * carrier[..., 2].max() and least_gaps(seat, carrier).max() < 0.03
+    assert deepest_in(child, CHILD, giant, GIANT, 2) < 0.02
+    assert not any(child.report()[name].flagged for name in ("missed_partner", "floor_depth", "unreached"))
