@@ -45,7 +45,7 @@ COUPLES = (
 )  # each leads in turn
 TAKES = ("05", "10")
 FIGURES = ("missed_partner", "avoidable_miss", "slide", "jolt")
-SAMPLES, CHECKED, SAMPLE_RATE = 5000, 12, 13  # on a skin; of those, on a frame; frames a second
+SAMPLES, CHECKED, SAMPLE_RATE = 5000, 8, 7  # on a skin; of those, on a frame; frames a second
 
 
 class PosedSkin:
@@ -81,16 +81,20 @@ class PosedSkin:
         return np.einsum("nc,nca->na", self.shares, vertices[self.corners])
 
 
-def depths_inside(own: PosedSkin, other: PosedSkin, frame: int) -> Floats:
-    """How deep the one is in the other: anywhere else, and with a hand in a hand. The likeliest points are checked."""
-    points, (vertices, others), depths = own.on(frame)[1], other.on(frame), np.zeros(2)
+def depths_inside(
+    own: PosedSkin, other: PosedSkin, points: Floats, skin: tuple[Floats, Floats], least: float
+) -> Floats:
+    """How deep the one is in the other: elsewhere, and hand in hand. Points that seem `least` deep are checked."""
+    (vertices, others), depths = skin, np.zeros(2)
     near = np.flatnonzero(((points > others.min(0)) & (points < others.max(0))).all(1))
+    if not len(near):
+        return depths
     nearest = KDTree(others, balanced_tree=False).query(points[near])[1]
     a, b, c = vertices[other.corners[nearest].T]
     behind, of_hands = dot(others[nearest] - points[near], unit(cross(b - a, c - a))), own.on_hand[near]
     of_hands &= other.on_hand[nearest]
     for kind, kept in enumerate((~of_hands, of_hands)):
-        likely = near[kept][np.argsort(-behind[kept])][: np.count_nonzero(behind[kept] > own.centimetre / 2)]
+        likely = near[kept][np.argsort(-behind[kept])][: np.count_nonzero(behind[kept] > least)]
         if len(likely):
             checked = points[likely[(np.linspace(0, 1, CHECKED) ** 3 * (len(likely) - 1)).astype(int)]]
             if (inside := igl.winding_number(vertices, other.triangles, checked) > 0.5).any():
@@ -105,8 +109,12 @@ def deepest_overlaps(results: list[Result]) -> Floats:
     first, second = map(PosedSkin, results)
     frames = [*range(0, len(first.motion), round(first.motion.fps / SAMPLE_RATE))]
     frames += [int(each.faults["in_partner"].argmax()) for each in results]
-    depths = [depths_inside(*pair, frame) for frame in frames for pair in ((first, second), (second, first))]
-    return np.max(depths, 0) * 2 / (first.centimetre + second.centimetre)
+    centimetre, depths = (first.centimetre + second.centimetre) / 2, []
+    for frame in frames:
+        own, other = first.on(frame), second.on(frame)
+        depths.append(depths_inside(first, second, own[1], other, centimetre))
+        depths.append(depths_inside(second, first, other[1], own, centimetre))
+    return np.max(depths, 0) / centimetre
 
 
 def measure(take: str, couple: tuple[str, ...]) -> str:
