@@ -26,6 +26,7 @@ from ...timeline.loops import LEAST_TRAVEL
 from ..bodies.pieces import cutting_of, solve_again
 from ..placing import guessed_scale
 from .meeting import meet
+from .perches import with_perchings
 from .shared_props import find_sharing, hold_props_together
 from .spacing import find_shifts
 from .staging import check_apart, is_lifted, set_stage, stage_scale
@@ -33,12 +34,17 @@ from .staging import check_apart, is_lifted, set_stage, stage_scale
 MOST_PARTNERS = 8
 REACHING_OUT_SECONDS = 0.5
 ALONE_SHARE = 0.4  # of the work
-TOLD_SHORTFALL = 8.0  # centimetres
-SHORTFALLS = {
-    "missed_partner": "No pose lets '{name}' and its partner keep hold as their sources do. They come as near as they "
-    "can, and miss by up to {cm:.0f} cm, at {seconds:.1f} s.",
-    "in_partner": "No pose gives '{name}' and its partner room for what their sources do. They overlap by up to "
-    "{cm:.0f} cm, at {seconds:.1f} s.",
+SHORTFALLS = {  # by figure, the centimetres from which it is told, and how
+    "missed_partner": (
+        8.0,
+        "'{name}' and its partner cannot keep hold at {seconds:.1f} s: their arms are too short, their bodies are in "
+        "the way, or a spin would wrench an arm. They come as near as they can, and miss by up to {cm:.0f} cm.",
+    ),
+    "in_partner": (
+        4.0,
+        "'{name}' and its partner overlap by up to {cm:.0f} cm, at {seconds:.1f} s, as they could not stand farther "
+        "apart there.",
+    ),
 }
 
 
@@ -70,6 +76,7 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
         solutions[number] = yield from within(again, ALONE_SHARE, ALONE_SHARE)
         partners = set_stage(solutions, kept, keep_place)
     check_apart(partners)
+    partners, perchings = with_perchings(partners, fps)
     solutions, shifts = [each.solution for each in partners], None if keep_place else find_shifts(partners, fps)
     cutting = cutting_of(solutions, kept)
     if cutting.period and any(map(_travels, solutions)):  # its shifts do not come round
@@ -77,7 +84,9 @@ def solve_together(requests: Sequence[Request], fits: FitCache) -> Task[list[Res
     elif cutting.period and shifts:
         shifts = [each - np.linspace(0 * each[0], each[-1] - each[0], len(each)) for each in shifts]
     sharing = find_sharing(partners, repaired)
-    meeting = solve_again(solutions, cutting, partial(meet, partners, shifts, sharing.grips, options, cutting.fps))
+    meeting = solve_again(
+        solutions, cutting, partial(meet, partners, shifts, sharing.grips, perchings, options, cutting.fps)
+    )
     solutions = yield from within(meeting, ALONE_SHARE, 1)
     solutions = [_with_shortfall_told(_with_reaching_meant(each)) for each in solutions]
     if options.props != "none" and any(request.props for request in requests):
@@ -131,8 +140,8 @@ def _with_reaching_meant(solution: RigSolution) -> RigSolution:
 
 def _with_shortfall_told(solution: RigSolution) -> RigSolution:
     name, fps, warnings = solution.pair.target.rig.character.name, solution.pair.motion.fps, list(solution.warnings)
-    for figure, sentence in SHORTFALLS.items():
-        if (faults := np.nan_to_num(solution.hold_faults[figure])).max() > TOLD_SHORTFALL:
+    for figure, (least, sentence) in SHORTFALLS.items():
+        if (faults := np.nan_to_num(solution.hold_faults[figure])).max() > least:
             warnings.append(sentence.format(name=name, cm=faults.max(), seconds=faults.argmax() / fps))
     return replace(solution, warnings=tuple(warnings))
 
