@@ -19,7 +19,7 @@ SLIGHT_PART = 0.12  # the same for a person's bones that have no role
 SIDEWAYS_BONE = 0.6  # the cosine to the body's left, above which a limb's bone has no favourite way to swing
 LOPSIDED_TWIN = 0.08  # of the body's size
 LIMB_REACH = 0.15  # of the body's size
-SIDE_BY_SIDE = 0.4  # of their length: how far apart two such limbs are at most, on average
+NEIGHBOURING = 0.4  # of their length: how far apart two such limbs are at most, on average
 # How far a joint usually turns from the start pose, in radians: in flexion, to the side, and about its own length.
 TRUNK_PLAY = (0.12, 0.1, 0.08)
 NECK_PLAY = (0.3, 0.25, 0.25)
@@ -114,7 +114,7 @@ class Linkage:
             (a, b)
             for a, b in combinations(self.limbs, 2)
             if len(a) == len(b) and self.sides[a[-1]] * self.sides[b[-1]] > 0
-            if length(self.ends[a] - self.ends[b]).mean() < SIDE_BY_SIDE * length(self.ends[a] - self.pivots[a]).sum()
+            if length(self.ends[a] - self.ends[b]).mean() < NEIGHBOURING * length(self.ends[a] - self.pivots[a]).sum()
         ]
         return self.pairs + neighbours
 
