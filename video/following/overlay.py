@@ -30,9 +30,18 @@ def write_followed_overlay(video: Video, followed: FollowedVideo, path: Path) ->
     with video_writer(path, size, video.fps) as add:
         for frame, picture in enumerate(map(np.copy, video.frames(size))):
             is_guessed = bool(followed.guessed[frame])
-            for (head, tail), side in zip(ends[frame], followed.bone_sides, strict=True):
+            for (head, tail), side, is_hidden in zip(
+                ends[frame], followed.bone_sides, followed.hidden[frame], strict=True
+            ):
                 cv2.line(picture, head, tail, (0, 0, 0), width + 2, cv2.LINE_AA)
-                cv2.line(picture, head, tail, GUESSED_COLOUR if is_guessed else BONE_INKS[side], width, cv2.LINE_AA)
+                cv2.line(
+                    picture,
+                    head,
+                    tail,
+                    GUESSED_COLOUR if is_guessed or is_hidden else BONE_INKS[side],
+                    width,
+                    cv2.LINE_AA,
+                )
             label, ink = f"frame {frame + 1}" + ": guessed" * is_guessed, GUESSED_COLOUR if is_guessed else BONE_INKS[0]
             write_label(picture, label, np.array([0.02, 0.05]) * max(size), ink, 1)
             add(picture, float(video.times[frame]))

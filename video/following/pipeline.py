@@ -56,6 +56,7 @@ class FollowedVideo(Result):
     camera: Camera  # at the video's own size
     view: tuple[float, float] | None  # a fitted camera's bearing and elevation, in degrees
     guessed: Bools  # (F,)
+    hidden: Bools  # (F, J) the bones that are guessed as the body hides them
     bone_pixels: Floats  # (F, J, 2, 2) where the video shows both ends of each joint's bone
     bone_sides: Floats  # (J,) 1 for the left, -1 for the right, 0 for the middle
     in_body: Bools  # for each bone of the skeleton, whether it goes with the body
@@ -115,19 +116,14 @@ def follow_video(
     if not options.markers_only:
         check_explained(tracker, ~cut_off, name, character.name)
     bare_limbs = [character.skeleton.names[bone] for bone in tracker.bare_limbs()]
-    hidden = {
-        character.skeleton.names[bone]: own
-        for bone, frames in tracker.hidden_limbs().items()
-        if (own := frames & ~cut_off).any()
-    }
+    skeleton, linkage, hidden = character.skeleton, opening.puppet.linkage, tracker.hidden() & ~cut_off[:, None]
     warnings = (
         *on_beginning(name, character.name, beginning, setup.camera is not None and options.camera == "auto"),
         *on_markers(name, tracker.markers.pinned, unmarked, bare_limbs),
         *on_following(name, character.name, mismatched, cut_off, too_fast),
-        *on_hidden(name, hidden),
+        *on_hidden(name, [skeleton.names[bone] for bone in linkage.bones], hidden),
     )
     motion = _whole_motion(anatomy, opening.puppet, _at_rate(poses, video.times, fps, character), fps)
-    skeleton, linkage = character.skeleton, opening.puppet.linkage
     resting = Motion(skeleton.positions[None], skeleton.rotations[None], fps)
     return FollowedVideo(
         motion=motion,
@@ -136,7 +132,8 @@ def follow_video(
         solution=MapperSolution(anatomy, anatomy, motion, {}),
         camera=camera,
         view=tuple(np.degrees(view_of(replace(opening, camera=camera)))) if is_fitted else None,
-        guessed=np.any([mismatched, unmarked, cut_off, too_fast, *hidden.values()], 0),
+        guessed=mismatched | unmarked | cut_off | too_fast,
+        hidden=hidden.dot(linkage.carries),
         bone_pixels=camera.project(opening.puppet.bone_ends(poses)),
         bone_sides=linkage.sides,
         in_body=linkage.carriers >= 0,

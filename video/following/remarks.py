@@ -49,10 +49,10 @@ def on_following(name: str, character: str, mismatched: Bools, cut_off: Bools, t
         )
 
 
-def on_hidden(name: str, limbs: dict[str, Bools]) -> Iterator[str]:
-    """By a bone of each limb, the frames of the video that do not show it."""
-    if limbs:
-        listed = "; ".join(f"'{bone}' on {_listed(frames)}" for bone, frames in limbs.items())
+def on_hidden(name: str, bones: list[str], hidden: Bools) -> Iterator[str]:
+    """`hidden` is by frame of the video and by bone."""
+    if hidden.any():
+        listed = "; ".join(f"'{bones[each]}' on {_listed(hidden[:, each])}" for each in np.flatnonzero(hidden.any(0)))
         yield f"'{name}' does not show {listed}. What is hidden is guessed: film from where every limb shows."
 
 

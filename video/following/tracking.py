@@ -168,11 +168,13 @@ class Tracker:
         linkage, marked = self.puppet.linkage, self.markers.pins.among(self.puppet.influences).max(0, initial=0) > 0.5
         return [] if self.backdrop else linkage.bones[linkage.middles[~marked[linkage.middles]]].tolist()
 
-    def hidden_limbs(self) -> dict[int, Bools]:
-        """By the middle bone of each, the (F,) frames on which it stays hidden for too long to be bridged."""
-        linkage, frames = self.puppet.linkage, np.ones(max(round(LONG_HIDDEN / self._seconds(1)), 1), bool)
-        hidden = [binary_opening(each, frames) for each in np.array([each.hidden for each in self.frames]).T]
-        return {int(linkage.bones[linkage.middles[limb]]): each for limb, each in enumerate(hidden) if each.any()}
+    def hidden(self) -> Bools:
+        """(F, J) by the middle joint of each limb, the frames on which it stays hidden too long to be bridged."""
+        linkage, frames = self.puppet.linkage, np.ones((max(round(LONG_HIDDEN / self._seconds(1)), 1), 1), bool)
+        hidden = np.zeros((len(self.frames), len(linkage)), bool)
+        if self.backdrop and linkage.limbs:
+            hidden[:, linkage.middles] = binary_opening([each.hidden for each in self.frames], frames)
+        return hidden
 
     def _seconds(self, frame: int) -> float:
         """Since the frame before it."""

@@ -114,13 +114,14 @@ def test_a_body_that_leaves_the_picture_is_said_to_be_guessed():
     assert made.guessed[-1] and not made.guessed[0] and "cuts off" in made.warnings[0]
 
 
-def test_a_limb_that_stays_hidden_is_named_and_its_frames_are_guessed():
+def test_a_limb_that_stays_hidden_is_named_and_marked():
     camera, standing = camera_at(90, 26, focal=2400.0), animated(DOG, {"spine.1": quat.about(X, np.zeros(3))})
     camera = replace(
         camera, camera_from_world=np.array([[0.0, 1, 0], [0, 0, -1], [-1, 0, 0]]), position=np.array([26, 0, 0.4])
     )
     made = follow(DOG, filmed(DOG, standing, camera), 5, VideoSetup(camera=camera))
-    assert made.guessed.all() and made.warnings[-1].count("R.") == 2 and "L." not in made.warnings[-1]
+    assert made.hidden.any(1).all() and (made.bone_sides[made.hidden.any(0)] < 0).all()
+    assert made.warnings[-1].count("R.") == 2 and "L." not in made.warnings[-1]
 
 
 def test_what_has_another_shape_is_refused():

@@ -4,6 +4,7 @@ import numpy as np
 
 from ....geometry.vectors import Ints
 from ....retarget.progress import Task
+from ..model.equations import strain
 from ..model.puppet import PuppetPose
 from .limb_search import best_throws
 from .lookalikes import flipped, swapped, turned
@@ -11,6 +12,7 @@ from .picture_fit import CLOSING_IN, Match, PictureFit, cheapest
 
 # Shares of the cost:
 WORTH_A_JUMP = 0.02  # a limb that is not seen could always gain less, by covering some flaw of the drawing
+WORTH_RESTING = 0.005  # the same for a jump to an easier pose
 PROMISING = 0.07  # a limb's pose that costs so much more may yet settle to less. A body's may cost twice that
 # Pixels of a coarse fit:
 DRAWING_NEAR, FROM_AFAR = (6.0, 6.0), (4.0, 4.0, 3.0)
@@ -32,7 +34,7 @@ def search_body(fit: PictureFit, best: Match) -> Task[Match]:
 
 
 def search_limbs(fit: PictureFit, best: Match, seed: int, recalled: PuppetPose | None = None) -> Task[Match]:
-    """Each changes places with its rivals, and is flipped and thrown about. `recalled` poses are tried too.
+    """Each swaps with its rivals, and is unbent, mirrored, flipped and thrown about, also from `recalled` poses.
 
     The rest of the body stays, as its wobbles would cost more than one limb's being right gains.
     """
@@ -42,16 +44,20 @@ def search_limbs(fit: PictureFit, best: Match, seed: int, recalled: PuppetPose |
         yield 0
     for number, limb in enumerate(linkage.limbs):
         poses = best_throws(fit, best, number, random, recalled)
-        flips = [fit.match(pose, best.model.lighting) for pose in flipped(fit, best.pose, limb)]
-        if flips and (flip := cheapest(*flips)).cost < best.cost * (1 + PROMISING):
-            poses.append(flip.pose)
+        plain = [best.pose.with_joints_of(each, limb) for each in (fit.puppet.unmoved, fit.puppet.mirrored(best.pose))]
+        others = [
+            pose for pose in plain + flipped(fit, best.pose, limb) if not np.allclose(pose.turns, best.pose.turns)
+        ]
+        matches = [fit.match(pose, best.model.lighting) for pose in others]
+        if matches and (other := cheapest(*matches)).cost < best.cost * (1 + PROMISING):
+            poses.append(other.pose)
         if (found := _best_of(fit, poses, limb, best)) is not best:
             better.append((found, limb))
         yield (number + 1) / len(linkage.limbs)
     # Several limbs may have reached for the same foot. The one that fits it best has it.
     for found, limb in sorted(better, key=lambda each: each[0].cost):
         other = fit.match(best.pose.with_joints_of(found.pose, limb), best.model.lighting)
-        best = other if other.cost < best.cost * (1 - WORTH_A_JUMP) else best
+        best = _better(fit, other, best)
     return best
 
 
@@ -64,4 +70,9 @@ def _settled(fit: PictureFit, other: Match, joints: Ints | None, best: Match) ->
     if other.cost > best.cost * (1 + PROMISING * (2 if joints is None else 1)):
         return best
     other = fit.refined(other, CLOSING_IN, joints)
-    return other if other.cost < best.cost * (1 - WORTH_A_JUMP) else best
+    return _better(fit, other, best)
+
+
+def _better(fit: PictureFit, other: Match, best: Match) -> Match:
+    is_easier = strain(fit.puppet.linkage, other.pose) < strain(fit.puppet.linkage, best.pose)
+    return other if other.cost < best.cost * (1 - (WORTH_RESTING if is_easier else WORTH_A_JUMP)) else best
