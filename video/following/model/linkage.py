@@ -1,4 +1,4 @@
-"""Which bones of a character follow a video, and which ways each of them turns most readily."""
+"""Which bones of a character follow a video, and the limbs that they make up."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,27 +9,16 @@ import numpy as np
 from ....character import Motion, Skin
 from ....character.anatomy import OFF_CENTRE, Anatomy
 from ....character.model import main_bones, vertex_areas
-from ....character.reference.frames import find_stance, limb_frames, usual_hinge
 from ....geometry import quaternions as quat
-from ....geometry.vectors import Bools, Floats, Ints, X, Z, cross, length, perpendicular, signed_angle, unit
+from ....geometry.vectors import Bools, Floats, Ints, X, length, signed_angle
+from .play import find_hinge_axes, freedom_of, is_person
 
 MOST_FOLLOWED_JOINTS = 60
 SMALLEST_PART = 0.035  # of the body's size: a bone whose skin lies nearer to it than this is too small to see turn
 SLIGHT_PART = 0.12  # the same for a person's bones that have no role
-SIDEWAYS_BONE = 0.6  # the cosine to the body's left, above which a limb's bone has no favourite way to swing
 LOPSIDED_TWIN = 0.08  # of the body's size
 LIMB_REACH = 0.15  # of the body's size
 NEIGHBOURING = 0.4  # of their length: how far apart two such limbs are at most, on average
-# How far a joint usually turns from the start pose, in radians: in flexion, to the side, and about its own length.
-TRUNK_PLAY = (0.12, 0.1, 0.08)
-NECK_PLAY = (0.3, 0.25, 0.25)
-LIMB_PLAY = (0.6, 0.12, 0.1)
-SHOULDER_PLAY = (0.7, 0.35, 0.25)
-SPREAD_PLAY = (0.4, 0.4, 0.1)
-HINGE_PLAY = (0.7, 0.03, 0.05)
-END_PLAY = (0.3, 0.12, 0.1)
-LOOSE_PLAY = (0.25, 0.25, 0.08)
-BODY_PLAY = (0.25, 0.25, 1.5)  # of the whole body, whose length is taken to be upright
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,10 +135,10 @@ def find_linkage(anatomy: Anatomy, skin: Skin, start: Motion) -> Linkage:
 
     turns = quat.multiply(start.rotations[0], quat.inverse(skeleton.rotations))
     ends = start.positions[0] + quat.rotate(turns, anatomy.ends - skeleton.positions)
-    hinge_axes = _hinge_axes(anatomy)
+    hinge_axes = find_hinge_axes(anatomy)
     sides, twins = _symmetry(anatomy, bones, size)
     freedoms = (
-        _freedom(anatomy, bone, bone == order[0], side != 0, hinge_axes)
+        freedom_of(anatomy, bone, bone == order[0], side != 0, hinge_axes)
         for bone, side in zip(bones, sides, strict=True)
     )
     axes, play = zip(*freedoms, strict=True)
@@ -174,11 +163,6 @@ def find_linkage(anatomy: Anatomy, skin: Skin, start: Motion) -> Linkage:
         hinges=hinges,
         size=size,
     )
-
-
-def is_person(anatomy: Anatomy) -> bool:
-    """A biped that stands straight. The roles of one that stoops, such as a dinosaur, say less of how it bends."""
-    return bool(anatomy.roles and find_stance(anatomy.character, anatomy.roles).straight)
 
 
 def _one_body(anatomy: Anatomy, skin: Skin) -> tuple[Ints, list[int]]:
@@ -239,56 +223,3 @@ def _riding_bones(anatomy: Anatomy, is_slight: Bools) -> list[int]:
         riding += [bone for limb in limbs for bone in (*limb.upper_twists, *limb.lower_twists)]
         riding += np.flatnonzero(is_slight).tolist()
     return [bone for bone in riding if bone not in own]
-
-
-def _hinge_axes(anatomy: Anatomy) -> dict[int, Floats]:
-    """By both bones of each limb of a biped, the axis at rest about which its knee or elbow bends."""
-    axes = {}
-    for limb in anatomy.limbs if is_person(anatomy) else ():
-        upper, lower = limb.bones
-        joints = np.vstack([anatomy.character.skeleton.positions[[upper, lower]], anatomy.ends[lower]])
-        usual = usual_hinge(joints, anatomy.frame, 0 if limb.stands else 1 if limb.side == "L" else -1)
-        frames = limb_frames(joints, usual, anatomy.frame, False, not limb.stands)
-        axes[upper], axes[lower] = quat.rotate(frames, X)
-    return axes
-
-
-def _freedom(
-    anatomy: Anatomy, bone: int, is_top: bool, is_at_a_side: bool, hinge_axes: dict[int, Floats]
-) -> tuple[Floats, tuple[float, float, float]]:
-    """A bone's (3, 3) axes at rest, and its play about them."""
-    left, head = quat.rotate(anatomy.frame, X), anatomy.character.skeleton.positions[bone]
-    along = Z if is_top or not length(span := anatomy.ends[bone] - head) else unit(span)
-    limb = next((limb for limb in anatomy.limbs if bone in (*limb.bones, limb.end)), None)
-    if limb and limb.stands and abs(along @ left) > SIDEWAYS_BONE:
-        to_foot = unit(anatomy.ends[limb.bones[-1]] - head)
-        along = to_foot if abs(to_foot @ left) < SIDEWAYS_BONE else along  # a leg swings from a bone that juts out
-    flexion = perpendicular(along, hinge_axes.get(bone, left))
-    if is_top:
-        play = BODY_PLAY
-    elif bone in (anatomy.hips, *anatomy.spine, *_girdles(anatomy)):
-        play = TRUNK_PLAY
-    elif bone in (*anatomy.neck, anatomy.head):
-        play = NECK_PLAY
-    elif limb is None:
-        play = SPREAD_PLAY if is_at_a_side else LOOSE_PLAY
-    elif not (limb.stands or hinge_axes):
-        play = SHOULDER_PLAY
-    elif bone == limb.end:
-        play = END_PLAY
-    elif hinge_axes:
-        play = HINGE_PLAY if bone == limb.bones[1] else LIMB_PLAY if limb.stands else SHOULDER_PLAY
-    else:
-        play = SPREAD_PLAY if abs(along @ left) > SIDEWAYS_BONE else LIMB_PLAY
-    return np.array([flexion, cross(along, flexion), along]), play
-
-
-def _girdles(anatomy: Anatomy) -> list[int]:
-    """The bones that lead out from the spine to a limb: collar bones, shoulder blades and the halves of a pelvis."""
-    if anatomy.roles:
-        return [arm.shoulder for arm in anatomy.roles.arms]
-    heads = anatomy.character.skeleton.positions
-    out = np.abs((heads - heads[anatomy.hips]).dot(quat.rotate(anatomy.frame, X)))
-    return [
-        limb.bones[0] for limb in anatomy.limbs if len(limb.bones) > 2 and 2 * out[limb.bones[0]] < out[limb.bones[1]]
-    ]

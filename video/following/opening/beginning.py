@@ -59,7 +59,7 @@ def find_beginning(
     name: str,
     character: str,
 ) -> Task[Beginning]:
-    """A render of the scene needs no more. Else the backdrop is taken to be plain, and failing that, to be busy."""
+    """A render of the scene needs no more. Else the backdrop is taken to be plain, and if in doubt, to be busy."""
     if camera and options.camera != "fit":
         rendered = yield from within(_as_rendered(video, puppets[0], camera), 0, 0.1)
         if rendered:
@@ -68,10 +68,7 @@ def find_beginning(
     for backdrop, start in GUESSED_BACKDROPS.items():
         if not (footage := (yield from within(prepare_footage(video, backdrop), start, start + 0.05))):
             continue
-        frame, given = (
-            FirstFrame(footage.first_cutout),
-            camera and camera.resized(footage.size),
-        )
+        frame, given = (FirstFrame(footage.first_cutout), camera and camera.resized(footage.size))
         if not frame.silhouette.any() or any(_adds_nothing(frame.silhouette, each) for each in found):
             continue
         opening = yield from within(find_opening(frame, puppets, given, options), start + 0.05, start + 0.45)

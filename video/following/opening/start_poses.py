@@ -6,7 +6,7 @@ from ....character import Motion
 from ....character.anatomy import Anatomy
 from ....geometry import quaternions as quat
 from ....geometry.vectors import X, Z, angle_between, length
-from ..model.linkage import is_person
+from ..model.play import is_person
 from ..model.puppet import PuppetPose, SkinnedPuppet
 
 HANGING_OUT = 0.15  # radians from the plumb line, at which arms hang
