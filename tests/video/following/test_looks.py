@@ -10,6 +10,7 @@ from rigspace.geometry import quaternions as quat
 from rigspace.geometry.vectors import X, unit
 from rigspace.retarget.progress import complete
 from rigspace.video.following import Paint
+from rigspace.video.following.footage import PictureArray, footage_at
 from rigspace.video.following.matching.backdrop import Backdrop
 from rigspace.video.following.matching.lookalikes import flipped
 from rigspace.video.following.matching.markers import PinnedMarkers
@@ -17,6 +18,7 @@ from rigspace.video.following.matching.picture_fit import PictureFit
 from rigspace.video.following.mending import track_all
 from rigspace.video.following.model.puppet import make_puppet, stack_poses
 from rigspace.video.following.model.raster import rasterise
+from rigspace.video.following.opening.beginning import Beginning, _seen_again
 from rigspace.video.following.opening.views import Opening
 from rigspace.video.following.tracking import Tracker
 
@@ -110,3 +112,14 @@ def test_a_mirrored_pose_has_each_leg_where_its_twin_was():
         [np.diff(PUPPET.bone_ends(each), axis=1)[:, 0] for each in (pose, PUPPET.mirrored(pose))],
     )
     assert spans[1][right] == pytest.approx(spans[0][left] * (1 - 2 * X), abs=0.01)
+
+
+def test_a_leg_that_keeps_still_and_was_not_found_is_not_taken_for_furniture():
+    brown = np.tile([0.6, 0.35, 0.1], (len(CORNERS), 1))
+    pictures, puppet = np.array([lit(brown)[0]] * 3), painted(brown)
+    pictures[1:, :80] = WALL  # its top moves
+    video, folded = PictureArray(pictures, 30), PUPPET.unmoved
+    folded.turns[PUPPET.linkage.pairs[0][0][0]] = quat.about(X, 1.5)
+    footage = complete(footage_at(video, CAMERA.size, False, (pictures[0] != WALL).any(-1)))
+    again = complete(_seen_again(video, Beginning(footage, Opening(puppet, CAMERA, folded), True, 1.0)))
+    assert again.first_cutout.silhouette.sum() > 0.99 * footage.first_cutout.silhouette.sum()

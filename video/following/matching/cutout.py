@@ -50,8 +50,11 @@ class Cutout:
 
         Such are left where the plate is flawed, as behind a subject that never moves aside.
         """
-        kept = self.silhouette & (subjects | ~self.palette)[self._cells]
+        kept = self.silhouette & self.coloured_as(subjects | ~self.palette)
         return np.asarray(self.silhouette & (library("cv2").dilate(kept.view(np.uint8), SQUARE) > 0))
+
+    def coloured_as(self, palette: Bools) -> Bools:
+        return palette[self._cells]
 
     @cached_property
     def _cells(self) -> Ints:

@@ -94,7 +94,8 @@ def _seen_again(video: Video | PictureArray, beginning: Beginning) -> Task[Foota
     """
     cv2, footage, model = library("cv2"), beginning.footage, beginning.model
     assert footage
-    is_unlike = cv2.blur(model.unlike, (5, 5)) > 0.5
+    may_be_a_limb = ~model.raster.covered & model.cutout.coloured_as(model.lighting.palette)  # that is yet to be found
+    is_unlike = cv2.blur(model.unlike * ~may_be_a_limb, (5, 5)) > 0.5
     furniture = binary_opening(model.silhouette & footage.backdrop.still & is_unlike, iterations=2)
     subject = model.silhouette & binary_fill_holes(model.silhouette & ~binary_dilation(furniture, iterations=3))
     return (yield from footage_at(video, footage.size, footage.camera_moves, main_patch(subject, STRAY_PATCH)))
