@@ -128,7 +128,7 @@ class Tracker:
                 raster = rasterise(posed.vertices, self.puppet.triangles, look.camera)
                 model = shaded(self.puppet, raster, fit.cutout, seen.lighting)
                 drawing = model.drawing if number else as_seen_in(seen, model)
-                tracks += track(model, drawing, tolerance, is_exact=number != 1)
+                tracks += track(model, drawing, tolerance, in_detail=number != 1)
                 matcher = OutlineMatcher(raster, model.outline)
             for step in range(STEPS_A_ROUND):
                 outlines = matcher.sightings(posed.vertices, tolerance) if matcher and (number or step) else []

@@ -9,7 +9,7 @@ from scipy import ndimage
 from ....geometry.vectors import Bools, Ints
 from ...extra import library
 from ...frames import Pixels
-from .cutout import SQUARE, Cutout, largest_difference, palette_of
+from .cutout import SQUARE, Cutout, colour_bins, largest_difference, palette_of
 
 BORDER_SHARE = 0.06  # of the picture's shorter side: its colours are taken to be the backdrop's
 CHANGED = 12  # levels of 255 in any channel, above which a pixel is not what it was
@@ -117,8 +117,7 @@ def _false_holes(found: Bools, change: Pixels) -> Bools:
 
 
 def _bins(colours: Pixels) -> Ints:
-    red, green, blue = np.moveaxis(colours // (256 // COLOUR_BINS), -1, 0).astype(np.int32)
-    return np.asarray((red * COLOUR_BINS + green) * COLOUR_BINS + blue)
+    return colour_bins(colours, COLOUR_BINS)
 
 
 def _border_colours(picture: Pixels, still: Bools) -> Bools:

@@ -11,7 +11,7 @@ from ...extra import library
 from ...frames import Pixels
 
 SQUARE = np.ones((3, 3), np.uint8)
-PALETTE_CELL = 16  # levels
+PALETTE_BINS = 16  # to a channel
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,16 +54,16 @@ class Cutout:
         return np.asarray(self.silhouette & (library("cv2").dilate(kept.view(np.uint8), SQUARE) > 0))
 
     def coloured_as(self, palette: Bools) -> Bools:
-        return palette[self._cells]
+        return palette[self._bins]
 
     @cached_property
-    def _cells(self) -> Ints:
-        return _cells_of(self.picture)
+    def _bins(self) -> Ints:
+        return colour_bins(self.picture, PALETTE_BINS)
 
-    def on_blank(self, picture: Pixels, kept: Bools) -> Pixels:
-        """Of its own size. A backdrop that stands still would hold the flow back."""
-        cv2 = library("cv2")
-        return np.asarray(cv2.copyTo(picture, kept.view(np.uint8), np.full(picture.shape, self.blank[0])))
+    def on_blank(self, kept: Bools) -> Pixels:
+        """A backdrop that stands still would hold the flow back."""
+        blank = np.full(self.picture.shape, self.blank[0])
+        return np.asarray(library("cv2").copyTo(self.picture, kept.view(np.uint8), blank))
 
 
 def largest_difference(a: Pixels, b: Pixels) -> Pixels:
@@ -73,12 +73,12 @@ def largest_difference(a: Pixels, b: Pixels) -> Pixels:
 
 
 def palette_of(colours: Pixels) -> Bools:
-    """By cell of the colour cube: whether more than a few of (..., 3) colours lie in it or beside it."""
-    side = 256 // PALETTE_CELL
-    counts = np.bincount(_cells_of(colours).ravel(), minlength=side**3).reshape(side, side, side)
-    return np.asarray(maximum_filter(counts > 2, 3).ravel())
+    """By bin of the colour cube: whether more than a few of (..., 3) colours lie in it or beside it."""
+    counts = np.bincount(colour_bins(colours, PALETTE_BINS).ravel(), minlength=PALETTE_BINS**3)
+    return np.asarray(maximum_filter(counts.reshape((PALETTE_BINS,) * 3) > 2, 3).ravel())
 
 
-def _cells_of(colours: Pixels) -> Ints:
-    red, green, blue = np.moveaxis(colours // PALETTE_CELL, -1, 0).astype(np.int32)
-    return np.asarray((red * (256 // PALETTE_CELL) + green) * (256 // PALETTE_CELL) + blue)
+def colour_bins(colours: Pixels, count: int) -> Ints:
+    """Of (..., 3) colours, in a cube with so many bins to a channel."""
+    red, green, blue = np.moveaxis(colours // (256 // count), -1, 0).astype(np.int32)
+    return np.asarray((red * count + green) * count + blue)

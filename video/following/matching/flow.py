@@ -37,19 +37,19 @@ def as_seen_in(other: ShadedModel, model: ShadedModel) -> Drawing:
     return Drawing(picture, known)
 
 
-def track(model: ShadedModel, drawing: Drawing, tolerance: float, is_exact: bool) -> list[Sightings]:
+def track(model: ShadedModel, drawing: Drawing, tolerance: float, in_detail: bool) -> list[Sightings]:
     """Where the cutout shows a grid of the drawing's points. A point on an edge counts only across that edge.
 
-    Unless it `is_exact`, the flow is found at half the size, in a quarter of the time.
+    Unless it is `in_detail`, the flow is found at half the size, in a quarter of the time.
     """
     cv2, step = library("cv2"), TRACK_SPACING
     rows, columns = (step * each for each in np.nonzero(drawing.known[::step, ::step]))
     if not len(rows) or min(drawing.known.shape) < SMALLEST_FLOW_PICTURE:
         return []
-    picture = model.cutout.on_blank(model.cutout.picture, model.silhouette)
+    picture = model.cutout.on_blank(model.silhouette)
     drawn, seen = (cv2.cvtColor(each, cv2.COLOR_RGB2GRAY) for each in (drawing.picture, picture))
     matcher = cv2.DISOpticalFlow_create(cv2.DISOPTICAL_FLOW_PRESET_FAST)
-    matcher.setFinestScale(0 if is_exact else 1)
+    matcher.setFinestScale(0 if in_detail else 1)
     matcher.setVariationalRefinementIterations(0)
     goals = np.column_stack([columns, rows]) + 0.5 + matcher.calc(drawn, seen, None)[rows, columns]
 

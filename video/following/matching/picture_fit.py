@@ -73,7 +73,7 @@ class PictureFit:
         best = match
         for tolerance in tolerances:
             model = match.model
-            tracks = track(model, model.drawing, tolerance, is_exact=self.pixel > 1)
+            tracks = track(model, model.drawing, tolerance, in_detail=self.pixel > 1)
             sight = partial(_both, OutlineMatcher(model.raster, model.outline), tracks, tolerance)
             match = self.match(
                 self._stepped(match.pose, sight, only, stiffening), None if only is None else model.lighting

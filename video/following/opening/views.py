@@ -75,7 +75,7 @@ def fitted_opening(
         near.append(_grounded(approached(frame, opening)))
         yield 0.15 + 0.25 * number / len(rough)
     near = _distinct(sorted(near, key=lambda each: _view_cost(each, bearing)))[:VIEWS_SEARCHED]
-    near = [each for each in near if each.cost - near[0].cost <= near[0].cost]
+    near = [each for each in near if each.cost <= 2 * near[0].cost]
     rigid = _grounded(_rigidly_fitted(frame, near[0], may_zoom))
     if is_as_rendered(frame, rigid):
         return replace(rigid, is_exact=True)
